@@ -1,0 +1,67 @@
+// Package cli is the guardgen command.
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"runtime/debug"
+
+	"github.com/spf13/cobra"
+
+	"github.com/guardgen/guardgen/generator/internal/diag"
+)
+
+// Exit codes.
+const (
+	exitFindings = 1 // findings, or an invalid manifest
+	exitUsage    = 2 // wrong usage, or code that would not load
+)
+
+// errFindings ends a command that has already printed what it found.
+var errFindings = errors.New("findings")
+
+// Main runs the command line in os.Args and returns the exit code.
+func Main() int {
+	root := &cobra.Command{
+		Use:   "guardgen",
+		Short: "Generate guarded wrappers for agent tools, and fail the build on unguarded ones",
+		Long: `guardgen turns the declarations of an LLM agent's tools into typed, guarded Go
+wrappers and a complete registry, and fails CI on any tool that is undeclared or unguarded.
+
+Exit codes: 0 success; 1 findings or an invalid manifest; 2 wrong usage or code that does not load.`,
+		Version:       version(),
+		SilenceUsage:  true,
+		SilenceErrors: true,
+	}
+	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
+		return fmt.Errorf("%w; run '%s --help' for usage", err, cmd.CommandPath())
+	})
+	root.AddCommand(commands()...)
+
+	var diagnostics *diag.List
+	switch err := root.Execute(); {
+	case err == nil:
+		return 0
+	case errors.Is(err, errFindings):
+		return exitFindings
+	case errors.As(err, &diagnostics):
+		fmt.Fprintln(os.Stderr, diagnostics)
+		return exitFindings
+	default:
+		fmt.Fprintln(os.Stderr, "guardgen:", err)
+		return exitUsage
+	}
+}
+
+// commands lists the subcommands, each of which has a file of its own.
+func commands() []*cobra.Command {
+	return []*cobra.Command{}
+}
+
+func version() string {
+	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
+		return info.Main.Version
+	}
+	return "(devel)"
+}

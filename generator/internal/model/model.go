@@ -1,0 +1,145 @@
+// Package model is the resolved description of one registry. The stages that
+// read the manifest and Go code build it; the emitter, the analyzer and the
+// reports only read it.
+package model
+
+import (
+	"go/types"
+	"time"
+
+	"github.com/guardgen/guardgen/generator/internal/diag"
+)
+
+// A Registry is everything that one package declares.
+type Registry struct {
+	Dir        string // absolute
+	Manifest   string // the manifest's path; empty if there is none
+	Package    string
+	ImportPath string // empty outside a module
+
+	Adapters []Ref
+	Tools    []*Tool // in order of name
+	Types    []*Type // the manifest's named schemas
+	Params   *Type   // an Object named Params; nil if none is declared
+	Rules    []*Rule // for every tool
+	Budgets  []*Budget
+	Limits   RunLimits
+
+	Observe bool // mode: observe
+	Halt    bool // on_refusal: halt
+
+	// Registrars are the user's own registration functions, for the analyzer.
+	Registrars []Registrar
+	// StrictFlow turns the warnings of flow analysis into failures.
+	StrictFlow bool
+}
+
+// A Registrar is a function or method through which tools reach a framework
+// that the analyzer does not know.
+type Registrar struct {
+	Func    Ref // importpath.Name or importpath.Type.Method
+	NameArg int // the index of the tool's name among the arguments, or -1
+}
+
+// Source is the way in which a tool is declared.
+type Source int
+
+// The sources.
+const (
+	ManifestFirst Source = iota
+	CodeFirst
+	External
+)
+
+// A Tool is one declared tool and its policy.
+type Tool struct {
+	Name        string // an External tool's may hold * as a wildcard
+	GoName      string
+	Pos         diag.Pos
+	Description string
+	Source      Source
+	Effect      string // read, write or destructive
+
+	// Imported is set when the schema comes from a saved tools/list result.
+	Imported bool
+	// Remote marks an External tool that no Go code in the module registers.
+	Remote bool
+
+	Args   *Type // an Object, or a Pointer to one in the user's code
+	Result *Type // nil for a Func that returns only an error
+	Func   *Func // CodeFirst only
+
+	Observe, Halt bool
+	Roles         []string
+	Rules         []*Rule
+	Approval      bool
+	Checks        []Ref
+	Limits        ToolLimits
+	After         []Order
+	NotAfter      []Order
+	Spends        []Named // budget name and amount
+	Ensures       []*Rule
+
+	Trusted bool
+	Secrecy string  // of the result; empty for public
+	Egress  string  // empty if the tool sends nothing out
+	Vouches []Named // kind and values
+}
+
+// Func is the body of a code-first tool.
+type Func struct {
+	Object    *types.Func
+	TakesArgs bool
+}
+
+// Expr is CEL source where the user wrote it.
+type Expr struct {
+	Text string
+	// Locate maps a byte offset in Text to its place in the manifest.
+	Locate func(offset int) diag.Pos
+}
+
+// Named is an expression under a name.
+type Named struct {
+	Ref
+	Expr Expr
+}
+
+// A Rule denies or asks when its expression is true. In Ensures it withholds
+// the result when its expression is false.
+type Rule struct {
+	ID     string
+	Pos    diag.Pos
+	Expr   Expr
+	Reason string
+	Ask    bool
+
+	Observe, Halt *bool // nil to follow the tool
+}
+
+// Order is an entry of after or not_after. With a key, both tools have that
+// argument, and only calls with equal values are related.
+type Order struct{ Tool, Key Ref }
+
+// RunLimits bound one run. Zero is no limit.
+type RunLimits struct {
+	Calls, Repeats, Denials int
+	Timeout                 time.Duration
+}
+
+// ToolLimits bound one tool. Zero is no limit.
+type ToolLimits struct {
+	Calls, Concurrent int
+	Rate              int
+	RateWindow        time.Duration
+	Timeout           time.Duration
+}
+
+// A Budget caps the sum of what calls spend.
+type Budget struct {
+	Ref
+	Max      string // decimal text
+	MaxShare string // decimal text; empty for 1
+	Per      string // run, principal or global
+	Window   time.Duration
+}

@@ -1,0 +1,171 @@
+package model
+
+import (
+	"encoding/json"
+	"go/types"
+
+	"github.com/guardgen/guardgen/generator/internal/diag"
+)
+
+// Kind is the Go representation of a Type. A named Go type has the kind of
+// its underlying type.
+type Kind int
+
+// The kinds.
+const (
+	Any     Kind = iota // any: untyped, or a union that no one Go type holds
+	Bool                // bool
+	Int                 // a signed integer of Type.Bits
+	Uint                // an unsigned integer of Type.Bits
+	Float               // a float of Type.Bits
+	String              // string
+	Time                // time.Time, as RFC 3339 text
+	Bytes               // []byte, as base64 text
+	Raw                 // json.RawMessage
+	Custom              // a Go type with its own JSON or text methods
+	Pointer             // *Elem; nil is absent or null
+	Array               // []Elem, or [Len]Elem
+	Map                 // map[Key]Elem
+	Object              // a struct
+)
+
+// A Type is a JSON schema together with the Go type that holds its values.
+// Types form a graph, which is cyclic where a schema is recursive.
+type Type struct {
+	Kind Kind
+	Pos  diag.Pos
+	Doc  string
+
+	// Name is the Go name of a type that the generator declares, and Go is a
+	// type from the user's code. With neither, the type is spelled from its
+	// parts. Several Types may share a Name or a Go and differ in their
+	// constraints and marks.
+	Name string
+	Go   types.Type
+
+	Bits   int      // Int, Uint, Float: 8 to 64; 0 for Go's int and uint
+	Len    int64    // Array: the length of a Go array, or 0 for a slice
+	Key    *Type    // Map: nil for string
+	Elem   *Type    // Pointer, Array, Map
+	Fields []*Field // Object
+
+	// Extra is the type of an open Object's undeclared properties, which the
+	// struct holds in the field named ExtraField, a map[string]Extra. It is
+	// nil for a closed Object.
+	Extra      *Type
+	ExtraField string
+
+	// Marshals and Unmarshals say how a Custom type crosses JSON.
+	Marshals, Unmarshals Method
+
+	Constraints
+	Marks
+}
+
+// Method says which pair of encoding interfaces a Custom type implements.
+type Method int
+
+// The methods.
+const (
+	NoMethod   Method = iota // encoding/json's default for the underlying type
+	JSONMethod               // MarshalJSON or UnmarshalJSON
+	TextMethod               // MarshalText or UnmarshalText
+)
+
+// A Field is a property of an Object.
+type Field struct {
+	Name   string // in JSON and CEL
+	GoName string
+	Pos    diag.Pos
+	Doc    string
+	Type   *Type
+
+	// Via lists the embedded structs that lead to a promoted field.
+	Via []Embedded
+
+	// Optional fields may be absent. One whose Go type can be nil is absent
+	// when it is nil. Any other, which only the user's own structs have, can
+	// always be read, and counts as given when it is not the zero value.
+	Optional bool
+	// Default is the JSON value that policy sees when the field is absent.
+	Default json.RawMessage
+
+	OmitEmpty, OmitZero bool // the options of a Go field's json tag
+	Quoted              bool // the tag's "string" option
+}
+
+// Embedded is one step from a struct to a struct embedded in it.
+type Embedded struct {
+	GoName  string
+	Go      types.Type // the struct, without the pointer
+	Pointer bool
+}
+
+// Constraints are the JSON Schema keywords that a Go type does not enforce by
+// itself. Numbers and values are kept as JSON text, so that they stay exact.
+type Constraints struct {
+	Enum []json.RawMessage // const is an enum of one
+
+	Minimum, Maximum                   json.Number
+	ExclusiveMinimum, ExclusiveMaximum json.Number
+	MultipleOf                         json.Number
+
+	MinLength, MaxLength *int
+	Pattern, Format      string
+
+	MinItems, MaxItems *int
+	UniqueItems        bool
+}
+
+// Marks are the policy keys that stand on a schema. On a container or an
+// untyped value they cover every scalar inside it.
+type Marks struct {
+	Secret bool
+	Origin string // the kind of a control argument
+	Links  string // the kind of each URL in the text
+	Within *List  // directories
+	Hosts  *List
+}
+
+// A List holds literal strings and references to params.
+type List struct {
+	Pos    diag.Pos
+	Values []string
+	Params []Ref // without the "params." prefix
+}
+
+// A Ref is a name where the user wrote it.
+type Ref struct {
+	Name string
+	Pos  diag.Pos
+}
+
+// Field returns the property of an Object with the JSON name, or nil.
+func (t *Type) Field(name string) *Field {
+	for _, f := range t.Fields {
+		if f.Name == name {
+			return f
+		}
+	}
+	return nil
+}
+
+// Deref returns the type behind any pointers.
+func (t *Type) Deref() *Type {
+	for t.Kind == Pointer {
+		t = t.Elem
+	}
+	return t
+}
+
+// Nilable reports whether nil is a value of the Go type.
+func (t *Type) Nilable() bool {
+	switch t.Kind {
+	case Any, Bytes, Raw, Pointer, Map:
+		return true
+	case Array:
+		return t.Len == 0
+	default:
+		return false
+	}
+}
