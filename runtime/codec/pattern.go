@@ -1,0 +1,155 @@
+package codec
+
+import (
+	"math"
+	"regexp"
+	"regexp/syntax"
+	"sync"
+	"unicode"
+	"unicode/utf8"
+)
+
+// A Pattern is a regular expression. Most in schemas are a row of character
+// classes from the start of the text, such as ^[A-Z]{2}[0-9]+$, in which no
+// step needs to look ahead. Those run from tables, and the rest on [regexp].
+type Pattern struct {
+	spans  []span
+	simple bool // spans say all that the expression does
+	toEnd  bool // the spans must use up the text
+	wide   bool // some class has members beyond ASCII, which the tables lack
+	full   func() *regexp.Regexp
+}
+
+// A span is a run of characters from one class.
+type span struct {
+	least, most int
+	class       [256]bool
+}
+
+// NewPattern compiles an expression in the syntax of [regexp]. It panics if
+// the expression is not valid, which the generator has ruled out.
+func NewPattern(expr string) *Pattern {
+	tree, err := syntax.Parse(expr, syntax.Perl)
+	if err != nil {
+		panic(err)
+	}
+	p := &Pattern{full: sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(expr) })}
+	if tree.Op == syntax.OpConcat && tree.Sub[0].Op == syntax.OpBeginText {
+		steps := tree.Sub[1:]
+		if p.toEnd = steps[len(steps)-1].Op == syntax.OpEndText; p.toEnd {
+			steps = steps[:len(steps)-1]
+		}
+		p.simple = p.addAll(steps) && p.greedy()
+	}
+	return p
+}
+
+func (p *Pattern) addAll(steps []*syntax.Regexp) bool {
+	for _, step := range steps {
+		if !p.add(step) {
+			return false
+		}
+	}
+	return true
+}
+
+func (p *Pattern) add(step *syntax.Regexp) bool {
+	switch step.Op {
+	case syntax.OpCapture, syntax.OpConcat:
+		return p.addAll(step.Sub)
+	case syntax.OpStar:
+		return p.repeat(step.Sub[0], 0, -1)
+	case syntax.OpPlus:
+		return p.repeat(step.Sub[0], 1, -1)
+	case syntax.OpQuest:
+		return p.repeat(step.Sub[0], 0, 1)
+	case syntax.OpRepeat:
+		return p.repeat(step.Sub[0], step.Min, step.Max)
+	case syntax.OpLiteral:
+		for _, c := range step.Rune {
+			p.addClass(c, c)
+		}
+		return step.Flags&syntax.FoldCase == 0
+	case syntax.OpCharClass:
+		p.addClass(step.Rune...)
+	case syntax.OpAnyCharNotNL:
+		p.addClass(0, '\n'-1, '\n'+1, unicode.MaxRune)
+	default:
+		return false
+	}
+	return true
+}
+
+// addClass adds one character of a class, given as the ends of its ranges.
+func (p *Pattern) addClass(ranges ...rune) {
+	s := span{least: 1, most: 1}
+	for i := 0; i < len(ranges); i += 2 {
+		for c := ranges[i]; c <= min(ranges[i+1], unicode.MaxASCII); c++ {
+			s.class[c] = true
+		}
+		p.wide = p.wide || ranges[i+1] > unicode.MaxASCII
+	}
+	p.spans = append(p.spans, s)
+}
+
+func (p *Pattern) repeat(step *syntax.Regexp, least, most int) bool {
+	before := len(p.spans)
+	if !p.add(step) || len(p.spans) != before+1 || p.spans[before].least != 1 || p.spans[before].most != 1 {
+		return false
+	}
+	if most < 0 {
+		most = math.MaxInt
+	}
+	p.spans[before].least, p.spans[before].most = least, most
+	return true
+}
+
+// greedy reports whether each span may take all that it can: no span of
+// varying length shares a character with one that could come next.
+func (p *Pattern) greedy() bool {
+	for i := range p.spans {
+		s := &p.spans[i]
+		for j := i + 1; s.least != s.most && j < len(p.spans); j++ {
+			for c := range utf8.RuneSelf {
+				if s.class[c] && p.spans[j].class[c] {
+					return false
+				}
+			}
+			if p.spans[j].least > 0 {
+				break
+			}
+		}
+	}
+	return true
+}
+
+// ASCII reports whether p is known to match nothing but ASCII text.
+func (p *Pattern) ASCII() bool { return p.simple && p.toEnd && !p.wide }
+
+// Match reports whether s holds a match.
+func (p *Pattern) Match(s string) bool {
+	if !p.simple || p.wide && !isASCII(s) {
+		return p.full().MatchString(s)
+	}
+	for i := range p.spans {
+		span := &p.spans[i]
+		part, n := s[:min(len(s), span.most)], 0
+		for n < len(part) && span.class[part[n]] {
+			n++
+		}
+		if n < span.least {
+			return false
+		}
+		s = s[n:]
+	}
+	return s == "" || !p.toEnd
+}
+
+func isASCII(s string) bool {
+	for i := range len(s) {
+		if s[i] >= utf8.RuneSelf {
+			return false
+		}
+	}
+	return true
+}

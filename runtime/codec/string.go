@@ -1,0 +1,161 @@
+package codec
+
+import (
+	"math/bits"
+	"strconv"
+	"strings"
+	"unicode/utf16"
+	"unicode/utf8"
+)
+
+const (
+	eachByte = 0x0101010101010101
+	highBits = 0x80 * eachByte
+
+	notUTF8 = "must be valid UTF-8 text"
+)
+
+// plainRun returns the index of the first quote, backslash or control
+// character from i on, or len(s). Ascii is false if it may have passed a byte
+// that is not ASCII.
+func plainRun(s string, i int) (end int, ascii bool) {
+	var seen uint64
+	for ; i+8 <= len(s); i += 8 {
+		b := s[i : i+8]
+		w := uint64(b[0]) | uint64(b[1])<<8 | uint64(b[2])<<16 | uint64(b[3])<<24 |
+			uint64(b[4])<<32 | uint64(b[5])<<40 | uint64(b[6])<<48 | uint64(b[7])<<56
+		seen |= w
+		// Subtracting sets the high bit of a byte that was zero, or below a
+		// space. A borrow can only disturb the bytes after the first such one.
+		quote, backslash, control := (w^'"'*eachByte)-eachByte, (w^'\\'*eachByte)-eachByte, w-' '*eachByte
+		if special := (quote | backslash | control) &^ w & highBits; special != 0 {
+			return i + bits.TrailingZeros64(special)/8, seen&highBits == 0
+		}
+	}
+	for ; i < len(s) && s[i] >= ' ' && s[i] != '"' && s[i] != '\\'; i++ {
+		seen |= uint64(s[i])
+	}
+	return i, seen&highBits == 0
+}
+
+// quoted reads the string whose opening quote is the next byte.
+func (r *Reader) quoted() string {
+	start := r.at + 1
+	end, ascii := plainRun(r.text, start)
+	if end == len(r.text) || r.text[end] != '"' {
+		return r.escaped(start, end)
+	}
+	s := r.text[start:end]
+	r.at = end + 1
+	if !ascii && !utf8.ValidString(s) {
+		r.fail(notUTF8)
+	}
+	return s
+}
+
+// escaped goes on with a string whose first plain run is not its end.
+func (r *Reader) escaped(start, end int) string {
+	s, buf := r.text, r.scratch[:0]
+	for {
+		buf = append(buf, s[start:end]...)
+		switch r.at = end; {
+		case end < len(s) && s[end] == '"':
+			r.at, r.scratch = end+1, buf
+			if !utf8.Valid(buf) {
+				r.fail(notUTF8)
+			}
+			return string(buf)
+		case end < len(s) && s[end] != '\\':
+			r.fail(`holds a raw control character; escape it, as in \n`)
+			return ""
+		case end+1 >= len(s):
+			r.at = len(s)
+			r.malformed("a quote")
+			return ""
+		case s[end+1] == 'u':
+			buf = utf8.AppendRune(buf, r.codePoint())
+		case unescaped[s[end+1]] != 0:
+			buf = append(buf, unescaped[s[end+1]])
+			r.at += 2
+		default:
+			r.malformed(`an escape such as \\ or \n`)
+			return ""
+		}
+		start = r.at
+		end, _ = plainRun(s, start)
+	}
+}
+
+var unescaped = [256]byte{'"': '"', '\\': '\\', '/': '/', 'b': '\b', 'f': '\f', 'n': '\n', 'r': '\r', 't': '\t'}
+
+// codePoint reads one \u escape, or two that make a surrogate pair.
+func (r *Reader) codePoint() rune {
+	c := r.codeUnit()
+	if !utf16.IsSurrogate(c) {
+		return c
+	}
+	if strings.HasPrefix(r.text[r.at:], `\u`) {
+		if pair := utf16.DecodeRune(c, r.codeUnit()); pair != utf8.RuneError {
+			return pair
+		}
+	}
+	r.fail("holds a lone surrogate; send the whole character")
+	return 0
+}
+
+func (r *Reader) codeUnit() rune {
+	const width = len(`\u0000`)
+	if r.at+width <= len(r.text) {
+		if n, err := strconv.ParseUint(r.text[r.at+2:r.at+width], 16, 16); err == nil {
+			r.at += width
+			return rune(n)
+		}
+	}
+	r.malformed(`four hexadecimal digits after \u`)
+	return 0
+}
+
+func (r *Reader) string() string {
+	if r.peek() != '"' {
+		r.mismatch("a string")
+		return ""
+	}
+	return r.quoted()
+}
+
+// ReadString reads a string.
+func ReadString[T ~string](r *Reader, v *T) { *v = T(r.string()) }
+
+// ReadQuoted reads a string that holds a JSON string, which is how a string
+// field crosses JSON when its tag has the "string" option.
+func ReadQuoted[T ~string](r *Reader, v *T) {
+	inner := Reader{text: r.string()}
+	ReadString(&inner, v)
+	if inner.Finish() != nil {
+		r.fail("must be a string that holds a JSON string, quotes included")
+	}
+}
+
+// appendString appends s as a JSON string, with U+FFFD for what is not UTF-8.
+func appendString(buf []byte, s string) []byte {
+	buf = append(buf, '"')
+	for {
+		end, ascii := plainRun(s, 0)
+		if run := s[:end]; ascii || utf8.ValidString(run) {
+			buf = append(buf, run...)
+		} else {
+			buf = append(buf, string([]rune(run))...)
+		}
+		if end == len(s) {
+			return append(buf, '"')
+		}
+		const hex = "0123456789abcdef"
+		c := s[end]
+		if i := strings.IndexByte("\"\\\b\f\n\r\t", c); i >= 0 {
+			buf = append(buf, '\\', `"\bfnrt`[i])
+		} else {
+			buf = append(buf, '\\', 'u', '0', '0', hex[c>>4], hex[c&0xf])
+		}
+		s = s[end+1:]
+	}
+}
