@@ -4,6 +4,7 @@ import (
 	"math"
 	"regexp"
 	"regexp/syntax"
+	"strings"
 	"sync"
 	"unicode"
 	"unicode/utf8"
@@ -26,12 +27,33 @@ type span struct {
 	class       [256]bool
 }
 
-// NewPattern compiles an expression in the syntax of [regexp]. It panics if
-// the expression is not valid, which the generator has ruled out.
+// NewPattern is [ParsePattern] for an expression that the generator has
+// accepted. It panics on any other.
 func NewPattern(expr string) *Pattern {
-	tree, err := syntax.Parse(expr, syntax.Perl)
+	p, err := ParsePattern(expr)
 	if err != nil {
 		panic(err)
+	}
+	return p
+}
+
+// unicodeEscape matches \uXXXX, \u{X} and the escapes that must not pass for them.
+const unicodeEscape = `\\u[[:xdigit:]]{4}|\\u\{[[:xdigit:]]+\}|\\\\`
+
+// ParsePattern compiles an expression in the syntax of [regexp], to which it
+// adds JavaScript's \u escapes.
+func ParsePattern(expr string) (*Pattern, error) {
+	if strings.Contains(expr, `\u`) {
+		expr = regexp.MustCompile(unicodeEscape).ReplaceAllStringFunc(expr, func(escape string) string {
+			if escape[1] != 'u' {
+				return escape
+			}
+			return `\x{` + strings.Trim(escape[2:], "{}") + "}"
+		})
+	}
+	tree, err := syntax.Parse(expr, syntax.Perl)
+	if err != nil {
+		return nil, err
 	}
 	p := &Pattern{full: sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(expr) })}
 	if tree.Op == syntax.OpConcat && tree.Sub[0].Op == syntax.OpBeginText {
@@ -41,7 +63,7 @@ func NewPattern(expr string) *Pattern {
 		}
 		p.simple = p.addAll(steps) && p.greedy()
 	}
-	return p
+	return p, nil
 }
 
 func (p *Pattern) addAll(steps []*syntax.Regexp) bool {

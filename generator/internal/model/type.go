@@ -49,6 +49,9 @@ type Type struct {
 	Elem   *Type    // Pointer, Array, Map
 	Fields []*Field // Object
 
+	// An Any may have Elem, Fields and Extra too. They are all of kind Any, and
+	// only say where inside the value further marks stand.
+
 	// Extra is the type of an open Object's undeclared properties, which the
 	// struct holds in the field named ExtraField, a map[string]Extra. It is
 	// nil for a closed Object.
@@ -58,8 +61,25 @@ type Type struct {
 	// Marshals and Unmarshals say how a Custom type crosses JSON.
 	Marshals, Unmarshals Method
 
+	// Nullable is set where the schema allows null, which is then nil. An
+	// item, a map's value or a result that is a Pointer always allows it.
+	Nullable bool
+	// External marks the types of an external tool, whose values are passed on
+	// as they were given: no default is inserted, and an allowed null is kept.
+	External bool
+	// Constants name the values of an enum that the generator declares.
+	Constants []Constant
+	// Notes are the annotations other than Doc, such as title and examples.
+	Notes []Keyword
+
 	Constraints
 	Marks
+}
+
+// A Constant is one value of an enum under its Go name.
+type Constant struct {
+	Name  string
+	Value json.RawMessage
 }
 
 // Method says which pair of encoding interfaces a Custom type implements.
@@ -89,6 +109,8 @@ type Field struct {
 	Optional bool
 	// Default is the JSON value that policy sees when the field is absent.
 	Default json.RawMessage
+	// Notes are the annotations that stand on the property and not on its type.
+	Notes []Keyword
 
 	OmitEmpty, OmitZero bool // the options of a Go field's json tag
 	Quoted              bool // the tag's "string" option
@@ -115,6 +137,26 @@ type Constraints struct {
 
 	MinItems, MaxItems *int
 	UniqueItems        bool
+
+	// Also holds what the fields above cannot say, such as the forms of a
+	// union. The value's JSON must match each of these schemas.
+	Also []*Schema
+}
+
+// A Schema is JSON Schema 2020-12 as a graph, in which $ref is an edge.
+type Schema struct {
+	Name     string // for an entry in $defs, should it need one
+	Never    bool   // the schema false
+	Keywords []Keyword
+}
+
+// A Keyword has a Value, or else Schemas: one, a list, or one for each of Keys.
+type Keyword struct {
+	Name    string
+	Value   json.RawMessage
+	Schemas []*Schema
+	Keys    []string
+	Note    bool // advertised and not enforced
 }
 
 // Marks are the policy keys that stand on a schema. On a container or an

@@ -1,0 +1,160 @@
+package schema
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/guardgen/guardgen/generator/internal/diag"
+	"github.com/guardgen/guardgen/generator/internal/model"
+	"github.com/guardgen/guardgen/generator/internal/yamldoc"
+)
+
+// A mark is one policy key on a schema.
+type mark struct {
+	name string
+	pos  diag.Pos
+	kind string      // origin, links
+	list *model.List // within, hosts
+}
+
+var kindName = regexp.MustCompile(`^[\pL\d_][\pL\d_.:/-]*$`)
+
+func (p *parser) mark(n *node, key, v *yamldoc.Node) {
+	m := mark{name: key.Text, pos: key.Pos}
+	switch {
+	case m.name == "secret":
+		if !p.is(n, key, v, yamldoc.Bool) || v.Text == "false" {
+			return
+		}
+	case n.result:
+		p.diags.Errorf(key.Pos, "%s applies to arguments, not to a result; remove it, or use vouches to trust a result's values", m.name)
+		return
+	case m.name == "within" || m.name == "hosts":
+		m.list = p.list(key, v)
+	case v.Kind != yamldoc.String || !kindName.MatchString(v.Text):
+		p.diags.Errorf(v.Pos, "%s must name a kind of value in one word, such as account; correct it", m.name)
+		return
+	default:
+		m.kind = v.Text
+	}
+	n.marks = append(n.marks, m)
+}
+
+func (p *parser) list(key, v *yamldoc.Node) *model.List {
+	list, items := &model.List{Pos: v.Pos}, v.Items
+	if v.Kind == yamldoc.String && strings.HasPrefix(v.Text, "params.") {
+		items = []*yamldoc.Node{v}
+	} else if len(items) == 0 {
+		p.diags.Errorf(v.Pos, "%s must be a list with at least one entry, or a param such as params.allowed; correct it", key.Text)
+	}
+	for _, item := range items {
+		if item.Kind != yamldoc.String || item.Text == "" {
+			p.diags.Errorf(item.Pos, "an entry of %s must be text that is not empty; correct it", key.Text)
+		} else if name, ok := strings.CutPrefix(item.Text, "params."); ok {
+			list.Params = append(list.Params, model.Ref{Name: name, Pos: item.Pos})
+		} else {
+			list.Values = append(list.Values, item.Text)
+		}
+	}
+	return list
+}
+
+// putMarks puts n's own marks on t. A use of a type may replace its kinds, but
+// the forms of a union must agree, as a value is checked whatever form it has.
+func (b *Builder) putMarks(t *model.Type, n *node) {
+	for _, m := range n.marks {
+		switch m.name {
+		case "secret":
+			t.Secret = true
+			continue
+		case "origin":
+			b.putKind(t, &t.Origin, m)
+		case "links":
+			b.putKind(t, &t.Links, m)
+		case "within":
+			b.putList(&t.Within, m)
+		case "hosts":
+			b.putList(&t.Hosts, m)
+		}
+		b.checks = append(b.checks, func() { b.checkMark(t, m) })
+	}
+}
+
+func (b *Builder) putKind(t *model.Type, slot *string, m mark) {
+	if t.Kind == model.Any && *slot != "" && *slot != m.kind {
+		b.diags.Errorf(m.pos, "this untyped value already has %s: %s; give it one kind", m.name, *slot)
+	}
+	*slot = m.kind
+}
+
+func (b *Builder) putList(slot **model.List, m mark) {
+	if *slot != nil && (*slot).Pos != m.list.Pos {
+		b.diags.Errorf(m.pos, "this value already has %s from %v; give it one list", m.name, (*slot).Pos)
+	}
+	*slot = m.list
+}
+
+// checkMark reports a mark that would cover no value.
+func (b *Builder) checkMark(t *model.Type, m mark) {
+	covered, what := []model.Kind{model.String, model.Any, model.Raw, model.Custom}, "strings"
+	if m.name == "origin" {
+		covered, what = append(covered, model.Int, model.Uint, model.Float, model.Time, model.Bytes), "strings and numbers"
+	}
+	if !slices.ContainsFunc(reach([]*model.Type{t}, parts), func(t *model.Type) bool { return slices.Contains(covered, t.Kind) }) {
+		b.diags.Errorf(m.pos, "%s applies to %s, and this %v holds none; move it or remove it", m.name, what, typesHeld(t))
+	}
+}
+
+func marked(nodes ...*node) bool {
+	return slices.ContainsFunc(reach(nodes, (*node).children), func(n *node) bool { return n.marks != nil })
+}
+
+// markUntyped puts on an Any the marks of n, of every form that n allows, and
+// of what lies inside those. Outer holds the schemas around n.
+func (b *Builder) markUntyped(t *model.Type, n *node, outer []*node) {
+	if !marked(n) {
+		return
+	}
+	if slices.Contains(outer, n) { // the places have no end, so cover them all
+		for _, inner := range reach([]*node{n}, (*node).children) {
+			b.putMarks(t, inner)
+		}
+		return
+	}
+	outer = append(slices.Clip(outer), n)
+	inside := func(slot **model.Type, n *node) {
+		if marked(n) {
+			*slot = copyOf(*slot)
+			b.markUntyped(*slot, n, outer)
+		}
+	}
+	for _, form := range n.inPlace() {
+		b.markUntyped(t, form, outer)
+	}
+	b.putMarks(t, n)
+	for _, item := range n.all("items", "prefixItems", "contains") {
+		inside(&t.Elem, item)
+	}
+	for _, member := range n.all("additionalProperties", "patternProperties") {
+		inside(&t.Extra, member)
+	}
+	for _, prop := range n.properties {
+		if marked(prop.node) {
+			inside(&ownField(t, prop.key).Type, prop.node)
+		}
+	}
+}
+
+// ownField returns a copy of a field that t alone holds, which for an Any is
+// added if need be.
+func ownField(t *model.Type, key *yamldoc.Node) *model.Field {
+	t.Fields = slices.Clone(t.Fields)
+	i := slices.IndexFunc(t.Fields, func(f *model.Field) bool { return f.Name == key.Text })
+	if i < 0 {
+		i, t.Fields = len(t.Fields), append(t.Fields, &model.Field{Name: key.Text, Pos: key.Pos, Optional: true})
+	}
+	f := *t.Fields[i]
+	t.Fields[i] = &f
+	return &f
+}
