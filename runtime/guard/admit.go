@@ -1,0 +1,184 @@
+package guard
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/guardgen/guardgen/runtime/internal/provenance"
+)
+
+// A wait is slow work that decide needs done without the run's lock, before it
+// starts again from the first stage.
+type wait uint8
+
+const (
+	forNothing wait = iota
+	forChecks
+	forScreens
+	forApproval
+)
+
+// start takes a call through every stage before its body. The arguments are in
+// *raw, or already in the frame if raw is nil. If start returns nil the call
+// is reserved and recorded, and its body must run or be abandoned.
+func (c *Call) start(ctx context.Context, name string, raw *[]byte) error {
+	c.enter(ctx, name)
+	if c.admit(raw); c.refusal != nil {
+		return c.refuse()
+	}
+	return nil
+}
+
+// enter finds the call's run.
+func (c *Call) enter(ctx context.Context, name string) {
+	c.ctx, c.name = ctx, name
+	c.asks, c.observed = c.asks[:0], c.observed[:0]
+	if c.handle = c.reg.runIn(ctx); c.handle != nil && c.handle.run != nil {
+		c.run = c.handle.run
+		return
+	}
+	c.alone = run{reg: c.reg, alone: true, principal: c.handle.statedPrincipal(), state: state{salt: c.reg.salt}}
+	c.run = &c.alone
+}
+
+func (c *Call) trace() {
+	if c.reg.tracer != nil {
+		c.ctx, c.done = c.reg.tracer(c.ctx, clip(c.name))
+	}
+}
+
+func (c *Call) admit(raw *[]byte) {
+	defer c.contain()
+	c.trace()
+	if raw != nil {
+		c.reader.Reset(*raw, c.reg.decoding)
+		c.typed.decode(&c.reader)
+		if c.invalid = c.reader.Finish(); c.invalid != nil {
+			c.undecoded, c.note().raw = true, *raw
+		}
+	}
+	if !c.undecoded {
+		c.inspect()
+	}
+	for {
+		c.now = c.reg.now(c.tool.ReadsClock || c.tool.shared)
+		if err := c.run.transact(c.ctx, c.now, c.tool, c.decideStep); err != nil {
+			c.refusal = internal("The guard's store", err)
+			return
+		}
+		if c.charged = c.reserved; c.waiting == forNothing {
+			break
+		}
+		if c.await(); c.refusal != nil {
+			return
+		}
+	}
+	if c.refusal == nil && (c.reg.reports || len(c.observed) > 0) {
+		c.reportAllowed()
+	}
+}
+
+// contain turns a panic in a stage into a refusal.
+func (c *Call) contain() {
+	if v := recover(); v != nil {
+		c.refusal = internal("A stage of the guard", c.panicked(v))
+	}
+}
+
+// inspect does the work on decoded arguments that needs no state.
+func (c *Call) inspect() {
+	c.invalid = c.typed.validate()
+	if len(c.tool.Marks) > 0 {
+		if c.typed.collect(&c.values); c.values.err != nil {
+			c.undecoded, c.invalid = true, c.values.err
+		}
+	}
+	forwards := c.tool.external || c.foreign
+	if c.reg.policy.Repeats == 0 && !forwards {
+		return
+	}
+	text, err := c.encoded(false)
+	if err != nil {
+		if c.undecoded = true; c.invalid == nil {
+			c.invalid = err
+		}
+		return
+	}
+	if c.reg.policy.Repeats > 0 {
+		c.repeat = provenance.Sum(c.name, text)
+	}
+	if forwards {
+		c.note().args = slices.Clone(text)
+	}
+}
+
+// decide runs the stages in their order, under the run's lock and with the
+// store's records held, so that checking and reserving are one step. A stage
+// returns false to stop: it has refused the call, or is waiting.
+func (c *Call) decide(records []Record) error {
+	c.asks, c.observed, c.waiting = c.asks[:0], c.observed[:0], forNothing
+	for i := range records {
+		if err := ledgerIn(&records[i]).Check(); err != nil {
+			return err
+		}
+	}
+	if c.run.hasSecrets() {
+		c.note().secrets = c.run.secrets
+	}
+	if c.live() && c.permitted() && c.wellFormed() && c.inOrder() && c.byRules() &&
+		c.flows() && c.withinLimits() && c.affordable(records) && c.served() && c.approved() {
+		c.reserve(records)
+	}
+	return nil
+}
+
+func (c *Call) await() {
+	switch c.waiting {
+	case forChecks:
+		c.consult()
+	case forScreens:
+		c.screen()
+	case forApproval:
+		c.seekApproval()
+	}
+}
+
+// deny refuses the call, or in observe mode records that it would have. It
+// reports whether the call goes on.
+func (c *Call) deny(e Enforcement, code Code, rule, reason string) bool {
+	if e.Observe {
+		c.observed = append(c.observed, Decision{Verdict: VerdictDeny, Code: code, Rule: rule, Reason: reason, Observed: true})
+		return true
+	}
+	c.refusal = &Refusal{Code: code, Rule: rule, Reason: reason, Halt: e.Halt}
+	return false
+}
+
+// denyf is deny under the tool's own mode.
+func (c *Call) denyf(code Code, rule, format string, args ...any) bool {
+	return c.deny(c.tool.Enforcement, code, rule, fmt.Sprintf(format, args...))
+}
+
+// ask notes a reason to ask a human, which counts only if no stage denies.
+func (c *Call) ask(e Enforcement, a Ask) {
+	if e.Observe {
+		c.observed = append(c.observed, Decision{Verdict: VerdictAsk, Code: a.Code, Rule: a.Rule, Reason: a.Reason, Asks: []Ask{a}, Observed: true})
+		return
+	}
+	c.asks, c.halts = append(c.asks, a), c.halts || e.Halt
+}
+
+// refuse completes c.refusal: it takes back what the call reserved, counts the
+// denial, halts the run if that is due, and reports.
+func (c *Call) refuse() *Refusal {
+	refusal := c.refusal
+	refusal.Tool = clip(c.name)
+	refusal.Halt = refusal.Halt || refusal.Code == CodeInternal && c.tool.Halt && !c.tool.Observe
+	if !refusal.Executed {
+		c.withdraw()
+	}
+	c.reg.safely(func() { c.run.countDenial(c.ctx, refusal, c.tool.Observe) })
+	c.reg.safely(func() { c.reportRefused(refusal) })
+	return refusal
+}

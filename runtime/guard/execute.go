@@ -1,0 +1,178 @@
+package guard
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"runtime/debug"
+
+	"github.com/guardgen/guardgen/runtime/internal/unrecorded"
+)
+
+// A bodyPanic is a panic on its way from a body to finish.
+type bodyPanic struct {
+	value any
+	stack []byte
+}
+
+func (*bodyPanic) Error() string { return "panic" }
+
+var errTimedOut = errors.New("timed out")
+
+// execute runs a body, and gives back the call's slot when the body returns.
+func execute[A, R any](ctx context.Context, c *Call, body func(context.Context, A) (R, error), args A) (R, error) {
+	t := c.tool
+	c.holdsSlot = false
+	if t.Timeout <= 0 {
+		return protect(ctx, t, body, args)
+	}
+	return executeTimed(ctx, t, body, args)
+}
+
+// executeTimed stops waiting at the tool's timeout. The body may outlive the
+// call, so its goroutine shares nothing with the frame.
+func executeTimed[A, R any](ctx context.Context, t *tool, body func(context.Context, A) (R, error), args A) (none R, _ error) {
+	type returned struct {
+		result R
+		err    error
+	}
+	done := make(chan returned, 1)
+	// The deadline is apart from ctx's, so that a body that its caller
+	// cancelled is still waited for.
+	expired, stop := context.WithTimeout(context.Background(), t.Timeout)
+	defer stop()
+	deadline, _ := expired.Deadline()
+	ctx, cancel := context.WithDeadlineCause(ctx, deadline, errTimedOut)
+	defer cancel()
+	go func() {
+		result, err := protect(ctx, t, body, args)
+		done <- returned{result, err}
+	}()
+	select {
+	case r := <-done:
+		if r.err == nil || !errors.Is(context.Cause(ctx), errTimedOut) {
+			return r.result, r.err
+		}
+	case <-expired.Done():
+		<-ctx.Done()
+	}
+	return none, errTimedOut
+}
+
+func protect[A, R any](ctx context.Context, t *tool, body func(context.Context, A) (R, error), args A) (_ R, err error) {
+	defer func() {
+		if v := recover(); v != nil {
+			err = &bodyPanic{v, debug.Stack()}
+		}
+		t.freeSlot()
+	}()
+	return body(ctx, args)
+}
+
+// finish takes a call through the stages after its body, which returned err.
+// It returns the error that the caller gets.
+func (c *Call) finish(err error) error {
+	c.outcome, c.observed = Succeeded, c.observed[:0]
+	if c.conclude(err); c.refusal != nil {
+		c.refusal.Executed = true
+		err = c.refuse()
+	} else if err != nil {
+		err = c.notes.failure
+	}
+	if c.reg.auditor != nil || len(c.observed) > 0 {
+		c.reg.safely(func() { c.reportFinished(err) })
+	}
+	return err
+}
+
+func (c *Call) conclude(err error) {
+	defer c.contain()
+	if err != nil {
+		c.note().failure = c.describe(err)
+	}
+	ctx := c.ctx
+	if c.run.key != "" {
+		ctx = context.WithoutCancel(ctx) // the labels must be saved even so
+	}
+	if err := c.run.transact(ctx, c.now, nil, c.settleStep); err != nil {
+		c.refusal = internal("The guard's store", err)
+	}
+}
+
+// describe turns what a body returned into what its caller may see.
+func (c *Call) describe(err error) (seen error) {
+	if errors.Is(err, unrecorded.Result) {
+		c.unrecorded = true
+		return nil
+	}
+	c.outcome = Failed
+	defer func() {
+		if v := recover(); v != nil { // the error's own methods panicked
+			seen = c.panicked(v)
+		}
+	}()
+	var p *bodyPanic
+	switch {
+	case errors.As(err, &p):
+		return c.logPanic(p.value, p.stack)
+	case errors.Is(err, errTimedOut):
+		c.refusal = &Refusal{
+			Code: CodeLimit, Rule: "timeout", Halt: c.tool.Halt && !c.tool.Observe, cause: context.DeadlineExceeded,
+			Reason: fmt.Sprintf("It did not finish within %s. It may still take effect, so check before repeating it.", c.tool.Timeout),
+		}
+		return context.DeadlineExceeded
+	}
+	return c.scrubError(err)
+}
+
+// settle runs ensures and applies labels, under the run's lock.
+func (c *Call) settle([]Record) error {
+	r, t := c.run, c.tool
+	outcome := Failed // stays so if a stage panics
+	defer func() { r.conclude(c.number, outcome) }()
+
+	failed, passed := c.outcome == Failed, true
+	reads := t.readsResult && !failed && !c.unrecorded
+	if reads {
+		if passed = c.undecoded || c.typed.ensures(); c.refusal != nil {
+			c.outcome, outcome = Withheld, Withheld
+			return nil
+		}
+	}
+	r.label(t, failed)
+	if reads && t.hidesResult {
+		c.learnSecrets()
+	}
+	if reads && passed && c.unreadable == nil && !c.undecoded {
+		c.typed.vouches()
+	}
+	if c.reg.explains && !r.alone && !c.unrecorded {
+		c.sight()
+	}
+	if !failed && passed && !r.alone {
+		r.succeed(t)
+		if len(t.grants) > 0 && !c.undecoded {
+			for _, key := range c.ownKeys(t.grants) {
+				r.completed.Add(key)
+			}
+		}
+	}
+	outcome = c.outcome
+	return nil
+}
+
+// sight keeps what the model is about to read, to explain later asks.
+func (c *Call) sight() {
+	var text []byte
+	switch n := c.notes; {
+	case c.outcome == Failed:
+		text = []byte(n.failure.Error())
+	case n != nil && n.result != nil && !c.tool.hidesResult:
+		text = c.shown(n.result)
+	case n != nil && len(n.secrets.Known) > 0:
+		text = c.shownResult()
+	case c.unreadable == nil:
+		text, _ = c.encodedResult(true) // what does not encode explains nothing
+	}
+	c.run.sightings.Add(c.number, c.name, text)
+}

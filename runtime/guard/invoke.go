@@ -1,0 +1,114 @@
+package guard
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"runtime"
+	"runtime/debug"
+)
+
+// Invoke runs a whole invocation of an agent as one run, and returns the run's
+// final state beside the agent's result.
+//
+// The run lasts at most the manifest's limits.timeout, or 300 seconds. At the
+// timeout Invoke returns, whether or not the agent has, with an error that is a
+// [*Refusal] and matches [context.DeadlineExceeded]. When a refusal halts the
+// run, the agent's context is cancelled and the error is that refusal, whatever
+// the framework made of it.
+//
+// If ctx already carries a run of these tools, Invoke joins it as Begin does,
+// and leaves its ending and its timeout to the outermost caller.
+func Invoke[T any](ctx context.Context, tools Tools, info RunInfo, agent func(context.Context) (T, error)) (T, State, error) {
+	var none T
+	r := RegistryOf(tools)
+	if r == nil || !r.open.Load() {
+		return none, State{Phase: Idle}, closed("the invocation")
+	}
+	ctx, h := r.begin(ctx, info, cmp.Or(r.policy.Timeout, defaultTimeout))
+	defer h.End()
+	if h.barred != nil {
+		refusal := *h.barred
+		refusal.Tool = "the invocation"
+		return none, h.State(), &refusal
+	}
+
+	result, err := supervise(ctx, h.run, agent)
+	timeout := err != nil && errors.Is(ctx.Err(), context.DeadlineExceeded) || h.run.hasTimedOut()
+	if timeout && h.end != nil {
+		h.run.endAs(timedOut)
+	}
+	h.End()
+	state := h.State()
+	switch {
+	case state.Halted != nil:
+		return result, state, state.Halted
+	case timeout:
+		return result, state, &Refusal{Tool: "the invocation", Code: CodeRunEnded, Rule: "timeout", Reason: "The run has timed out.", Halt: true, cause: context.DeadlineExceeded}
+	}
+	return result, state, err
+}
+
+// supervise runs the agent until it returns or the deadline passes. However the
+// agent's goroutine ends, the caller's does the same.
+func supervise[T any](ctx context.Context, r *run, agent func(context.Context) (T, error)) (none T, _ error) {
+	type exit struct {
+		result   T
+		err      error
+		returned bool
+		panicked any
+		stack    []byte
+	}
+	done, halt, deadline := make(chan exit, 1), r.watch(), ctx.Done()
+	agentCtx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	go func() {
+		var e exit
+		defer func() {
+			if e.panicked = recover(); e.panicked != nil {
+				e.stack = debug.Stack()
+			}
+			done <- e
+		}()
+		e.result, e.err = agent(agentCtx)
+		e.returned = true
+	}()
+	for {
+		select {
+		case e := <-done:
+			if e.panicked != nil {
+				r.reg.log().ErrorContext(ctx, "guard: the agent panicked", "type", fmt.Sprintf("%T", e.panicked), "stack", stack(e.stack))
+				panic(e.panicked)
+			}
+			if !e.returned {
+				runtime.Goexit()
+			}
+			return e.result, e.err
+		case <-halt:
+			halt = nil
+			cancel(errors.New("guard: a refusal halted the run"))
+		case <-deadline:
+			return none, ctx.Err()
+		}
+	}
+}
+
+func (r *run) hasTimedOut() bool {
+	now := r.reg.now(false)
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.over(now) && r.ended == timedOut
+}
+
+// watch notes that a model is at work, and returns a channel that is closed
+// when the run halts.
+func (r *run) watch() <-chan struct{} {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.planning = true
+	if r.halted == nil {
+		r.halted = make(chan struct{})
+	}
+	return r.halted
+}

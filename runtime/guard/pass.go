@@ -1,0 +1,105 @@
+package guard
+
+import (
+	"context"
+	"errors"
+)
+
+// ErrUnfinished, returned by a [Handler] under [Pass.Run], leaves the call
+// open, as when the handler needs more input. [Pass.Continue] goes on with it.
+var ErrUnfinished = errors.New("guard: the call is not finished")
+
+// A Pass is a call that has been admitted, for an adapter that runs the body
+// later or in several steps. It must be Run to its end, or abandoned.
+type Pass struct {
+	call *Call // nil once it has ended
+	run  *run
+	tool *tool
+}
+
+// Admit takes a call through every stage before its body.
+func (r *Registry) Admit(ctx context.Context, name string, args []byte) (*Pass, error) {
+	c, err := r.admit(ctx, name, args, true)
+	if err != nil {
+		return nil, err
+	}
+	return &Pass{c, c.run, c.tool}, nil
+}
+
+var errPassEnded = errors.New("guard: the call has already ended")
+
+// Continue is Run for a call whose handler returned [ErrUnfinished]. It is the
+// same call: nothing is counted, spent or asked again.
+func (p *Pass) Continue(ctx context.Context, handler Handler) ([]byte, error) {
+	if c := p.call; c != nil && !c.holdsSlot {
+		if c.ctx = ctx; !c.resume() {
+			return nil, p.end(c.finish(errAbandoned))
+		}
+	}
+	return p.Run(handler)
+}
+
+// Run runs handler as the call's body, under the context that was given to
+// Admit, and then the stages after it.
+func (p *Pass) Run(handler Handler) (result []byte, err error) {
+	c := p.call
+	if c == nil || !c.holdsSlot {
+		return nil, errPassEnded
+	}
+	result, err = c.handOver(handler)
+	if errors.Is(err, ErrUnfinished) {
+		if revealErr := p.reveal(c.ctx); revealErr != nil {
+			return nil, p.end(c.finish(revealErr))
+		}
+		return nil, err
+	}
+	result, err = c.receive(result, err)
+	return result, p.end(err)
+}
+
+// resume checks what may have changed while a call waited for more input.
+func (c *Call) resume() bool {
+	defer c.contain()
+	now := c.reg.now(false)
+	if err := c.run.change(c.ctx, func() { c.refusal = c.reg.stopped(c.handle, c.run, now) }); err != nil {
+		c.refusal = internal("The guard's store", err)
+	}
+	if c.refusal == nil {
+		if c.holdsSlot = c.tool.takeSlot(c.tool.Observe); !c.holdsSlot {
+			c.tooManyAtOnce()
+		}
+	}
+	return c.refusal == nil
+}
+
+// Streams reports whether the handler's output may reach the model in chunks,
+// before the call has ended, and if so labels the run for it. It is false where
+// policy reads the result, which must then be held back until Run returns. It
+// may be called from any goroutine.
+func (p *Pass) Streams(ctx context.Context) bool { return !p.tool.readsResult && p.reveal(ctx) == nil }
+
+func (p *Pass) reveal(ctx context.Context) error {
+	return p.run.change(ctx, func() { p.run.label(p.tool, false) })
+}
+
+var errAbandoned = errors.New("the call was abandoned")
+
+// Abandon ends a call that has not ended, as a failure.
+func (p *Pass) Abandon() {
+	if c := p.call; c != nil {
+		if c.holdsSlot {
+			c.tool.freeSlot()
+		}
+		_ = p.end(c.finish(errAbandoned))
+	}
+}
+
+// end leaves the frame to the collector, since Streams may still be reading
+// the run that it holds.
+func (p *Pass) end(err error) error {
+	if p.call.done != nil {
+		p.call.done(err)
+	}
+	p.call = nil
+	return err
+}

@@ -1,0 +1,110 @@
+package guard
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/guardgen/guardgen/runtime/internal/provenance"
+)
+
+// shownArgs returns the arguments with every secret redacted, or nil if they
+// have no decoded value.
+func (c *Call) shownArgs() json.RawMessage {
+	if c.undecoded {
+		return nil
+	}
+	text, err := c.encoded(true)
+	if err != nil {
+		return nil
+	}
+	return c.shown(text)
+}
+
+// shownResult returns the result of a call that succeeded, redacted likewise.
+func (c *Call) shownResult() json.RawMessage {
+	if c.notes != nil && c.notes.result != nil && !c.tool.hidesResult {
+		return c.shown(c.notes.result)
+	}
+	text, err := c.encodedResult(true)
+	if err != nil || c.unreadable != nil || c.unrecorded {
+		return nil
+	}
+	return c.shown(text)
+}
+
+// shown copies JSON without the secrets that earlier results held.
+func (c *Call) shown(text []byte) json.RawMessage {
+	if c.notes != nil && len(c.notes.secrets.Known) > 0 {
+		text, _ = scrubJSON(text, c.notes.secrets)
+	}
+	return slices.Clone(text)
+}
+
+// scrubJSON replaces the secrets in the keys, strings and numbers of valid
+// JSON, and reports whether there were any.
+func scrubJSON(text []byte, secrets provenance.Secrets) (scrubbed []byte, found bool) {
+	dec := json.NewDecoder(bytes.NewReader(text))
+	dec.UseNumber()
+	for copied := 0; ; {
+		from := len(text) - len(bytes.TrimLeft(text[dec.InputOffset():], " \t\r\n,:"))
+		token, err := dec.Token()
+		if err != nil {
+			return append(scrubbed, text[copied:]...), found
+		}
+		scalar, _ := token.(string)
+		if number, ok := token.(json.Number); ok {
+			scalar = number.String()
+		}
+		if clean, had := secrets.Scrub(scalar); had {
+			quoted, _ := json.Marshal(clean) // a string always encodes
+			scrubbed = append(append(scrubbed, text[copied:from]...), quoted...)
+			copied, found = int(dec.InputOffset()), true
+		}
+	}
+}
+
+// scrub removes from text the call's secret arguments, as they are and as Go
+// and JSON quote them, and the secrets of earlier results.
+func (c *Call) scrub(text string) string {
+	var secrets provenance.Secrets
+	if c.notes != nil {
+		secrets.Known = slices.Clip(c.notes.secrets.Known)
+	}
+	for _, v := range c.values.list {
+		if c.tool.Marks[v.mark].Secret {
+			asGo := strconv.Quote(v.text)
+			asJSON, _ := json.Marshal(v.text) // a string always encodes
+			for _, form := range []string{v.text, asGo[1 : len(asGo)-1], string(asJSON[1 : len(asJSON)-1])} {
+				if secrets.Add(form); secrets.Overflowed {
+					text = strings.ReplaceAll(text, form, provenance.Redacted)
+				}
+			}
+		}
+	}
+	text, _ = secrets.Scrub(text)
+	return text
+}
+
+// scrubError returns err, or if its text holds a secret, a stand-in.
+func (c *Call) scrubError(err error) error {
+	text := err.Error()
+	if clean := c.scrub(text); clean != text {
+		return &scrubbedError{clean, err}
+	}
+	return err
+}
+
+// A scrubbedError matches what the original matches. It has no Unwrap, so that
+// nothing that prints a chain of errors comes upon the secret.
+type scrubbedError struct {
+	text     string
+	original error
+}
+
+func (e *scrubbedError) Error() string        { return e.text }
+func (e *scrubbedError) Is(target error) bool { return errors.Is(e.original, target) }
+func (e *scrubbedError) As(target any) bool   { return errors.As(e.original, target) }

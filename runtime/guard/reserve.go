@@ -1,0 +1,166 @@
+package guard
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/guardgen/guardgen/runtime/internal/ledger"
+)
+
+// A meter is a budget, or a rate, which is a budget that each call spends one of.
+type meter struct {
+	name       string
+	index      int // among the registry's budgets; -1 for a rate
+	max, share ledger.Amount
+	per        Scope
+	window     time.Duration
+}
+
+func budgetMeter(b Budget, index int) (*meter, error) {
+	most, err1 := ledger.Parse(b.Max)
+	share, err2 := ledger.Parse(cmp.Or(b.MaxShare, "1"))
+	m := &meter{b.Name, index, most, share, b.Per, b.Window}
+	if errors.Join(err1, err2) != nil || !share.AtMost(ledger.One) {
+		return m, fmt.Errorf("budget %s has an invalid max or max_share", b.Name)
+	}
+	return m, nil
+}
+
+func rateMeter(t *tool) *meter {
+	most, _ := ledger.FromInt(int64(t.Rate)) // it is positive
+	return &meter{t.Name, -1, most, ledger.One, PerPrincipal, t.RateWindow}
+}
+
+func ledgerIn(r *Record) *ledger.Ledger { return (*ledger.Ledger)(&r.Value) }
+
+// ledgerOf returns a meter's ledger: the run's own, or else the first of the
+// store's records, which it takes off the list.
+func (c *Call) ledgerOf(m *meter, records *[]Record) (*ledger.Ledger, *Record) {
+	if m.per == PerRun {
+		return &c.run.account(m).Ledger, nil
+	}
+	record := &(*records)[0]
+	*records = (*records)[1:]
+	return ledgerIn(record), record
+}
+
+// affordable is the stage of budgets and rates. With headroom h, a call may
+// spend at most share·h.
+func (c *Call) affordable(records []Record) bool {
+	for i, m := range c.tool.meters {
+		l, _ := c.ledgerOf(m, &records)
+		amount, err := ledger.One, error(nil)
+		if m.index >= 0 && c.undecoded {
+			amount = ledger.Amount{}
+		} else if m.index >= 0 {
+			amount, err = c.typed.amount(i)
+		}
+		c.amounts[i] = amount
+		if err != nil {
+			if !c.denyf(CodeBudget, m.name, "What this call would spend cannot be counted: %v.", err) {
+				return false
+			}
+		} else if most := m.max.Sub(l.Used(c.now, m.window)).Share(m.share); !amount.AtMost(most) && !c.overspends(m, most) {
+			return false
+		}
+	}
+	return true
+}
+
+func (c *Call) overspends(m *meter, most ledger.Amount) bool {
+	if m.index < 0 {
+		return c.denyf(CodeLimit, "rate", "This tool allows %d calls in %s. Wait before calling it again.", c.tool.Rate, m.window)
+	}
+	return c.denyf(CodeBudget, m.name, "This call would overspend the budget. It may spend at most %s.", most)
+}
+
+// reserve admits the call: everything that later calls see of it changes here,
+// at once.
+func (c *Call) reserve(records []Record) {
+	// Other runs share the slots, so one may have gone since the limits stage.
+	if c.holdsSlot = c.tool.takeSlot(c.tool.Observe); !c.holdsSlot {
+		c.tooManyAtOnce()
+		return
+	}
+	c.reserved = true
+	for i, m := range c.tool.meters {
+		l, record := c.ledgerOf(m, &records)
+		*l = l.Spend(c.amounts[i], c.now, m.window)
+		if record != nil {
+			record.Changed, record.Expires = true, l.Expires(c.now, m.window)
+			if m.index >= 0 {
+				account := c.run.account(m)
+				account.Shared = account.Shared.Add(c.amounts[i])
+			}
+		}
+	}
+	if c.run.alone {
+		return
+	}
+	c.count(+1)
+	c.number = c.run.record(c.name, c.now)
+	if c.notes != nil {
+		c.rememberApproved()
+	}
+}
+
+// count adds the call to the run's counts, or takes it out again.
+func (c *Call) count(change int) {
+	c.run.count(c.tool, c.name, int64(change))
+	if c.countsRepeats() {
+		c.run.repeats.Add(c.repeat, change)
+	}
+	if len(c.tool.forbids) > 0 {
+		for _, key := range c.ownKeys(c.tool.forbids) {
+			c.run.admitted.Add(key, change)
+		}
+	}
+}
+
+// withdraw undoes reserve for a call whose body will not start. If the store
+// cannot be reached, what it holds stays spent, which errs toward refusing.
+func (c *Call) withdraw() {
+	if c.holdsSlot {
+		c.holdsSlot = false
+		c.tool.freeSlot()
+	}
+	if !c.reserved || !c.charged && c.run.key != "" { // a stored run reloads what was saved
+		return
+	}
+	c.reserved = false
+	ctx := context.WithoutCancel(c.ctx)
+	c.reg.safely(func() {
+		c.reg.logFailure(ctx, c.name, c.run.transact(ctx, c.now, nil, c.uncount))
+		if c.charged && c.tool.shared {
+			c.reg.logFailure(ctx, c.name, c.run.transact(ctx, c.now, c.tool, c.refund))
+		}
+	})
+}
+
+func (c *Call) uncount([]Record) error {
+	for i, m := range c.tool.meters {
+		if m.index >= 0 {
+			account := c.run.account(m)
+			account.Ledger.Refund(c.amounts[i], c.now, m.window)
+			account.Shared = account.Shared.Sub(c.amounts[i])
+		}
+	}
+	if !c.run.alone {
+		c.count(-1)
+		c.run.conclude(c.number, withdrawn)
+	}
+	return nil
+}
+
+func (c *Call) refund(records []Record) error {
+	for i, m := range c.tool.meters {
+		if l, record := c.ledgerOf(m, &records); record != nil && l.Check() == nil {
+			l.Refund(c.amounts[i], c.now, m.window)
+			record.Changed = true
+		}
+	}
+	return nil
+}

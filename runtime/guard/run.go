@@ -1,0 +1,167 @@
+package guard
+
+import (
+	"context"
+	"crypto/rand"
+	"slices"
+	"strings"
+	"time"
+)
+
+// RunInfo says who a run acts for.
+type RunInfo struct {
+	Principal string
+	Roles     []string
+	// Prompt is what the user typed, and nothing else: values in it count as
+	// given by the user.
+	Prompt string
+	// Tainted says that the model has already read untrusted text.
+	Tainted bool
+}
+
+// A Run is one conversation of an agent: the calls that share history, limits,
+// budgets and labels. It must last as long as the transcript that the model sees.
+type Run struct {
+	run   *run // nil for a request over HTTP that has no key
+	roles []string
+	// principal is that of a handle with no run.
+	principal string
+	// barred refuses every call through this handle.
+	barred *Refusal
+	// end is nil where the run was joined.
+	end func()
+}
+
+// runKey finds a registry's Run in a context.
+type runKey struct{ reg *Registry }
+
+func (r *Registry) runIn(ctx context.Context) *Run {
+	h, _ := ctx.Value(runKey{r}).(*Run)
+	return h
+}
+
+func (r *Registry) with(ctx context.Context, h *Run) context.Context {
+	return context.WithValue(ctx, runKey{r}, h)
+}
+
+// Begin starts a run and returns the context that carries it. If the policy
+// sets a timeout, that context has it too, and End cancels it.
+//
+// If ctx already carries a run of this registry, Begin joins it, as a sub-agent
+// does. The joined run keeps its prompt, only the outermost End ends it, and
+// info can drop roles but not add any. With a different principal, every call
+// is refused.
+func (r *Registry) Begin(ctx context.Context, info RunInfo) (context.Context, *Run) {
+	if r == nil {
+		return ctx, &Run{barred: closed("")}
+	}
+	return r.begin(ctx, info, r.policy.Timeout)
+}
+
+func (r *Registry) begin(ctx context.Context, info RunInfo, timeout time.Duration) (context.Context, *Run) {
+	h := &Run{roles: slices.Clone(info.Roles)}
+	if outer := r.runIn(ctx); outer != nil {
+		if h = outer.join(ctx, info); h.run != nil || h.barred != nil {
+			return r.with(ctx, h), h
+		}
+		info.Principal, info.Prompt, info.Tainted = h.principal, "", true
+	}
+	h.run = r.newRun(rand.Text(), info, timeout)
+	h.end = h.run.end
+	if timeout > 0 {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(ctx, timeout)
+		h.end = func() {
+			h.run.end()
+			cancel()
+		}
+	}
+	return r.with(ctx, h), h
+}
+
+func (h *Run) join(ctx context.Context, info RunInfo) *Run {
+	inner := &Run{run: h.run, roles: h.roles, principal: h.statedPrincipal(), barred: h.barred}
+	if info.Roles != nil {
+		inner.roles = slices.DeleteFunc(slices.Clone(info.Roles), func(role string) bool { return !slices.Contains(h.roles, role) })
+	}
+	if info.Principal != "" && info.Principal != inner.principal {
+		inner.roles = nil
+		inner.barred = &Refusal{Code: CodeRole, Halt: true, Reason: "This agent acts for a different principal than the run that started it. Make no more calls."}
+	} else if info.Tainted && h.run != nil {
+		if err := h.run.change(ctx, func() { h.run.tainted = true }); err != nil {
+			inner.barred = internal("The guard's store", err)
+		}
+	}
+	return inner
+}
+
+// End ends the run, unless it was joined. Every later call in it is refused.
+func (h *Run) End() {
+	if h != nil && h.end != nil {
+		h.end()
+	}
+}
+
+// maxPrompt bounds what a run keeps of the user's messages.
+const maxPrompt = 1 << 20
+
+// AddPrompt adds a later message that the user typed. It does nothing on a
+// joined run, whose prompts a model wrote. A run keeps the last MiB.
+func (h *Run) AddPrompt(text string) {
+	if h == nil || h.end == nil {
+		return
+	}
+	h.run.mu.Lock()
+	defer h.run.mu.Unlock()
+	prompt := h.run.prompt + "\n" + text
+	if len(prompt) > maxPrompt {
+		// Cut at a line's end, so that the tail of a word is not taken for a word.
+		_, prompt, _ = strings.Cut(prompt[min(len(prompt)-maxPrompt, len(h.run.prompt)):], "\n")
+	}
+	h.run.prompt = prompt
+}
+
+// State returns a copy of the run's state.
+func (h *Run) State() State {
+	if h == nil || h.run == nil {
+		return State{Phase: Idle, Principal: h.statedPrincipal(), Roles: h.copyOfRoles()}
+	}
+	now := h.run.reg.now(false)
+	h.run.mu.Lock()
+	defer h.run.mu.Unlock()
+	return h.run.snapshot(h.roles, now, maxHistory)
+}
+
+func (h *Run) currentRoles() []string {
+	if h == nil {
+		return nil
+	}
+	return h.roles
+}
+
+func (h *Run) copyOfRoles() []string { return slices.Clone(h.currentRoles()) }
+
+func (h *Run) statedPrincipal() string {
+	switch {
+	case h == nil:
+		return ""
+	case h.run != nil:
+		return h.run.principal
+	}
+	return h.principal
+}
+
+// stopped returns the refusal of a registry or a run that takes no more calls,
+// whatever the mode. The run is locked.
+func (r *Registry) stopped(h *Run, in *run, now int64) *Refusal {
+	switch {
+	case !r.open.Load():
+		return closed("")
+	case h != nil && h.barred != nil:
+		refusal := *h.barred
+		return &refusal
+	case in.over(now):
+		return &Refusal{Code: CodeRunEnded, Halt: true, Reason: "This run " + string(in.ended) + ". Make no more calls."}
+	}
+	return nil
+}

@@ -1,0 +1,187 @@
+package guard
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/guardgen/guardgen/runtime/internal/provenance"
+)
+
+// live is the stage of the registry and the run's state.
+func (c *Call) live() bool {
+	if c.refusal = c.reg.stopped(c.handle, c.run, c.now); c.refusal != nil {
+		return false
+	}
+	if c.run.alone && c.tool.Stateful {
+		return c.denyf(CodeNoRun, "", "This tool's policy keeps state, and the call belongs to no run. "+
+			"The application must call Begin or guard.Invoke, or over HTTP set guard.WithRunResolver.")
+	}
+	return !c.tool.byPrincipal || c.run.principal != "" ||
+		c.denyf(CodeNoRun, "", "This tool's policy is per principal, and the run has none. The application must set RunInfo.Principal.")
+}
+
+// permitted is the stage of roles.
+func (c *Call) permitted() bool {
+	return c.tool.admits(c.Roles()) ||
+		c.denyf(CodeRole, "", "This tool needs one of the roles %s, which this run lacks. Do not call it again.", strings.Join(c.tool.Roles, ", "))
+}
+
+// wellFormed is the stage of decoding and constraints.
+func (c *Call) wellFormed() bool {
+	if c.invalid == nil {
+		return true
+	}
+	e := c.tool.Enforcement
+	// Only an external handler can take arguments that did not decode, and only
+	// if no enforced rule needed to read them.
+	if c.undecoded && e.Observe && (!c.tool.external || c.tool.enforces || c.notes == nil || c.notes.raw == nil) {
+		e = Enforcement{}
+	}
+	return c.deny(e, CodeInvalidArgs, "", c.invalid.Error())
+}
+
+// inOrder is the stage of after and not_after.
+func (c *Call) inOrder() bool {
+	for _, o := range c.tool.after {
+		done := c.run.usage(o.tool).Succeeded
+		if done && o.key != "" {
+			done = !slices.ContainsFunc(c.keys(o.tool, o.key), func(d provenance.Digest) bool { return !c.run.completed.Has(d) })
+		}
+		if !done && !c.denyf(CodeOrder, "after", "Call %s%s first, and wait until it has succeeded.", o.tool.Name, o.sameKey()) {
+			return false
+		}
+	}
+	for _, o := range c.tool.notAfter {
+		called := c.run.usage(o.tool).Admitted > 0
+		if called && o.key != "" {
+			called = slices.ContainsFunc(c.keys(o.tool, o.key), func(d provenance.Digest) bool { return c.run.admitted[d] > 0 })
+		}
+		if called && !c.denyf(CodeOrder, "not_after", "This tool cannot follow %s%s, which this run has called.", o.tool.Name, o.sameKey()) {
+			return false
+		}
+	}
+	return true
+}
+
+func (o order) sameKey() string {
+	if o.key == "" {
+		return ""
+	}
+	return " with the same " + o.key
+}
+
+// keys returns this call's values of an argument as keys of a tool's calls: one
+// for each item of a list, and one that stands for absence if there is none.
+func (c *Call) keys(of *tool, argument string) []provenance.Digest {
+	scope := of.Name + "\x00" + argument
+	var keys []provenance.Digest
+	for _, v := range c.values.list {
+		if m := &c.tool.Marks[v.mark]; m.Key && m.Path == argument {
+			keys = append(keys, provenance.Sum(scope, v.text))
+		}
+	}
+	if keys == nil {
+		keys = append(keys, provenance.Sum(scope+"\x00absent", ""))
+	}
+	return keys
+}
+
+// An objection is what a check or a screen found while the run was unlocked.
+type objection struct {
+	rule, reason string
+	ask          bool
+}
+
+// byRules is the stage of rules, confinement and checks.
+func (c *Call) byRules() bool {
+	if c.undecoded {
+		return true
+	}
+	if !c.typed.rules() {
+		return false
+	}
+	if c.tool.Approval {
+		c.ask(c.tool.Enforcement, Ask{Code: CodeRule, Rule: "approval", Reason: "Every call of this tool needs approval."})
+	}
+	if !c.tool.consults {
+		return true
+	}
+	if !c.checked {
+		c.waiting = forChecks
+		return false
+	}
+	return c.raise(CodeRule, c.objections)
+}
+
+// consult runs what may read files or call the application.
+func (c *Call) consult() {
+	c.checked, c.objections = true, c.objections[:0]
+	for _, v := range c.values.list {
+		if m := &c.tool.Marks[v.mark]; m.Confine != nil {
+			if err := m.Confine(v.text); err != nil {
+				c.objections = append(c.objections, objection{rule: m.Rule, reason: m.Path + ": " + err.Error()})
+				if !c.tool.Observe {
+					return
+				}
+			}
+		}
+	}
+	c.typed.checks()
+}
+
+func (c *Call) raise(code Code, objections []objection) bool {
+	for _, o := range objections {
+		if o.ask {
+			c.ask(c.tool.Enforcement, Ask{Code: code, Rule: o.rule, Reason: o.reason})
+		} else if !c.deny(c.tool.Enforcement, code, o.rule, o.reason) {
+			return false
+		}
+	}
+	return true
+}
+
+// withinLimits is the stage of the run's and the tool's limits.
+func (c *Call) withinLimits() bool {
+	p, t, r := &c.reg.policy, c.tool, c.run
+	const stop = " Finish with what you have."
+	if p.Calls > 0 && r.calls >= int64(p.Calls) &&
+		!c.denyf(CodeLimit, "calls", "This run has used all %d of its calls."+stop, p.Calls) {
+		return false
+	}
+	if t.Calls > 0 && r.usage(t).Admitted >= int64(t.Calls) &&
+		!c.denyf(CodeLimit, "calls", "This run has used all %d of its calls of this tool."+stop, t.Calls) {
+		return false
+	}
+	if c.countsRepeats() && r.repeats[c.repeat] >= p.Repeats &&
+		!c.denyf(CodeLimit, "repeats", "This run has made this same call %d times. Change the arguments, or try something else.", p.Repeats) {
+		return false
+	}
+	if (c.countsRepeats() && !r.repeats.Fits(c.repeat) || len(t.forbids) > 0 && !r.admitted.Fits(c.ownKeys(t.forbids)...)) &&
+		!c.denyf(CodeLimit, "memory", "This run has made too many different calls to keep track of."+stop) {
+		return false
+	}
+	return t.Concurrent == 0 || t.running.Load() < int64(t.Concurrent) || c.tooManyAtOnce()
+}
+
+func (c *Call) countsRepeats() bool { return c.reg.policy.Repeats > 0 && !c.undecoded }
+
+func (c *Call) tooManyAtOnce() bool {
+	return c.denyf(CodeLimit, "concurrent", "This tool runs at most %d calls at once. Wait for one to finish.", c.tool.Concurrent)
+}
+
+// served refuses a call that nothing could run, before anyone is asked about it.
+func (c *Call) served() bool {
+	if c.tool.external && !c.foreign && c.reg.workbench == nil {
+		c.refusal = &Refusal{Code: CodeInternal, Reason: "This external tool has no handler. The application must pass guard.WithWorkbench to New."}
+	}
+	return c.refusal == nil
+}
+
+// ownKeys returns this call's keys for the arguments that order reads.
+func (c *Call) ownKeys(arguments []string) []provenance.Digest {
+	var keys []provenance.Digest
+	for _, argument := range arguments {
+		keys = append(keys, c.keys(c.tool, argument)...)
+	}
+	return keys
+}

@@ -1,0 +1,134 @@
+package guard
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
+)
+
+// A tool is a Spec with its names resolved, and its share of the state.
+type tool struct {
+	Spec
+	index    int
+	parts    []string // a pattern's text between the stars; nil for an exact name
+	external bool
+	frames   sync.Pool // of *Call
+
+	after, notAfter []order
+	// grants and forbids are the keys that other tools' after and not_after read.
+	grants, forbids []string
+
+	budgetNames []string
+	meters      []*meter // those of budgetNames, then the rate
+	shared      bool     // some meter is in the store
+	byPrincipal bool     // some meter is per principal
+
+	consults  bool // it has checks or confined arguments
+	hasOrigin bool
+	// readsResult is set if policy reads the result, and enforces if some rule
+	// is enforced even where the tool observes.
+	readsResult, enforces bool
+	hidesResult           bool // the result has secret fields
+
+	running atomic.Int64
+}
+
+type order struct {
+	tool *tool
+	key  string
+}
+
+// link resolves the names in the tool's Spec.
+func (t *tool) link(r *Registry) error {
+	var errs []error
+	resolve := func(orders []Order, keys func(*tool) *[]string) (resolved []order) {
+		for _, o := range orders {
+			other := r.byName[o.Tool]
+			if other == nil {
+				errs = append(errs, fmt.Errorf("%s is ordered by %s, which is not declared", t.Name, o.Tool))
+				continue
+			}
+			if list := keys(other); o.Key != "" && !slices.Contains(*list, o.Key) {
+				*list = append(*list, o.Key)
+			}
+			resolved = append(resolved, order{other, o.Key})
+		}
+		return resolved
+	}
+	t.after = resolve(t.After, func(other *tool) *[]string { return &other.grants })
+	t.notAfter = resolve(t.NotAfter, func(other *tool) *[]string { return &other.forbids })
+
+	for _, name := range t.budgetNames {
+		i := slices.IndexFunc(r.budgets, func(m *meter) bool { return m.name == name })
+		if i < 0 {
+			return fmt.Errorf("%s spends %s, which is not declared", t.Name, name)
+		}
+		t.meters = append(t.meters, r.budgets[i])
+	}
+	if t.Rate > 0 {
+		t.meters = append(t.meters, rateMeter(t))
+	}
+	for _, m := range t.meters {
+		t.shared = t.shared || m.per != PerRun
+		t.byPrincipal = t.byPrincipal || m.per == PerPrincipal
+	}
+	for _, m := range t.Marks {
+		t.consults = t.consults || m.Confine != nil
+		t.hasOrigin = t.hasOrigin || m.Origin != "" || m.Links != ""
+	}
+	r.explains = r.explains || t.hasOrigin
+	return errors.Join(errs...)
+}
+
+// matches reports whether a name fits the tool's pattern.
+func (t *tool) matches(name string) bool {
+	rest, ok := strings.CutPrefix(name, t.parts[0])
+	last := len(t.parts) - 1
+	for _, part := range t.parts[1:last] {
+		if ok {
+			_, rest, ok = strings.Cut(rest, part)
+		}
+	}
+	return ok && strings.HasSuffix(rest, t.parts[last])
+}
+
+func (t *tool) admits(roles []string) bool {
+	for _, role := range roles {
+		if slices.Contains(t.Roles, role) {
+			return true
+		}
+	}
+	return len(t.Roles) == 0
+}
+
+func (t *tool) info(name string) ToolInfo {
+	info := ToolInfo{Name: name, Description: t.Description, InputSchema: []byte(t.Schema), Effect: t.Effect, External: t.external}
+	if t.ResultSchema != "" {
+		info.OutputSchema = []byte(t.ResultSchema)
+	}
+	return info
+}
+
+// takeSlot claims one of the tool's concurrent slots. With force, as in
+// observe mode, it claims one even when none is free.
+func (t *tool) takeSlot(force bool) bool {
+	for t.Concurrent > 0 {
+		n := t.running.Load()
+		if n >= int64(t.Concurrent) && !force {
+			return false
+		}
+		if t.running.CompareAndSwap(n, n+1) {
+			break
+		}
+	}
+	return true
+}
+
+func (t *tool) freeSlot() {
+	if t.Concurrent > 0 {
+		t.running.Add(-1)
+	}
+}

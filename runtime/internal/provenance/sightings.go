@@ -1,0 +1,74 @@
+package provenance
+
+import (
+	"bytes"
+	"encoding/json"
+	"strings"
+)
+
+// A Sighting is the text that one call put before the model.
+type Sighting struct {
+	Call int64  `json:"call"`
+	Tool string `json:"tool"`
+	Text string `json:"text"`
+}
+
+// Sightings keeps recent results, so that an ask can say where a value first
+// appeared. It explains and never decides.
+type Sightings struct {
+	list []Sighting
+	size int
+}
+
+const (
+	// MaxSightings is how many bytes of results a run keeps.
+	MaxSightings = 1 << 20
+
+	sightingOverhead = 256
+)
+
+// Add keeps a result, and forgets the oldest ones to make room.
+func (s *Sightings) Add(call int64, tool string, text []byte) {
+	text = text[:min(len(text), MaxSightings-sightingOverhead)]
+	if n := len(s.list); n > 0 && s.list[n-1].Text == string(text) {
+		return
+	}
+	s.list = append(s.list, Sighting{call, tool, string(text)})
+	for s.size += len(text) + sightingOverhead; s.size > MaxSightings; s.list = s.list[1:] {
+		s.size -= len(s.list[0].Text) + sightingOverhead
+		s.list[0] = Sighting{}
+	}
+}
+
+// First returns the earliest result that holds the value, as it is or as JSON
+// would escape it.
+func (s *Sightings) First(value string) (Sighting, bool) {
+	forms := []string{value, escaped(value, false), escaped(value, true)}
+	for _, seen := range s.list {
+		for _, form := range forms {
+			if form != "" && strings.Contains(seen.Text, form) {
+				return seen, true
+			}
+		}
+	}
+	return Sighting{}, false
+}
+
+// Latest returns the most recent results that fit in size bytes, oldest first.
+func (s *Sightings) Latest(size int) []Sighting {
+	from := len(s.list)
+	for ; from > 0; from-- {
+		if size -= len(s.list[from-1].Text) + sightingOverhead; size < 0 {
+			break
+		}
+	}
+	return s.list[from:]
+}
+
+func escaped(value string, html bool) string {
+	var b bytes.Buffer
+	enc := json.NewEncoder(&b)
+	enc.SetEscapeHTML(html)
+	_ = enc.Encode(value) // a string always encodes
+	return string(b.Bytes()[1 : b.Len()-2])
+}
