@@ -1,0 +1,183 @@
+// Package celgo compiles CEL expressions to Go.
+//
+// cel-go parses an expression and checks its types. This package then walks
+// the checked tree. Each node becomes a Go expression that cannot fail,
+// preceded by the statements, if any, that return where CEL would fail. Where
+// Go types are known the result is what one would write by hand; everything
+// else goes through the untyped operations of package celrt.
+package celgo
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"cel.dev/cel-go/common/ast"
+	"cel.dev/cel-go/common/types"
+	"github.com/dave/jennifer/jen"
+
+	"github.com/guardgen/guardgen/generator/internal/diag"
+	"github.com/guardgen/guardgen/generator/internal/model"
+)
+
+// Env is what an expression may refer to.
+type Env struct {
+	// Args, Result and Params are the types of those variables. A variable
+	// whose type is nil is unavailable.
+	Args, Result, Params *model.Type
+	// Tools are the declared names, in which * is a wildcard.
+	Tools []string
+	// Tool and Effect are tool.name and tool.effect, or empty where they are
+	// known only at run time.
+	Tool, Effect string
+	// Shared marks a rule for every tool. An argument that this tool lacks is
+	// then absent and not a mistake, and the parts of the rule that tool.name
+	// and tool.effect rule out are not checked against this tool's types.
+	Shared bool
+}
+
+// Want is the type that an expression must have.
+type Want int
+
+// The types.
+const (
+	Bool    Want = iota
+	Number       // an int, uint or double
+	Strings      // a string or a number, or a list of them
+)
+
+// A Program is a compiled expression.
+type Program struct {
+	// Body is the body of a function that returns a value and an error, and
+	// has c *guard.Call, args *A, result *R and params *Params in scope.
+	Body []jen.Code
+	// Returns is model.Bool for bool, model.Int for int64, model.Float for
+	// float64, or model.Array for []string.
+	Returns model.Kind
+	// Decls are the package-level declarations that Body needs. Each is named
+	// after its content, so two with the same name have the same text.
+	Decls []jen.Code
+	// AlwaysFalse is set when the body is only "return false, nil", as that of
+	// a shared rule is for the tools that it is not about.
+	AlwaysFalse bool
+	Uses        Uses
+}
+
+// Uses tells what a program reads.
+type Uses struct {
+	Principal, Roles, Calls, Tainted, Now, Args, Result, Params bool
+
+	Counts    []string // the constant arguments of run.count, in order
+	CountsAny bool     // run.count has an argument that is not a constant
+
+	// Found and Missing are the arguments named by a shared rule that this
+	// tool may have, and that it lacks.
+	Found   []string
+	Missing []model.Ref
+}
+
+// A compiler holds the state of one call of Compile.
+type compiler struct {
+	env    Env
+	expr   model.Expr
+	diags  *diag.List
+	failed bool
+
+	tree     *ast.AST
+	provider *provider
+	lastID   int64
+	indexed  map[int64]bool // selections that were written x['name']
+	uses     Uses
+
+	block *block
+	scope map[string]value // the variables of macros
+	names int              // local names given out so far
+	decls map[string]jen.Code
+}
+
+// Compile translates an expression. It returns nil after adding an error to diags.
+func Compile(expr model.Expr, env Env, want Want, diags *diag.List) *Program {
+	c := newCompiler(expr, env, diags)
+	if !c.parse() || !c.check() || !c.checkResult(want) {
+		return nil
+	}
+	return c.program(c.result(want))
+}
+
+func newCompiler(expr model.Expr, env Env, diags *diag.List) *compiler {
+	return &compiler{
+		env: env, expr: expr, diags: diags, block: newBlock(nil),
+		indexed: map[int64]bool{}, scope: map[string]value{}, decls: map[string]jen.Code{},
+	}
+}
+
+// program finishes the function that returns out.
+func (c *compiler) program(out value) *Program {
+	body := c.block
+	if c.failed {
+		return nil
+	}
+	p := &Program{Returns: out.typ.Kind, Uses: c.uses, AlwaysFalse: len(body.stmts) == 0 && out.is(false)}
+	p.Body = body.function(out)
+	for _, name := range slices.Sorted(maps.Keys(c.decls)) {
+		p.Decls = append(p.Decls, c.decls[name])
+	}
+	p.Uses.record(body.reads)
+	return p
+}
+
+// countOf prefixes a tool's name among the things that a block reads.
+const countOf = "count of "
+
+func (u *Uses) record(reads map[string]bool) {
+	u.Principal, u.Roles, u.Calls, u.Tainted = reads["principal"], reads["roles"], reads["calls"], reads["tainted"]
+	u.Now, u.Args, u.Result, u.Params = reads["now"], reads["args"], reads["result"], reads["params"]
+	u.CountsAny = reads["count"]
+	for _, read := range slices.Sorted(maps.Keys(reads)) {
+		if name, ok := strings.CutPrefix(read, countOf); ok {
+			u.Counts = append(u.Counts, name)
+		}
+	}
+}
+
+// checkResult reports whether the whole expression can have the wanted type.
+func (c *compiler) checkResult(want Want) bool {
+	whole := c.typeOf(c.tree.Expr())
+	t := whole
+	for want == Strings && t.Kind() == types.ListKind {
+		t = t.Parameters()[0]
+	}
+	numbers := []types.Kind{types.DynKind, types.IntKind, types.UintKind, types.DoubleKind}
+	wanted := map[Want]struct {
+		kinds []types.Kind
+		fix   string
+	}{
+		Bool:    {[]types.Kind{types.DynKind, types.BoolKind}, "true or false; compare it with something"},
+		Number:  {numbers, "a number; use a numeric field, size() or a conversion"},
+		Strings: {append(numbers, types.StringKind), "a string, a number or a list of them; select a field, with map() for a list"},
+	}[want]
+	if !slices.Contains(wanted.kinds, t.Kind()) {
+		c.errorAt(0, "the expression has type %s, and must be %s", typeName(whole), wanted.fix)
+	}
+	return !c.failed
+}
+
+// result translates the whole expression and converts it to the wanted type.
+func (c *compiler) result(want Want) value {
+	v := c.operand(c.tree.Expr())
+	switch kind := v.typ.Kind; {
+	case want == Bool:
+		return c.as(v, boolType)
+	case want == Number && (kind == model.Int || kind == model.Float):
+		return v
+	case want == Number && kind == model.Uint:
+		return c.try(intType, "Int", v.typed())
+	case want == Number:
+		return c.try(floatType, "Number", c.dyn(v).code)
+	case kind == model.String:
+		return c.list([]value{v})
+	case kind == model.Array && v.typ.Elem.Kind == model.String && !isNamed(v.typ.Elem):
+		return v
+	}
+	return c.try(listOf(stringType), "Strings", c.dyn(v).code)
+}

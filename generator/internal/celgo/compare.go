@@ -1,0 +1,141 @@
+package celgo
+
+import (
+	"encoding/json"
+	"go/token"
+	"slices"
+
+	"cel.dev/cel-go/common/ast"
+	"cel.dev/cel-go/common/types"
+	"github.com/dave/jennifer/jen"
+
+	"github.com/guardgen/guardgen/generator/internal/gospell"
+	"github.com/guardgen/guardgen/generator/internal/model"
+)
+
+// longestChain is the most constants that in compares one by one.
+const longestChain = 8
+
+// equality translates a == b.
+func (c *compiler) equality(sides []ast.Expr) value {
+	values := c.each(sides, c.nullable)
+	for i, v := range values {
+		other := values[1-i]
+		c.checkEnum(sides[i], v, enumOf(other))
+		null := v.constant && v.literal == nil
+		if kind := other.typ.Kind; null && kind != dynKind && kind != model.Pointer && c.typeOf(sides[1-i]).Kind() != types.DynKind {
+			return c.errorf(sides[1-i], "this value is never null; test whether a field is given with has()")
+		}
+	}
+	return c.equal(values[0], values[1])
+}
+
+func enumOf(v value) []json.RawMessage {
+	if v.typ.Kind == model.Pointer {
+		return v.typ.Deref().Enum
+	}
+	return v.enum
+}
+
+func (c *compiler) equal(a, b value) value {
+	for _, pair := range [][2]value{{a, b}, {b, a}} {
+		switch v, other := pair[0], pair[1]; {
+		case v.typ.Kind == model.Pointer && scalarTypes[v.typ.Elem.Kind] != nil && other.typ == scalarTypes[v.typ.Elem.Kind]:
+			v = c.once(v)
+			return chain(token.LAND, notNil(v), c.equal(c.load(unary(token.MUL, v, v.typ.Elem)), other))
+		case v.typ.Kind == model.Pointer && !v.typ.Elem.Nilable() && other.constant && other.literal == nil:
+			return not(notNil(v))
+		case v.typ.Kind == model.Array && other.items != nil && len(other.items) == 0:
+			return binary(call(intType, jen.Id("len"), v.code), token.EQL, constant(int64(0)), boolType)
+		}
+	}
+	switch t := a.typ; {
+	case !same(t, b.typ):
+	case isComparable(t.Kind):
+		return binary(a, token.EQL, b, boolType)
+	case t == timeType:
+		return call(boolType, a.dot("Equal"), b.code)
+	case t == bytesType:
+		return call(boolType, jen.Qual("bytes", "Equal"), a.code, b.code)
+	case t.Kind == model.Array && isComparable(t.Elem.Kind):
+		return call(boolType, jen.Qual("slices", "Equal"), a.code, b.code)
+	}
+	return call(boolType, helper("Equal"), c.dyn(a).code, c.dyn(b).code)
+}
+
+// order translates <, <=, > and >=.
+func (c *compiler) order(a value, op token.Token, b value) value {
+	isInteger := func(v value) bool { return v.typ == intType || v.typ == uintType }
+	switch {
+	case a.typ == floatType && isInteger(b):
+		b = toDouble(b)
+	case b.typ == floatType && isInteger(a):
+		a = toDouble(a)
+	}
+	zero := constant(int64(0))
+	switch t := a.typ; {
+	case t != b.typ:
+	case t == floatType:
+		return binary(c.ordered(a), op, c.ordered(b), boolType)
+	case t == timeType:
+		return binary(call(intType, a.dot("Compare"), b.code), op, zero, boolType)
+	case isComparable(t.Kind) && t != boolType:
+		return binary(a, op, b, boolType)
+	}
+	return binary(c.try(intType, "Compare", c.dyn(a).code, c.dyn(b).code), op, zero, boolType)
+}
+
+// ordered fails for NaN, which in Go would quietly make a deny rule false.
+func (c *compiler) ordered(v value) value {
+	if !v.finite {
+		v = c.once(v)
+		c.require(not(call(boolType, jen.Qual("math", "IsNaN"), v.code)), helper("ErrNaN"))
+	}
+	return v
+}
+
+// membership translates x in container.
+func (c *compiler) membership(sides []ast.Expr) value {
+	x, container := c.nullable(sides[0]), c.operand(sides[1])
+	for _, item := range sides[1].AsList().Elements() {
+		if item.Kind() == ast.LiteralKind {
+			c.checkEnum(item, c.place(item), enumOf(x))
+		}
+	}
+	switch t := container.typ; {
+	case t.Kind == model.Map && x.typ == stringType:
+		if t.Key != nil {
+			c.checkEnum(sides[0], x, t.Key.Enum)
+		}
+		return hasKey(container, x)
+	case t.Kind != model.Array:
+		return c.try(boolType, "In", c.dyn(x).code, c.dyn(container).code)
+	case len(container.items) > 0 && allConstant(container.items) && t.Elem == x.typ && isComparable(x.typ.Kind):
+		return c.oneOf(x, container.items)
+	case isComparable(x.typ.Kind) && same(t.Elem, x.typ):
+		return call(boolType, jen.Qual("slices", "Contains"), container.code, x.code)
+	}
+	c.checkEnum(sides[0], x, container.typ.Elem.Deref().Enum)
+	x = c.once(x)
+	return c.search(container, true, func(item value) value { return c.equal(x, c.loadNullable(item)) })
+}
+
+// oneOf tests a scalar against constants of its type.
+func (c *compiler) oneOf(x value, constants []value) value {
+	var tests []value
+	if len(constants) <= longestChain {
+		x = c.once(x)
+		for _, k := range constants {
+			tests = append(tests, binary(x, token.EQL, k, boolType))
+		}
+		return chain(token.LOR, tests...)
+	}
+	members := jen.Dict{}
+	for i, k := range constants {
+		if !slices.ContainsFunc(constants[:i], func(earlier value) bool { return earlier.literal == k.literal }) {
+			members[k.code] = jen.True()
+		}
+	}
+	set := c.hoist("Set", value{code: jen.Map(gospell.Type(x.typ)).Bool().Values(members)})
+	return value{code: jen.Add(set.code).Index(x.code), typ: boolType}
+}
