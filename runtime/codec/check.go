@@ -87,6 +87,12 @@ func Unique[S ~[]E, E comparable](items S) bool {
 	return len(seen) == len(items)
 }
 
+// IsZero reports whether v is the zero value of its type.
+func IsZero[T comparable](v T) bool {
+	var zero T
+	return v == zero
+}
+
 // Detach points p at a copy of its value and returns that pointer, so that a
 // default can be filled in without changing what the caller holds.
 func Detach[P ~*T, T any](p *P) *T {

@@ -199,7 +199,7 @@ func (c *compiler) fill(r *rule, doc any) {
 		switch d, number := decimalOf(value); {
 		case keyword == "$ref":
 			r.allOf = append(r.allOf, c.ref(text))
-		case keyword == "default":
+		case keyword == "default" && value != nil:
 			r.fallback = canonical(value)
 		case keyword == "const":
 			r.choose(keyword, []any{value})

@@ -235,11 +235,10 @@ func (b *Builder) breakCycle(t *model.Type) {
 // checkDefault reports and drops a field's default that its type refuses.
 func (b *Builder) checkDefault(f *model.Field, pos diag.Pos, d dialect) {
 	b.checks = append(b.checks, func() {
-		v, err := untyped(f.Default)
-		if err == nil {
-			err = codec.NewSchema(write(newDescriber(true).of(f.Type), true)).Check(v)
+		if f.Default == nil { // an earlier check dropped it
+			return
 		}
-		if err != nil && f.Default != nil {
+		if err := Check(f.Type, f.Default); err != nil {
 			b.diags.Add(diag.Diagnostic{
 				Pos: pos, Warning: d.imported && d.external,
 				Message: fmt.Sprintf("%v, by its own schema; correct it or remove it", codec.Under(err, "default")),

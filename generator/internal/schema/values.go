@@ -9,7 +9,6 @@ import (
 	"strings"
 
 	"github.com/guardgen/guardgen/generator/internal/model"
-	"github.com/guardgen/guardgen/generator/internal/textfile"
 	"github.com/guardgen/guardgen/runtime/codec"
 )
 
@@ -79,8 +78,9 @@ func unquote(text json.RawMessage) (s string) {
 	return s
 }
 
-func untyped(text json.RawMessage) (any, error) {
-	return codec.Parse(text, codec.Options{MaxBytes: textfile.MaxSize, MaxDepth: codec.Deepest, Result: true})
+// Check returns an error unless the JSON, as it is spelled, is a value of t.
+func Check(t *model.Type, text json.RawMessage) error {
+	return codec.NewSchema(write(newDescriber(true).of(t), true)).Check(text)
 }
 
 // asValueOf returns a JSON value in the one spelling that it has as a value of

@@ -1,0 +1,199 @@
+package codecgen
+
+import (
+	"encoding/json"
+	"slices"
+	"strings"
+
+	"github.com/dave/jennifer/jen"
+
+	"github.com/guardgen/guardgen/generator/internal/gospell"
+	"github.com/guardgen/guardgen/generator/internal/model"
+	"github.com/guardgen/guardgen/generator/internal/schema"
+	"github.com/guardgen/guardgen/runtime/codec"
+)
+
+// Decoder returns a func(*codec.Reader, *T) that reads t's shape. It leaves
+// the constraints to the validator.
+func (g *Gen) Decoder(t *model.Type) jen.Code {
+	if f := leafDecoder(t); f != nil && !conceals(t) {
+		return instantiated(f, t)
+	}
+	return g.decoder(t, "")
+}
+
+// leafDecoder returns the function of package codec that reads t, or nil.
+func leafDecoder(t *model.Type) *jen.Statement {
+	switch {
+	case leafNames[t.Kind] == "", t.Kind == model.Any && t.Go == nil && schema.Residue(t) != "":
+		return nil
+	case t.Kind == model.Float && t.External:
+		return rt("ReadExactFloat")
+	}
+	return rt("Read" + leafNames[t.Kind])
+}
+
+// conceals reports whether an error inside t could give away a secret, by
+// naming a key or by repeating what a custom type's method said.
+func conceals(t *model.Type) bool {
+	return redacts(t) && !schema.Scalar(t)
+}
+
+func (g *Gen) decoder(t *model.Type, place string) *jen.Statement {
+	if f := leafDecoder(t); f != nil && !conceals(t) {
+		return f
+	}
+	hint := hintFor(t, place)
+	return g.once(job{"Decode", t}, hint, func(name string) jen.Code {
+		var body []jen.Code
+		switch {
+		case t.Kind == model.Object:
+			body = g.decodeObject(t, hint)
+		case t.Len > 0:
+			body = stmts(rt("ReadArray").Call(jen.Id("r"), jen.Id("v[:]"), g.decoder(t.Elem, hint+"Item")))
+		default:
+			body = unlessNull(allowsNull(t), g.decode(t, param.addr(), hint))
+		}
+		if conceals(t) && (t.Kind == model.Object || t.Len > 0) {
+			body = append(body, jen.Id("r.Conceal()"))
+		}
+		return jen.Func().Id(name).Params(jen.Id("r").Op("*").Add(rt("Reader")), pointerTo(t)).Block(body...)
+	})
+}
+
+func unlessNull(nullable bool, body []jen.Code) []jen.Code {
+	if !nullable {
+		return body
+	}
+	return when(stmts(jen.Id("!r.Null()")), body)
+}
+
+// decode returns statements that read a value other than null through target.
+func (g *Gen) decode(t *model.Type, target jen.Code, place string) []jen.Code {
+	hint, r := hintFor(t, place), jen.Id("r")
+	var call jen.Code
+	switch leaf := leafDecoder(t); {
+	case leaf != nil:
+		call = leaf.Call(r, target)
+	case t.Kind == model.Pointer:
+		return g.decode(t.Elem, rt("New").Call(target), place)
+	case t.Kind == model.Object || t.Len > 0:
+		return stmts(g.decoder(t, place).Call(r, target))
+	case t.Kind == model.Array:
+		call = rt("ReadSlice").Call(r, target, g.decoder(t.Elem, hint+"Item"))
+	case t.Kind == model.Map:
+		call = rt("ReadMap").Call(r, target, keyParser(t), g.decoder(t.Elem, hint+"Value"))
+	default:
+		method, residue := "Read", schema.Residue(t)
+		if !t.External && strings.Contains(residue, `"default":`) {
+			method = "ReadFilled"
+		}
+		call = g.schemaOf(residue, hint).Dot(method).Call(r, target)
+	}
+	if conceals(t) {
+		return stmts(call, jen.Id("r.Conceal()"))
+	}
+	return stmts(call)
+}
+
+func (g *Gen) decodeObject(t *model.Type, hint string) []jen.Code {
+	body := stmts(jen.Id("*v").Op("=").Add(gospell.Type(t)).Values())
+	var cases []jen.Code
+	required, optional := 0, len(slices.DeleteFunc(slices.Clone(t.Fields), func(f *model.Field) bool { return f.Optional }))
+	for _, f := range t.Fields {
+		number := &required
+		if f.Optional {
+			number = &optional
+		}
+		cases = append(cases, jen.Case(jen.Lit(f.Name)).Block(g.decodeField(t, f, *number, hint+f.GoName)...))
+		*number++
+		// Once it is read, such a field cannot show that it was absent.
+		if field, pointers := param.field(f); inserts(t, f) && !f.Type.Nilable() {
+			body = append(append(body, allocate(pointers)...), field.value().Op("=").Add(g.Literal(f.Type, f.Default)))
+		}
+	}
+	var other jen.Code = jen.Id("o.Unknown()")
+	if t.Extra != nil {
+		other = rt("ReadExtra").Call(jen.Id("&o"), param.dot(t.ExtraField).addr(), g.decoder(t.Extra, hint+"Extra"))
+	}
+	if cases != nil {
+		other = jen.Switch(jen.Id("o.Key")).Block(append(cases, jen.Default().Block(other))...)
+	}
+	return append(body,
+		jen.Id("o").Op(":=").Id("r.Object").Call(jen.Op("&").Add(g.keysOf(t, hint))),
+		jen.For(jen.Id("o.Next()")).Block(other),
+	)
+}
+
+// allocate returns statements that make embedded pointers point somewhere.
+func allocate(pointers []loc) (body []jen.Code) {
+	for _, p := range pointers {
+		body = append(body, jen.If(p.value().Op("==").Nil()).Block(rt("New").Call(p.addr())))
+	}
+	return body
+}
+
+func (g *Gen) decodeField(owner *model.Type, f *model.Field, number int, place string) []jen.Code {
+	field, pointers := param.field(f)
+	read := allocate(pointers)
+	if f.Quoted && f.Type.Deref().Kind == model.String {
+		target := field.addr()
+		if f.Type.Kind == model.Pointer {
+			target = rt("New").Call(target)
+		}
+		read = append(read, rt("ReadQuoted").Call(jen.Id("r"), target))
+	} else {
+		read = append(read, g.decode(f.Type, field.addr(), place)...)
+	}
+	// The validator takes a zero value for an absent one, so here is the last
+	// place where a zero that was written out can be refused.
+	if f.Optional && !f.Type.Nilable() && needsCheck(f.Type) && (!schema.Scalar(f.Type) || !acceptsZero(f.Type)) {
+		if set := nonZero(f.Type, field); set != nil {
+			refuse := jen.Id("r.Refuse").Call(g.callCheck(f.Type, field, place, false))
+			read = append(read, jen.If(jen.Op("!").Parens(join("&&", set))).Block(refuse))
+		}
+	}
+	note := func(method string) jen.Code { return jen.Id("o." + method).Call(jen.Lit(number)) }
+	switch blank := skipsBlank(f.Type.Deref()); {
+	case !f.Optional:
+		return append(stmts(note("Required")), unlessNull(f.Type.Nullable && allowsNull(f.Type), read)...)
+	case keepsNull(owner, f):
+		keep := jen.If(jen.Id("r.Null()")).Block(param.dot(nullField).dot(f.GoName).value().Op("=").True()).Else()
+		if blank {
+			keep.If(jen.Id("!r.Blank()"))
+		}
+		return stmts(note("Required"), keep.Block(read...))
+	case blank:
+		return when(stmts(note("NotBlank")), read)
+	}
+	return when(stmts(note("Optional")), read)
+}
+
+// skipsBlank reports whether "" stands for an absent t.
+func skipsBlank(t *model.Type) bool {
+	switch t.Kind {
+	case model.Bool, model.Int, model.Uint, model.Float:
+		return true
+	case model.String:
+		return t.Enum != nil && !slices.ContainsFunc(t.Enum, func(v json.RawMessage) bool { return string(v) == `""` })
+	case model.Any:
+		residue := schema.Residue(t)
+		return residue != "" && codec.NewSchema(residue).SkipsBlank()
+	case model.Custom:
+		return t.Go.String() == "encoding/json.Number"
+	default:
+		return false
+	}
+}
+
+// acceptsZero reports whether the zero value of a scalar type is valid.
+func acceptsZero(t *model.Type) bool {
+	zero := "0"
+	switch t.Kind {
+	case model.String:
+		zero = `""`
+	case model.Bool:
+		zero = "false"
+	}
+	return schema.Check(t, json.RawMessage(zero)) == nil
+}
