@@ -1,0 +1,112 @@
+package survey
+
+import (
+	"go/types"
+	"slices"
+	"strings"
+
+	"golang.org/x/tools/go/ssa"
+
+	"github.com/guardgen/guardgen/generator/internal/valueflow"
+)
+
+// A guardCall hands values to a generated Guard function.
+type guardCall struct {
+	instr    ssa.CallInstruction
+	registry *Registry // nil behind a helper in another package
+	// inPlace is false where the function returns guarded copies.
+	inPlace bool
+	args    []valueflow.Set
+}
+
+func (s *survey) isGuard(fn *types.Func) bool {
+	return strings.HasPrefix(fn.Name(), "Guard") && fn.Signature().Recv() == nil && s.isGeneratedObject(fn) || s.known.Guards[fn.FullName()]
+}
+
+func (s *survey) noteGuard(instr ssa.CallInstruction, callee *types.Func) {
+	if _, deferred := instr.(*ssa.Defer); deferred || !s.isGuard(callee) {
+		return
+	}
+	g := &guardCall{instr: instr, inPlace: true}
+	if s.isGeneratedObject(callee) {
+		g.registry = s.registryOf(callee.Pkg())
+		results := callee.Signature().Results()
+		g.inPlace = results.Len() == 0 || isError(results.At(0).Type())
+		if call, ok := instr.(*ssa.Call); ok && g.inPlace && results.Len() == 1 && len(*call.Referrers()) == 0 {
+			s.warnDropped(call, callee)
+		}
+	}
+	for _, arg := range instr.Common().Args {
+		if named := namedOf(arg.Type()); named == nil || !s.isGeneratedObject(named.Obj()) {
+			g.args = append(g.args, s.flow.Of(arg))
+		}
+	}
+	s.guards = append(s.guards, g)
+	for _, o := range g.holders() {
+		if param, ok := o.Value.(*ssa.Parameter); ok && g.inPlace && valueflow.Object(param.Parent()) != nil {
+			s.result.Facts.Guards[valueflow.Object(param.Parent()).FullName()] = true
+		}
+	}
+}
+
+func (s *survey) warnDropped(call *ssa.Call, callee *types.Func) {
+	f := s.report(RuleIgnoredError, s.start(s.flow.Pos(call)), callee.Name(), nil,
+		"the error of %s is dropped, so a failure would go unnoticed; stop the program when it is not nil", callee.Name())
+	if f != nil {
+		f.Warning = true
+	}
+}
+
+func (g *guardCall) holders() []*valueflow.Origin {
+	var found []*valueflow.Origin
+	for _, arg := range g.args {
+		found = append(found, arg.Holders()...)
+	}
+	return found
+}
+
+func isError(t types.Type) bool { return types.Identical(t, types.Universe.Lookup("error").Type()) }
+
+// handedOver reports whether o is, or lies in, something guarded in place.
+func (s *survey) handedOver(o *valueflow.Origin) bool {
+	return slices.ContainsFunc(s.guards, func(g *guardCall) bool {
+		return g.inPlace && slices.ContainsFunc(g.holders(), o.Within)
+	})
+}
+
+// madeBy returns the function whose result o is or lies in, or nil.
+func (s *survey) madeBy(o *valueflow.Origin) *types.Func {
+	call := o.Call()
+	if call == nil {
+		return nil
+	}
+	if fn := valueflow.Callee(&call.Call); fn != nil {
+		return fn
+	}
+	if callees := s.flow.Callees(call); len(callees) == 1 {
+		return valueflow.Object(callees[0])
+	}
+	return nil
+}
+
+// fromGenerated reports whether generated code made o.
+func (s *survey) fromGenerated(o *valueflow.Origin) bool {
+	fn := s.madeBy(o)
+	return fn != nil && s.isGeneratedObject(fn) && !s.isHandlersMethod(fn)
+}
+
+// elsewhere reports whether o comes from the user's code in a package that
+// this survey does not see, so that only check can judge it.
+func (s *survey) elsewhere(o *valueflow.Origin) bool {
+	if !s.Partial || !o.Unseen() {
+		return false
+	}
+	switch v := o.Value.(type) {
+	case *ssa.Parameter:
+		return true
+	case *ssa.Global:
+		return s.known.Packages[v.Pkg.Pkg.Path()]
+	}
+	fn := s.madeBy(o)
+	return fn == nil || fn.Pkg() != nil && (s.known.Packages[fn.Pkg().Path()] || s.given(fn.Pkg()))
+}

@@ -1,0 +1,290 @@
+package survey
+
+import (
+	"cmp"
+	"fmt"
+	"go/token"
+	"maps"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"golang.org/x/tools/go/ssa"
+
+	"github.com/guardgen/guardgen/generator/internal/diag"
+	"github.com/guardgen/guardgen/generator/internal/sinks"
+	"github.com/guardgen/guardgen/generator/internal/valueflow"
+)
+
+// A naming collects the places that mention one tool.
+type naming struct {
+	name      string
+	framework *sinks.Framework
+	written   map[token.Pos]*Definition
+	slots     []token.Pos // where the name enters the framework
+	uses      []*site     // the registrations and constructors that it reaches
+}
+
+func (s *survey) texts(at *site, path sinks.Path) []valueflow.Text {
+	var texts []valueflow.Text
+	for _, set := range s.selected(at, path) {
+		texts = append(texts, set.Texts()...)
+	}
+	return texts
+}
+
+// subject tells one registration from its neighbours by the name of its tool.
+func (s *survey) subject(at *site) string {
+	texts := s.namesAt(at)
+	if len(texts) == 0 || slices.ContainsFunc(texts, func(t valueflow.Text) bool { return t.Value != texts[0].Value }) {
+		return ""
+	}
+	return " " + texts[0].Value
+}
+
+func (s *survey) namesAt(at *site) []valueflow.Text {
+	for _, t := range s.toolTypes {
+		if t.site != at {
+			continue
+		}
+		name, rest, _ := strings.Cut(string(at.Name), ".")
+		var texts []valueflow.Text
+		if body := s.body(t.named, name); body != nil {
+			for _, set := range s.follow(s.flow.Returns(body, 0), rest) {
+				texts = append(texts, set.Texts()...)
+			}
+		}
+		return texts
+	}
+	return s.texts(at, at.Name)
+}
+
+// checkNames lists the tools and reports those that no manifest declares.
+func (s *survey) checkNames() {
+	sites := slices.Clone(s.sites)
+	for _, t := range s.toolTypes {
+		sites = append(sites, t.site)
+	}
+	for _, at := range sites {
+		if at.Kind == sinks.Builtin {
+			s.unresolved[Unresolved{"*", at.Framework.Name, s.place(at.pos), at.Label + " supplies tools whose names are not in this code"}] = true
+		}
+		if at.Name == "" || at.Kind == sinks.Client {
+			continue
+		}
+		texts := s.namesAt(at)
+		if len(texts) == 0 && at.Kind == sinks.Add {
+			s.unresolved[Unresolved{"*", at.Framework.Name, s.place(at.pos), "nothing in sight names the tools that " + at.Label + " registers"}] = true
+		}
+		for _, text := range texts {
+			s.noteName(at, text)
+		}
+	}
+	for _, key := range slices.SortedFunc(maps.Keys(s.tools), func(a, b [2]string) int { return slices.Compare(a[:], b[:]) }) {
+		s.checkName(s.tools[key])
+	}
+	s.settlePending()
+}
+
+func (s *survey) noteName(at *site, text valueflow.Text) {
+	if text.Unknown != nil {
+		s.noteUnknown(at, text)
+		return
+	}
+	if text.Value == "" {
+		return
+	}
+	key := [2]string{text.Value, at.Framework.Name}
+	n := s.tools[key]
+	if n == nil {
+		n = &naming{name: text.Value, framework: at.Framework, written: map[token.Pos]*Definition{}}
+		s.tools[key] = n
+	}
+	pos := at.pos
+	if _, ok := s.files[s.Fset.File(text.Pos)]; ok {
+		pos = s.spelled(text.Pos, text.Value)
+	}
+	if n.written[pos] == nil {
+		n.written[pos] = &Definition{Pos: s.place(pos), Hints: map[sinks.Hint]bool{}}
+	}
+	s.describe(n.written[pos], at, text.When)
+	if at.Kind == sinks.Define {
+		n.slots = append(n.slots, at.pos)
+	} else if !slices.Contains(n.uses, at) {
+		n.uses = append(n.uses, at)
+	}
+}
+
+func (s *survey) noteUnknown(at *site, text valueflow.Text) {
+	o := text.Unknown
+	if s.fromGenerated(o) {
+		return
+	}
+	if call := o.Call(); call != nil && call.Call.IsInvoke() && text.Value == "*" {
+		// A wrapper that repeats the name of another tool adds no name.
+		inner := s.flow.Of(call.Call.Value).Origins()
+		if len(inner) > 0 && !slices.ContainsFunc(inner, func(t *valueflow.Origin) bool { return t.Unseen() && s.source(t) == nil && !s.fromGenerated(t) }) {
+			return
+		}
+	}
+	if param, ok := o.Value.(*ssa.Parameter); ok && o.Whole() && strings.Count(text.Value, "*") == 1 && valueflow.Object(param.Parent()) != nil {
+		name := valueflow.Object(param.Parent()).FullName()
+		fact := NameParam{slices.Index(param.Parent().Params, param), text.Value, at.Framework.Name}
+		if !slices.Contains(s.result.Facts.NameParams[name], fact) {
+			s.result.Facts.NameParams[name] = append(s.result.Facts.NameParams[name], fact)
+		}
+	}
+	s.unresolved[Unresolved{text.Value, at.Framework.Name, s.place(s.originPos(o, at)), "the name " + s.reason(o)}] = true
+}
+
+func (s *survey) unresolvedTool(at *site, o *valueflow.Origin) {
+	if o.Func() != nil || s.isLiteralSink(o.Type) {
+		return
+	}
+	reason := "the tool " + s.reason(o)
+	if named := namedOf(o.Type); !o.Unseen() && named != nil {
+		reason = fmt.Sprintf("the tool is a %s.%s, whose name is not in this code", named.Obj().Pkg().Name(), named.Obj().Name())
+	}
+	s.unresolved[Unresolved{"*", at.Framework.Name, s.place(s.originPos(o, at)), reason}] = true
+}
+
+func (s *survey) originPos(o *valueflow.Origin, at *site) token.Pos {
+	pos := o.Value.Pos()
+	if call := o.Call(); call != nil {
+		pos = call.Pos()
+	}
+	if _, ok := s.files[s.Fset.File(pos)]; !ok {
+		return at.pos
+	}
+	return s.start(pos)
+}
+
+// reason says why the trail of a value ends at o, as a predicate.
+func (s *survey) reason(o *valueflow.Origin) string {
+	if fn := s.madeBy(o); fn != nil {
+		return "comes from " + shortName(fn)
+	}
+	switch v := o.Value.(type) {
+	case *ssa.Parameter:
+		return fmt.Sprintf("comes from the parameter %s of %s, whose callers are not in these packages", v.Name(), v.Parent().Name())
+	case *ssa.Global:
+		return fmt.Sprintf("comes from the variable %s.%s", v.Pkg.Pkg.Name(), v.Name())
+	}
+	return "is computed at run time"
+}
+
+// nameFromFact notes the names that a call gives to a function in another
+// package which makes a tool of them.
+func (s *survey) nameFromFact(instr ssa.CallInstruction, param NameParam) {
+	framework := ownFramework
+	if i := slices.IndexFunc(sinks.Frameworks, func(f *sinks.Framework) bool { return f.Name == param.Framework }); i >= 0 {
+		framework = sinks.Frameworks[i]
+	}
+	at := &site{Match: sinks.Match{Sink: &sinks.Sink{Kind: sinks.Define}, Framework: framework}, pos: s.start(s.flow.Pos(instr))}
+	for _, text := range s.flow.Of(instr.Common().Args[param.Index]).Texts() {
+		text.Value = strings.Replace(param.Pattern, "*", text.Value, 1)
+		s.noteName(at, text)
+	}
+}
+
+func (s *survey) checkName(n *naming) {
+	tool := &Tool{Name: n.name, Framework: n.framework.Name, Declared: s.declared(n.name)}
+	s.result.Tools = append(s.result.Tools, tool)
+	places := slices.SortedFunc(maps.Keys(n.written), func(a, b token.Pos) int { return ComparePos(s.place(a), s.place(b)) })
+	for _, pos := range places {
+		tool.Definitions = append(tool.Definitions, *n.written[pos])
+	}
+	tool.Guarded = s.guardedName(n)
+
+	where := "guardgen.yaml"
+	missing := !tool.Declared
+	var causes []token.Pos
+	for _, use := range n.uses {
+		if lacking := slices.IndexFunc(use.registries, func(r *Registry) bool { return !r.declares(n.name) }); lacking >= 0 &&
+			!slices.ContainsFunc(use.registries, func(r *Registry) bool { return r.declares(n.name) }) {
+			missing, where = true, "the guardgen.yaml of package "+path.Base(use.registries[lacking].Package)
+		}
+		// An exemption at a registration covers a name that only it registers,
+		// but not every tool that ever passes through a shared helper.
+		if causes = append(causes, use.causes...); !use.guarded || s.subject(use) != "" {
+			causes = append(causes, use.pos)
+		}
+	}
+	if !missing || s.exempt(slices.Concat(places, causes)...) {
+		return
+	}
+	if len(s.registries()) == 0 && s.importerMayGuard(places[0]) {
+		at := s.place(places[0])
+		s.result.Facts.Pending = append(s.result.Facts.Pending,
+			PendingName{n.name, s.files[s.Fset.File(places[0])].Types.Path(), fmt.Sprintf("%s:%d", filepath.Base(at.File), at.Line)})
+		return
+	}
+	if f := s.report(RuleUndeclared, places[0], n.name, nil, "tool %q is not declared; %s", n.name, s.fixUndeclared(n.name, where)); f != nil {
+		f.Func = "" // a tool keeps its identity when it moves
+	}
+}
+
+func (s *survey) guardedName(n *naming) bool {
+	if len(n.uses) > 0 {
+		return !slices.ContainsFunc(n.uses, func(use *site) bool { return !use.guarded })
+	}
+	var guarded bool // its trail to a registration is lost, so all of them count
+	for _, at := range s.sites {
+		if at.Framework == n.framework && (at.Kind == sinks.Add || at.Kind == sinks.Register || at.Kind == sinks.Declare) {
+			if !at.guarded {
+				return false
+			}
+			guarded = true
+		}
+	}
+	return guarded
+}
+
+func (s *survey) fixUndeclared(name, manifest string) string {
+	var names []string
+	for _, r := range s.registries() {
+		for _, d := range r.Tools {
+			names = append(names, d.Name)
+		}
+	}
+	if len(s.registries()) == 0 {
+		return "draft a manifest with 'guardgen init'"
+	}
+	fix := fmt.Sprintf("add '%s: {external: true, effect: ...}' to the tools in %s and run go generate", name, manifest)
+	if hint := diag.Suggest(name, names); strings.Contains(hint, "did you mean") && !slices.Contains(names, name) {
+		return fix + ", or " + hint[strings.Index(hint, "did you mean"):]
+	}
+	return fix
+}
+
+// settlePending reports the undeclared names of imported packages, once the
+// package that puts the guard in place, or the program, is reached.
+func (s *survey) settlePending() {
+	pkg := s.Packages[0]
+	final := pkg.Types.Name() == "main" || len(s.guards) > 0
+	for _, pending := range s.known.Pending {
+		switch {
+		case s.declared(pending.Name):
+		case !final:
+			s.result.Facts.Pending = append(s.result.Facts.Pending, pending)
+		default:
+			s.report(RuleUndeclared, s.importOf(pending.Package), pending.Name, nil, "tool %q of package %s (%s) is not declared; %s",
+				pending.Name, pending.Package, pending.Place, s.fixUndeclared(pending.Name, "guardgen.yaml"))
+		}
+	}
+}
+
+// importOf returns the place that imports a package, or else a package clause.
+func (s *survey) importOf(importPath string) token.Pos {
+	var clause token.Pos
+	for src := range s.sources {
+		clause = cmp.Or(clause, src.file.Package)
+		for _, spec := range src.file.Imports {
+			if strings.Trim(spec.Path.Value, "\"`") == importPath {
+				return spec.Pos()
+			}
+		}
+	}
+	return cmp.Or(clause, s.Packages[0].Files[0].Package)
+}

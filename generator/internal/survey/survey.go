@@ -1,0 +1,207 @@
+// Package survey finds the agent tools in type-checked code and decides which
+// of them are guarded. It serves scan and check, which give it a whole
+// program, and go vet and -toolexec, which give it one package and the [Facts]
+// of its imports.
+package survey
+
+import (
+	"cmp"
+	"go/ast"
+	"go/token"
+	"go/types"
+	"maps"
+	"slices"
+
+	"golang.org/x/tools/go/ssa"
+
+	"github.com/guardgen/guardgen/generator/internal/diag"
+	"github.com/guardgen/guardgen/generator/internal/sinks"
+	"github.com/guardgen/guardgen/generator/internal/valueflow"
+)
+
+// A Package is type-checked source.
+type Package struct {
+	Types *types.Package
+	Files []*ast.File
+	Info  *types.Info
+}
+
+// Input is the code to survey.
+type Input struct {
+	Fset     *token.FileSet
+	Packages []Package
+	// Imported is what is known about the packages that are not given.
+	Imported []*Facts
+	// Partial says that callers may exist in packages that are not given.
+	// What such a caller could put right is passed on in Facts, not reported.
+	Partial bool
+}
+
+// Result is what a survey found, each list in a stable order.
+type Result struct {
+	Tools      []*Tool
+	Unresolved []Unresolved
+	Servers    []Server
+	Uncovered  []Note
+	Findings   []Finding
+	Registries []*Registry
+	Facts      *Facts
+}
+
+// A Tool is one name in one framework.
+type Tool struct {
+	Name        string
+	Framework   string
+	Definitions []Definition // at least one
+	Guarded     bool
+	Declared    bool
+}
+
+// A Definition is one place that gives a tool its name.
+type Definition struct {
+	Pos         diag.Pos
+	Description string
+	Hints       map[sinks.Hint]bool
+}
+
+// Unresolved is a tool whose name is not known before the program runs.
+type Unresolved struct {
+	Pattern   string // with * for what is unknown
+	Framework string
+	Pos       diag.Pos
+	Reason    string
+}
+
+// A Server is the place where an MCP server is constructed.
+type Server struct {
+	Framework *sinks.Framework
+	Pos       diag.Pos
+	Guarded   bool
+}
+
+// A Note is code that a model can reach and that guardgen does not cover.
+type Note struct {
+	Pos  diag.Pos
+	What string
+}
+
+type survey struct {
+	Input
+	result *Result
+
+	files     map[*token.File]source
+	generated map[*token.File]bool
+	visible   map[string]*types.Package // by import path
+	sinks     map[types.Object]sinks.Match
+	known     *Facts // of the imports
+	allows    []*allow
+
+	prog   *ssa.Program
+	flow   *valueflow.Program
+	sites  []*site
+	siteAt map[ssa.Instruction]*site
+
+	guards      []*guardCall
+	servers     []*server
+	toolTypes   []*toolType
+	knownBodies map[string]string
+	accounted   map[*site]bool // tools that need no finding of their own
+	tools       map[[2]string]*naming
+	unresolved  map[Unresolved]bool
+}
+
+// Run surveys the code.
+func Run(in Input) *Result {
+	s := &survey{
+		Input:      in,
+		result:     &Result{Facts: newFacts()},
+		files:      map[*token.File]source{},
+		generated:  map[*token.File]bool{},
+		visible:    map[string]*types.Package{},
+		sinks:      map[types.Object]sinks.Match{},
+		known:      mergeFacts(in.Imported),
+		siteAt:     map[ssa.Instruction]*site{},
+		accounted:  map[*site]bool{},
+		tools:      map[[2]string]*naming{},
+		unresolved: map[Unresolved]bool{},
+	}
+	s.readFiles()
+	for _, pkg := range in.Packages {
+		s.see(pkg.Types)
+	}
+	s.addRegistrars()
+	if len(s.sinks) > 0 || len(s.registries()) > 0 || len(s.known.Pending)+len(s.known.NameParams)+len(s.known.Unguarded) > 0 {
+		s.buildSSA()
+		s.findSites()
+		s.checkServers()
+		s.checkTools()
+		s.checkNames()
+	}
+	s.checkBodies()
+	s.checkAllows()
+	return s.finish()
+}
+
+// see records a package, its imports and their sinks.
+func (s *survey) see(pkg *types.Package) {
+	if s.visible[pkg.Path()] != nil {
+		return
+	}
+	s.visible[pkg.Path()] = pkg
+	if !s.given(pkg) { // a framework's own code is not a use of it
+		maps.Copy(s.sinks, sinks.In(pkg))
+	}
+	for _, imported := range pkg.Imports() {
+		s.see(imported)
+	}
+}
+
+func (s *survey) given(pkg *types.Package) bool {
+	return slices.ContainsFunc(s.Packages, func(p Package) bool { return p.Types == pkg })
+}
+
+func (s *survey) buildSSA() {
+	s.prog = ssa.NewProgram(s.Fset, 0)
+	var built []*ssa.Package
+	for _, pkg := range s.Packages {
+		built = append(built, s.prog.CreatePackage(pkg.Types, pkg.Files, pkg.Info, true))
+	}
+	for _, pkg := range s.visible {
+		if s.prog.Package(pkg) == nil {
+			s.prog.CreatePackage(pkg, nil, nil, true)
+		}
+	}
+	s.prog.Build()
+	s.flow = valueflow.New(s.prog, built, valueflow.Config{
+		Skip: func(fn *ssa.Function) bool { return fn.Syntax() != nil && s.ignored(fn.Pos()) },
+		Sets: func(fn *types.Func) map[string]int {
+			if match, ok := s.sinks[fn]; ok {
+				return match.Sets
+			}
+			return nil
+		},
+	})
+}
+
+func (s *survey) finish() *Result {
+	r := s.result
+	r.Unresolved = slices.SortedFunc(maps.Keys(s.unresolved), func(a, b Unresolved) int {
+		return cmp.Or(ComparePos(a.Pos, b.Pos), cmp.Compare(a.Pattern, b.Pattern), cmp.Compare(a.Reason, b.Reason))
+	})
+	// One line for each unknown is enough, however many trails lead to it.
+	r.Unresolved = slices.CompactFunc(r.Unresolved, func(a, b Unresolved) bool { return a.Pos == b.Pos && a.Pattern == b.Pattern })
+	slices.SortFunc(r.Uncovered, func(a, b Note) int { return ComparePos(a.Pos, b.Pos) })
+	r.Uncovered = slices.Compact(r.Uncovered)
+	r.Findings = SortFindings(r.Findings)
+	for _, pkg := range s.Packages {
+		r.Facts.Packages[pkg.Types.Path()] = true
+	}
+	r.Facts.Registries = r.Registries
+	r.Facts.inherit(s.known)
+	return r
+}
+
+// ComparePos orders positions by file, line and column.
+func ComparePos(a, b diag.Pos) int {
+	return cmp.Or(cmp.Compare(a.File, b.File), cmp.Compare(a.Line, b.Line), cmp.Compare(a.Col, b.Col))
+}
