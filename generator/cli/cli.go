@@ -23,6 +23,9 @@ var errFindings = errors.New("findings")
 
 // Main runs the command line in os.Args and returns the exit code.
 func Main() int {
+	if code, served := serveGo(os.Args[1:]); served {
+		return code
+	}
 	root := &cobra.Command{
 		Use:   "guardgen",
 		Short: "Generate guarded wrappers for agent tools, and fail the build on unguarded ones",
@@ -56,7 +59,12 @@ Exit codes: 0 success; 1 findings or an invalid manifest; 2 wrong usage or code 
 
 // commands lists the subcommands, each of which has a file of its own.
 func commands() []*cobra.Command {
-	return []*cobra.Command{}
+	return []*cobra.Command{
+		scanCommand(),
+		initCommand(),
+		checkCommand(),
+		generateCommand(),
+	}
 }
 
 func version() string {

@@ -32,8 +32,7 @@ func Bind[A, R any](r *Registry, decl Tool[A, R]) *Bound[A, R] {
 		f.init(r, t, f)
 		return &f.Call
 	}
-	if strings.Contains(t.Name, "*") {
-		t.parts = strings.Split(t.Name, "*")
+	if t.pattern = strings.Contains(t.Name, "*"); t.pattern {
 		r.patterns = append(r.patterns, t)
 	}
 	r.tools, r.byName[t.Name] = append(r.tools, t), t
@@ -75,6 +74,7 @@ type typed interface {
 	checks()
 	amount(spend int) (ledger.Amount, error)
 	body() error
+	detachedBody(context.Context) ([]byte, error)
 	decodeResult(*codec.Reader)
 	encodeResult(*codec.Writer)
 	ensures() bool
@@ -92,11 +92,9 @@ type frame[A, R any] struct {
 	result R
 }
 
-func (f *frame[A, R]) decode(r *codec.Reader)       { f.decl.Decode(r, &f.args) }
-func (f *frame[A, R]) encode(w *codec.Writer)       { f.decl.Encode(w, &f.args) }
-func (f *frame[A, R]) decodeResult(r *codec.Reader) { f.decl.DecodeResult(r, &f.result) }
-func (f *frame[A, R]) encodeResult(w *codec.Writer) { f.decl.EncodeResult(w, &f.result) }
-func (f *frame[A, R]) clear()                       { f.args, f.result = *new(A), *new(R) }
+func (f *frame[A, R]) decode(r *codec.Reader) { f.decl.Decode(r, &f.args) }
+func (f *frame[A, R]) encode(w *codec.Writer) { f.decl.Encode(w, &f.args) }
+func (f *frame[A, R]) clear()                 { f.args, f.result = *new(A), *new(R) }
 
 func (f *frame[A, R]) validate() error {
 	if f.decl.Validate == nil {
@@ -106,12 +104,25 @@ func (f *frame[A, R]) validate() error {
 }
 
 func (f *frame[A, R]) collect(vs *Values) {
-	if f.decl.Marked != nil {
-		f.decl.Marked(vs, &f.args)
+	for _, collect := range f.decl.Marked {
+		collect(vs, &f.args)
 	}
-	if f.decl.Keyed != nil {
-		f.decl.Keyed(vs, &f.args)
+}
+
+func (f *frame[A, R]) decodeResult(r *codec.Reader) {
+	if f.decl.DecodeResult == nil {
+		codec.ReadAny(r, new(any))
+		return
 	}
+	f.decl.DecodeResult(r, &f.result)
+}
+
+func (f *frame[A, R]) encodeResult(w *codec.Writer) {
+	if f.decl.EncodeResult == nil {
+		codec.WriteAny(w, new(any))
+		return
+	}
+	f.decl.EncodeResult(w, &f.result)
 }
 
 func (f *frame[A, R]) secrets(vs *Values) {
@@ -168,6 +179,17 @@ func (f *frame[A, R]) amount(spend int) (ledger.Amount, error) {
 func (f *frame[A, R]) body() (err error) {
 	f.result, err = execute(f.ctx, &f.Call, f.decl.Body, f.args)
 	return err
+}
+
+// detachedBody runs the body without writing to the frame.
+func (f *frame[A, R]) detachedBody(ctx context.Context) ([]byte, error) {
+	own := frame[A, R]{decl: f.decl}
+	var err error
+	if own.result, err = f.decl.Body(ctx, f.args); err != nil {
+		return nil, err
+	}
+	own.encodeResult(&own.writer)
+	return own.writer.Bytes()
 }
 
 func (f *frame[A, R]) ensures() (passed bool) {

@@ -97,11 +97,15 @@ func (r *Registry) refuseUnknown(ctx context.Context, name string) error {
 func (c *Call) forward(handler Handler) ([]byte, error) { return c.receive(c.handOver(handler)) }
 
 func (c *Call) handOver(handler Handler) ([]byte, error) {
-	args := c.note().raw
-	if !c.undecoded {
-		args = c.notes.args
+	return execute(c.ctx, c, handler, c.forwarded())
+}
+
+// forwarded returns the arguments for an existing handler.
+func (c *Call) forwarded() []byte {
+	if c.undecoded {
+		return slices.Clone(c.notes.raw)
 	}
-	return execute(c.ctx, c, handler, slices.Clone(args))
+	return slices.Clone(c.notes.args)
 }
 
 // receive finishes a call with what an existing handler returned.

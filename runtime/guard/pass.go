@@ -3,6 +3,7 @@ package guard
 import (
 	"context"
 	"errors"
+	"slices"
 )
 
 // ErrUnfinished, returned by a [Handler] under [Pass.Run], leaves the call
@@ -13,8 +14,12 @@ var ErrUnfinished = errors.New("guard: the call is not finished")
 // later or in several steps. It must be Run to its end, or abandoned.
 type Pass struct {
 	call *Call // nil once it has ended
-	run  *run
-	tool *tool
+
+	// What a handler may use, even after a timeout has ended the call.
+	run     *run
+	tool    *tool
+	body    func(context.Context) ([]byte, error)
+	secrets bool
 }
 
 // Admit takes a call through every stage before its body.
@@ -23,8 +28,20 @@ func (r *Registry) Admit(ctx context.Context, name string, args []byte) (*Pass, 
 	if err != nil {
 		return nil, err
 	}
-	return &Pass{c, c.run, c.tool}, nil
+	p := &Pass{call: c, run: c.run, tool: c.tool, body: c.typed.detachedBody}
+	p.secrets = len(c.note().secrets.Known) > 0 || slices.ContainsFunc(c.values.list, func(v value) bool { return c.tool.Marks[v.mark].Secret })
+	if c.tool.external {
+		p.body = func(ctx context.Context) ([]byte, error) { return r.dispatch(name)(ctx, c.forwarded()) }
+	}
+	return p, nil
 }
+
+// Body runs what [Registry.Call] would run for the call. A handler that stands
+// for one of the tools of [Registry.Served] calls it, once.
+func (p *Pass) Body(ctx context.Context) ([]byte, error) { return p.body(ctx) }
+
+// HasSecrets reports whether the call's error could hold a secret.
+func (p *Pass) HasSecrets() bool { return p.secrets }
 
 var errPassEnded = errors.New("guard: the call has already ended")
 
@@ -60,6 +77,10 @@ func (p *Pass) Run(handler Handler) (result []byte, err error) {
 // resume checks what may have changed while a call waited for more input.
 func (c *Call) resume() bool {
 	defer c.contain()
+	if h := c.reg.runIn(c.ctx); h.statedPrincipal() != c.run.principal || h.runID() != c.run.id {
+		c.refusal = &Refusal{Code: CodeRole, Reason: "The call that this continues belongs to another run."}
+		return false
+	}
 	now := c.reg.now(false)
 	if err := c.run.change(c.ctx, func() { c.refusal = c.reg.stopped(c.handle, c.run, now) }); err != nil {
 		c.refusal = internal("The guard's store", err)

@@ -72,11 +72,11 @@ type Budget struct {
 
 // Spec is the part of a tool's declaration that does not depend on its types.
 type Spec struct {
-	Name         string // a * stands for any text
-	Description  string
-	Effect       Effect
-	Schema       string
-	ResultSchema string // empty unless the result is always an object
+	Name        string // a * stands for any text
+	Description string
+	Effect      Effect
+	Schema      string
+	ReturnsText bool // the result is declared as a string
 	Enforcement
 
 	// Stateful is set if stateful policy reads or observes the tool's calls.
@@ -96,7 +96,7 @@ type Spec struct {
 	Sends   bool // the tool has an egress level
 	Egress  Level
 
-	// Marks is the table into which a Tool's Marked and Keyed point.
+	// Marks is the table into which a Tool's Marked point.
 	Marks []Mark
 }
 
@@ -110,25 +110,30 @@ type Mark struct {
 	Secret        bool
 	Origin, Links string
 	Key           bool // some Order has this argument as its key
-	// Confine tests the value against within or hosts, which Rule names.
-	Confine func(value string) error
-	Rule    string
+
+	// Confine tests the value against the Allowed entries of within or hosts,
+	// which Rule names. CheckEntry tests an entry, as it may come from a param.
+	Rule       string
+	Confine    func(value string, allowed []string) error
+	Allowed    []string
+	CheckEntry func(entry string) error
 }
 
 // A Tool is a declaration with arguments A and result R.
 type Tool[A, R any] struct {
 	Spec
 
-	Decode       func(*codec.Reader, *A)
-	Validate     func(*A) error
-	Encode       func(*codec.Writer, *A)
+	Decode   func(*codec.Reader, *A)
+	Validate func(*A) error
+	Encode   func(*codec.Writer, *A)
+	// These two are nil where nothing needs them, or the tool has no result.
 	DecodeResult func(*codec.Reader, *R)
 	EncodeResult func(*codec.Writer, *R)
 
-	// Marked and Keyed collect the arguments that have marks, and Secrets the
-	// secret fields of a result.
-	Marked, Keyed func(*Values, *A)
-	Secrets       func(*Values, *R)
+	// Marked collect the arguments that have marks, and Secrets the secret
+	// fields of a result.
+	Marked  []func(*Values, *A)
+	Secrets func(*Values, *R)
 
 	Rules  []Rule[A]
 	Checks []Check[A]

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"crypto/rand"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
@@ -91,7 +90,7 @@ func (r *Registry) Open() (Handle, error) {
 		return Handle{}, fmt.Errorf("guard: %w", err)
 	}
 	slices.SortStableFunc(r.patterns, func(a, b *tool) int {
-		return cmp.Compare(len(b.Name)-len(b.parts), len(a.Name)-len(a.parts))
+		return cmp.Compare(len(b.Name)-strings.Count(b.Name, "*"), len(a.Name)-strings.Count(a.Name, "*"))
 	})
 	r.open.Store(true)
 	return Handle{r}, nil
@@ -111,22 +110,11 @@ func (r *Registry) lookup(name string) *tool {
 		return t
 	}
 	for _, t := range r.patterns {
-		if t.matches(name) {
+		if spell.Matches(t.Name, name) {
 			return t
 		}
 	}
 	return nil
-}
-
-// ToolInfo describes a tool to a model.
-type ToolInfo struct {
-	Name         string
-	Description  string
-	InputSchema  json.RawMessage
-	OutputSchema json.RawMessage // nil unless the result is always an object
-	Effect       Effect
-	// External is set if the tool has no body in the registry.
-	External bool
 }
 
 // Served returns the tools that Call can run, whatever the roles: those with a
@@ -137,7 +125,7 @@ func (r *Registry) Served() []ToolInfo {
 	}
 	var infos []ToolInfo
 	for _, t := range r.tools {
-		if !t.external || r.workbench != nil && t.parts == nil {
+		if !t.external || r.workbench != nil && !t.pattern {
 			infos = append(infos, t.info(t.Name))
 		}
 	}
@@ -169,7 +157,7 @@ func (r *Registry) Advertises(ctx context.Context, name string) bool {
 func (r *Registry) unknown(ctx context.Context, name string) *Refusal {
 	var visible []string
 	for _, t := range r.tools {
-		if t.parts == nil && r.Advertises(ctx, t.Name) {
+		if !t.pattern && r.Advertises(ctx, t.Name) {
 			visible = append(visible, t.Name)
 		}
 	}

@@ -139,6 +139,13 @@ func (h *Run) currentRoles() []string {
 	return h.roles
 }
 
+func (h *Run) runID() string {
+	if h == nil || h.run == nil {
+		return ""
+	}
+	return h.run.id
+}
+
 func (h *Run) copyOfRoles() []string { return slices.Clone(h.currentRoles()) }
 
 func (h *Run) statedPrincipal() string {

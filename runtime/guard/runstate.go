@@ -217,7 +217,7 @@ func (r *run) succeed(t *tool) { r.use(t).Succeeded = true }
 func (r *run) count(t *tool, name string, change int64) {
 	r.calls += change
 	r.use(t).Admitted += change
-	if t.parts == nil || len(name) > maxName {
+	if !t.pattern || len(name) > maxName {
 		return
 	}
 	if _, known := r.matched[name]; known || len(r.matched) < maxMatched {

@@ -118,7 +118,7 @@ func (c *Call) consult() {
 	c.checked, c.objections = true, c.objections[:0]
 	for _, v := range c.values.list {
 		if m := &c.tool.Marks[v.mark]; m.Confine != nil {
-			if err := m.Confine(v.text); err != nil {
+			if err := m.Confine(v.text, m.Allowed); err != nil {
 				c.objections = append(c.objections, objection{rule: m.Rule, reason: m.Path + ": " + err.Error()})
 				if !c.tool.Observe {
 					return

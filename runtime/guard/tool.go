@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 	"sync"
 	"sync/atomic"
 )
@@ -13,7 +12,7 @@ import (
 type tool struct {
 	Spec
 	index    int
-	parts    []string // a pattern's text between the stars; nil for an exact name
+	pattern  bool
 	external bool
 	frames   sync.Pool // of *Call
 
@@ -76,23 +75,16 @@ func (t *tool) link(r *Registry) error {
 		t.byPrincipal = t.byPrincipal || m.per == PerPrincipal
 	}
 	for _, m := range t.Marks {
+		for _, entry := range m.Allowed {
+			if err := m.CheckEntry(entry); err != nil {
+				errs = append(errs, fmt.Errorf("%s of %s in %s: %w", m.Rule, m.Path, t.Name, err))
+			}
+		}
 		t.consults = t.consults || m.Confine != nil
 		t.hasOrigin = t.hasOrigin || m.Origin != "" || m.Links != ""
 	}
 	r.explains = r.explains || t.hasOrigin
 	return errors.Join(errs...)
-}
-
-// matches reports whether a name fits the tool's pattern.
-func (t *tool) matches(name string) bool {
-	rest, ok := strings.CutPrefix(name, t.parts[0])
-	last := len(t.parts) - 1
-	for _, part := range t.parts[1:last] {
-		if ok {
-			_, rest, ok = strings.Cut(rest, part)
-		}
-	}
-	return ok && strings.HasSuffix(rest, t.parts[last])
 }
 
 func (t *tool) admits(roles []string) bool {
@@ -105,11 +97,10 @@ func (t *tool) admits(roles []string) bool {
 }
 
 func (t *tool) info(name string) ToolInfo {
-	info := ToolInfo{Name: name, Description: t.Description, InputSchema: []byte(t.Schema), Effect: t.Effect, External: t.external}
-	if t.ResultSchema != "" {
-		info.OutputSchema = []byte(t.ResultSchema)
+	return ToolInfo{
+		Name: name, Description: t.Description, InputSchema: []byte(t.Schema),
+		Effect: t.Effect, External: t.external, ReturnsText: t.ReturnsText,
 	}
-	return info
 }
 
 // takeSlot claims one of the tool's concurrent slots. With force, as in

@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"strings"
 )
 
 // A Workbench lists tools and calls them by name. It may also be a
@@ -13,6 +14,30 @@ type Workbench interface {
 	// Call returns an error only if the call could not be made. A tool's own
 	// failure is a Result with IsError set.
 	Call(ctx context.Context, name string, args []byte) (Result, error)
+}
+
+// ToolInfo describes a tool to a model.
+type ToolInfo struct {
+	Name        string
+	Description string
+	InputSchema json.RawMessage
+	Effect      Effect
+	// External is set if the tool has no body in the registry, and ReturnsText
+	// if its result is declared as a string.
+	External, ReturnsText bool
+	// Native is the definition in a workbench's own form, which the guard
+	// passes on unread.
+	Native any
+}
+
+// ResultOf returns the JSON that policy reads when the tool answers with text:
+// the object or list that the text holds, or else the text as a string.
+func (t ToolInfo) ResultOf(text string) []byte {
+	trimmed := []byte(strings.TrimSpace(text))
+	if !t.ReturnsText && len(trimmed) > 0 && (trimmed[0] == '{' || trimmed[0] == '[') && json.Valid(trimmed) {
+		return trimmed
+	}
+	return TextResult(text).Content
 }
 
 // A Result is what a tool gives the model.

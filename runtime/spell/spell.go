@@ -1,5 +1,6 @@
-// Package spell finds the valid word that a misspelt one was meant to be.
-// The generator and the runtime share it; programs have no need of it.
+// Package spell compares names: a misspelt one with the valid ones, and any
+// with a pattern. The generator and the runtime share it; programs have no need
+// of it.
 package spell
 
 import "strings"
@@ -21,6 +22,22 @@ func Nearest(word string, valid []string) (nearest string, likely bool) {
 		}
 	}
 	return nearest, least >= 0 && least <= max(1, (len(typed)+1)/3)
+}
+
+// Matches reports whether a name fits a pattern, in which * stands for any text.
+func Matches(pattern, name string) bool {
+	part, pattern, wild := strings.Cut(pattern, "*")
+	if !wild {
+		return part == name
+	}
+	name, ok := strings.CutPrefix(name, part)
+	for ok {
+		if part, pattern, wild = strings.Cut(pattern, "*"); !wild {
+			return strings.HasSuffix(name, part)
+		}
+		_, name, ok = strings.Cut(name, part)
+	}
+	return false
 }
 
 // distance counts insertions, deletions, substitutions and swaps of neighbours.

@@ -28,6 +28,8 @@ type Result struct {
 	// left out, and named in Rejected.
 	Tools    []*model.Tool
 	Rejected []string
+	// Files are the hand-written files of the folder's package.
+	Files []string
 	// Declared holds the package-level names of the hand-written files.
 	Declared map[string]diag.Pos
 }
@@ -63,7 +65,7 @@ func Scan(dir string, patterns []model.Ref, tags []string, diags *diag.List) (*R
 	if err != nil {
 		return nil, err
 	}
-	result := &Result{ImportPath: s.importPath}
+	result := &Result{ImportPath: s.importPath, Files: own}
 	result.Package, result.Declared = s.declarations(own)
 	found, err := s.search(own, patterns)
 	if err != nil {

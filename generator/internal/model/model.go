@@ -17,6 +17,12 @@ type Registry struct {
 	Package    string
 	ImportPath string // empty outside a module
 
+	// Tags are the build tags under which Go code was read. Files are the
+	// package's hand-written files, and Declared their package-level names.
+	Tags     []string
+	Files    []string
+	Declared map[string]diag.Pos
+
 	Adapters []Ref
 	Tools    []*Tool // in order of name
 	Types    []*Type // the manifest's named schemas
@@ -73,7 +79,7 @@ type Tool struct {
 	Roles         []string
 	Rules         []*Rule
 	Approval      bool
-	Checks        []Ref
+	Checks        []Check
 	Limits        ToolLimits
 	After         []Order
 	NotAfter      []Order
@@ -84,6 +90,14 @@ type Tool struct {
 	Secrecy string  // of the result; empty for public
 	Egress  string  // empty if the tool sends nothing out
 	Vouches []Named // kind and values
+}
+
+// A Check is one of the user's own predicates over a tool's arguments.
+type Check struct {
+	Ref
+	// Method is its name in Handlers. Tools with the same Go type of arguments
+	// share a check's method.
+	Method string
 }
 
 // Func is the body of a code-first tool.

@@ -174,6 +174,8 @@ type List struct {
 	Pos    diag.Pos
 	Values []string
 	Params []Ref // without the "params." prefix
+	// Entries are both kinds as they were written, since their order matters.
+	Entries []string
 }
 
 // A Ref is a name where the user wrote it.

@@ -49,6 +49,7 @@ func (p *parser) list(key, v *yamldoc.Node) *model.List {
 		p.diags.Errorf(v.Pos, "%s must be a list with at least one entry, or a param such as params.allowed; correct it", key.Text)
 	}
 	for _, item := range items {
+		list.Entries = append(list.Entries, item.Text)
 		if item.Kind != yamldoc.String || item.Text == "" {
 			p.diags.Errorf(item.Pos, "an entry of %s must be text that is not empty; correct it", key.Text)
 		} else if name, ok := strings.CutPrefix(item.Text, "params."); ok {

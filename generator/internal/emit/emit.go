@@ -1,0 +1,150 @@
+// Package emit prints a resolved registry as Go source.
+package emit
+
+import (
+	"bytes"
+	"crypto/sha256"
+	"encoding/hex"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/dave/jennifer/jen"
+
+	"github.com/guardgen/guardgen/generator/internal/codecgen"
+	"github.com/guardgen/guardgen/generator/internal/goscan"
+	"github.com/guardgen/guardgen/generator/internal/gospell"
+	"github.com/guardgen/guardgen/generator/internal/model"
+	"github.com/guardgen/guardgen/generator/internal/policy"
+)
+
+// RuntimeVersion is the constant that a runtime has if it can run this output.
+const RuntimeVersion = "UpgradeGuardgenIfUndefinedV1"
+
+const (
+	guardPkg   = gospell.Runtime + "/guard"
+	codecPkg   = gospell.Runtime + "/codec"
+	confinePkg = gospell.Runtime + "/confine"
+)
+
+// API reports whether the user's version of a package has a name, or a type's
+// field or method when given two.
+type API func(importPath string, name ...string) bool
+
+type emitter struct {
+	reg     *model.Registry
+	tools   []*policy.Tool
+	codecs  *codecgen.Gen
+	decls   map[string]jen.Code // what compiled expressions need, by its text
+	imports map[string]string   // the names of the user's packages
+}
+
+// Files returns the generated files by base name.
+func Files(reg *model.Registry, tools []*policy.Tool, has API) (map[string][]byte, error) {
+	e := &emitter{reg: reg, tools: tools, codecs: codecgen.New(reg.ImportPath), decls: map[string]jen.Code{}, imports: userPackages(reg)}
+	for _, t := range reg.Types {
+		e.codecs.Declare(t)
+	}
+	// The policy comes first, as it asks for the types and the codecs.
+	code := map[string][]jen.Code{"policy": append(e.policy(), e.paramSet()...)}
+	options := e.paramOptions()
+	code["types"], code["codec"] = e.codecs.Types(), e.codecs.Funcs()
+
+	files, hash := map[string][]byte{}, sha256.New()
+	for _, part := range slices.Sorted(maps.Keys(code)) {
+		if len(code[part]) > 0 {
+			text, err := e.render(code[part])
+			if err != nil {
+				return nil, err
+			}
+			files["guardgen_"+part+".go"] = text
+			hash.Write(text)
+		}
+	}
+	text, err := e.render(append(e.registry(hex.EncodeToString(hash.Sum(nil)[:16])), options...))
+	if err != nil {
+		return nil, err
+	}
+	files["guardgen_tools.go"] = text
+	for _, adapter := range reg.Adapters {
+		if files[AdapterFile(adapter.Name)], err = e.adapter(adapter.Name, has); err != nil {
+			return nil, err
+		}
+	}
+	for name, text := range files {
+		if files[name], err = avoidNames(text, reg.Declared); err != nil {
+			return nil, err
+		}
+	}
+	return files, nil
+}
+
+func (e *emitter) render(decls []jen.Code) ([]byte, error) {
+	f := jen.NewFilePathName(e.reg.ImportPath, e.reg.Package)
+	f.HeaderComment(goscan.Header)
+	e.nameImports(f)
+	for _, decl := range decls {
+		f.Add(decl).Line()
+	}
+	var text bytes.Buffer
+	if err := f.Render(&text); err != nil {
+		return nil, fmt.Errorf("the generated code is not valid Go, which is a bug in guardgen: %w", err)
+	}
+	return groupImports(text.Bytes())
+}
+
+func guard(name string) *jen.Statement { return jen.Qual(guardPkg, name) }
+
+// A literal is the fields of a struct literal, in the order they are set.
+type literal []jen.Code
+
+// set adds a field, unless its value is nil.
+func (l *literal) set(name string, value jen.Code) {
+	if value != nil {
+		*l = append(*l, jen.Id(name).Op(":").Add(value))
+	}
+}
+
+func (l *literal) flag(name string, value bool) {
+	if value {
+		l.set(name, jen.True())
+	}
+}
+
+func (l *literal) number(name string, value int) {
+	if value != 0 {
+		l.set(name, jen.Lit(value))
+	}
+}
+
+func (l *literal) text(name, value string) {
+	if value != "" {
+		l.set(name, gospell.Text(value))
+	}
+}
+
+// list adds a slice field, unless it has no items.
+func (l *literal) list(name string, item jen.Code, items []jen.Code) {
+	if len(items) > 0 {
+		l.set(name, jen.Index().Add(item).Add(lines(items)))
+	}
+}
+
+func (l *literal) strings(name string, values []string) {
+	if len(values) > 0 {
+		l.set(name, stringList(values))
+	}
+}
+
+func stringList(values []string) *jen.Statement {
+	return jen.Index().String().ValuesFunc(func(g *jen.Group) {
+		for _, v := range values {
+			g.Add(gospell.Text(v))
+		}
+	})
+}
+
+// lines prints the braces of a composite literal with one item to a line.
+func lines(items []jen.Code) *jen.Statement {
+	return jen.Custom(jen.Options{Open: "{", Close: "}", Separator: ",", Multi: true}, items...)
+}

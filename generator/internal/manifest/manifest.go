@@ -1,0 +1,157 @@
+// Package manifest reads guardgen.yaml. It checks each key by itself; what
+// depends on schemas, Go code or other keys is left to package resolve.
+package manifest
+
+import (
+	"errors"
+	"go/token"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/guardgen/guardgen/generator/internal/diag"
+	"github.com/guardgen/guardgen/generator/internal/model"
+	"github.com/guardgen/guardgen/generator/internal/yamldoc"
+)
+
+// Name is the manifest's file name. It may also end in .yml.
+const Name = "guardgen.yaml"
+
+// Adapters are the valid entries of the adapters key.
+var Adapters = []string{"mcp", "mcp-go"}
+
+// A File is a manifest as it was written.
+type File struct {
+	// Registry holds the keys that need no resolving. It has no tools yet.
+	Registry model.Registry
+
+	Package       model.Ref
+	Scan, Schemas []model.Ref
+	Omit          []model.Ref
+	Types, Params *yamldoc.Node
+	Tools         []*Entry
+}
+
+// An Entry is one key of tools.
+type Entry struct {
+	// Tool has neither types nor a source yet, and its mode is not set.
+	Tool model.Tool
+
+	Args, Result            *yamldoc.Node
+	External, Observe, Halt *bool
+	// Keys says where each of the entry's keys stands.
+	Keys map[string]diag.Pos
+}
+
+// Find returns the path of the manifest in dir, or "" if there is none.
+func Find(dir string, diags *diag.List) (string, error) {
+	var found string
+	for _, name := range []string{Name, "guardgen.yml"} {
+		path := filepath.Join(dir, name)
+		switch _, err := os.Lstat(path); {
+		case errors.Is(err, fs.ErrNotExist):
+		case err != nil:
+			return "", err
+		case found != "":
+			diags.Errorf(diag.Pos{File: path}, "this folder has both %s and %s; merge them into one", Name, name)
+		default:
+			found = path
+		}
+	}
+	return found, nil
+}
+
+// Read reads the manifest in dir. With none, it returns an empty File. It
+// returns nil if diags says why the text cannot be parsed at all.
+func Read(dir string, diags *diag.List) (*File, error) {
+	path, err := Find(dir, diags)
+	if err != nil {
+		return nil, err
+	}
+	f := &File{Registry: model.Registry{Dir: dir, Manifest: path}}
+	if path == "" {
+		return f, nil
+	}
+	root, err := yamldoc.Read(path, diags)
+	if root == nil {
+		return nil, err
+	}
+	reader{diags}.file(f, root)
+	return f, nil
+}
+
+func (r reader) file(f *File, root *yamldoc.Node) {
+	reg := &f.Registry
+	if root.Kind == yamldoc.Null {
+		r.Errorf(root.Pos, "the manifest is empty; start it with version: 1")
+		return
+	}
+	r.object(root, "the manifest", keys{
+		"version":    r.version,
+		"package":    func(n *yamldoc.Node) { f.Package = r.packageName(n) },
+		"adapters":   func(n *yamldoc.Node) { reg.Adapters = r.adapters(n) },
+		"scan":       func(n *yamldoc.Node) { f.Scan = r.names(n, "scan") },
+		"schemas":    func(n *yamldoc.Node) { f.Schemas = r.names(n, "schemas") },
+		"omit":       func(n *yamldoc.Node) { f.Omit = r.names(n, "omit") },
+		"mode":       func(n *yamldoc.Node) { reg.Observe = *r.mode(n) },
+		"on_refusal": func(n *yamldoc.Node) { reg.Halt = *r.onRefusal(n) },
+		"flow":       func(n *yamldoc.Node) { reg.StrictFlow = r.choice(n, "flow", "warn", "strict") == "strict" },
+		"types":      func(n *yamldoc.Node) { f.Types = r.schemas(n, "types") },
+		"params":     func(n *yamldoc.Node) { f.Params = r.schemas(n, "params") },
+		"limits":     func(n *yamldoc.Node) { reg.Limits = r.runLimits(n) },
+		"budgets":    func(n *yamldoc.Node) { reg.Budgets = r.budgets(n) },
+		"rules":      func(n *yamldoc.Node) { reg.Rules = r.rules(n, "all") },
+		"registrars": func(n *yamldoc.Node) { reg.Registrars = r.registrars(n) },
+		"tools": func(n *yamldoc.Node) {
+			for _, p := range r.pairs(n, "tools") {
+				f.Tools = append(f.Tools, r.entry(p.Key, p.Value))
+			}
+		},
+	}, "version")
+}
+
+func (r reader) version(n *yamldoc.Node) {
+	if n.Kind != yamldoc.Number || n.Text != "1" {
+		r.Errorf(n.Pos, "version %s is not one that this guardgen reads; write version: 1, or upgrade guardgen", n.JSON())
+	}
+}
+
+func (r reader) packageName(n *yamldoc.Node) model.Ref {
+	name := r.text(n, "package")
+	if n.Kind == yamldoc.String && (!token.IsIdentifier(name) || name == "_") {
+		r.Errorf(n.Pos, "%q is not a Go package name; use letters, digits and underscores, and no keyword", name)
+		return model.Ref{}
+	}
+	return model.Ref{Name: name, Pos: n.Pos}
+}
+
+func (r reader) adapters(n *yamldoc.Node) []model.Ref {
+	return slices.DeleteFunc(r.names(n, "adapters"), func(a model.Ref) bool {
+		known := slices.Contains(Adapters, a.Name)
+		if !known {
+			r.Errorf(a.Pos, "unknown adapter %q; %s", a.Name, diag.Suggest(a.Name, Adapters))
+		}
+		return !known
+	})
+}
+
+// schemas returns a map of schemas, which package schema reads later.
+func (r reader) schemas(n *yamldoc.Node, what string) *yamldoc.Node {
+	if r.pairs(n, what); n.Kind != yamldoc.Map {
+		return nil
+	}
+	return n
+}
+
+func (r reader) registrars(n *yamldoc.Node) (list []model.Registrar) {
+	for _, item := range r.items(n, "registrars") {
+		reg := model.Registrar{NameArg: -1}
+		r.object(item, "a registrar", keys{
+			"func":     func(n *yamldoc.Node) { reg.Func = r.funcName(n) },
+			"name_arg": func(n *yamldoc.Node) { reg.NameArg = r.integer(n, "name_arg", 0) },
+		}, "func")
+		list = append(list, reg)
+	}
+	return list
+}

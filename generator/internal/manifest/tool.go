@@ -1,0 +1,143 @@
+package manifest
+
+import (
+	"fmt"
+	"go/token"
+
+	"github.com/guardgen/guardgen/generator/internal/diag"
+	"github.com/guardgen/guardgen/generator/internal/model"
+	"github.com/guardgen/guardgen/generator/internal/yamldoc"
+)
+
+var levels = []string{"public", "internal", "confidential", "restricted"}
+
+func (r reader) entry(key, value *yamldoc.Node) *Entry {
+	e := &Entry{Tool: model.Tool{Name: r.name(key, "a tool's name").Name, Pos: key.Pos}, Keys: map[string]diag.Pos{}}
+	if value.Kind == yamldoc.Null {
+		return e
+	}
+	for _, p := range value.Pairs {
+		e.Keys[p.Key.Text] = p.Key.Pos
+	}
+	t := &e.Tool
+	r.object(value, "tool "+t.Name, keys{
+		"description": func(n *yamldoc.Node) { t.Description = r.text(n, "description") },
+		"effect":      func(n *yamldoc.Node) { t.Effect = r.choice(n, "effect", "read", "write", "destructive") },
+		"external":    func(n *yamldoc.Node) { e.External = r.boolean(n, "external") },
+		"remote":      func(n *yamldoc.Node) { t.Remote = *r.boolean(n, "remote") },
+		"go_name":     func(n *yamldoc.Node) { t.GoName = r.goName(n) },
+		"args":        func(n *yamldoc.Node) { e.Args = r.schemas(n, "args") },
+		"result":      func(n *yamldoc.Node) { e.Result = n },
+		"mode":        func(n *yamldoc.Node) { e.Observe = r.mode(n) },
+		"on_refusal":  func(n *yamldoc.Node) { e.Halt = r.onRefusal(n) },
+		"roles":       func(n *yamldoc.Node) { t.Roles = r.roles(n) },
+		"rules":       func(n *yamldoc.Node) { t.Rules = r.rules(n, "rule") },
+		"approval":    func(n *yamldoc.Node) { t.Approval = r.choice(n, "approval", "always") == "always" },
+		"checks":      func(n *yamldoc.Node) { t.Checks = r.checks(n) },
+		"limits":      func(n *yamldoc.Node) { t.Limits = r.toolLimits(n) },
+		"after":       func(n *yamldoc.Node) { t.After = r.orders(n, "after") },
+		"not_after":   func(n *yamldoc.Node) { t.NotAfter = r.orders(n, "not_after") },
+		"spends":      func(n *yamldoc.Node) { t.Spends = r.named(n, "spends") },
+		"ensures":     func(n *yamldoc.Node) { t.Ensures = r.ensures(n) },
+		"trust":       func(n *yamldoc.Node) { t.Trusted = r.choice(n, "trust", "untrusted", "trusted") == "trusted" },
+		"secrecy":     func(n *yamldoc.Node) { t.Secrecy = r.choice(n, "secrecy", levels...) },
+		"egress":      func(n *yamldoc.Node) { t.Egress = r.choice(n, "egress", levels...) },
+		"vouches":     func(n *yamldoc.Node) { t.Vouches = r.named(n, "vouches") },
+	})
+	if t.Secrecy == "public" {
+		t.Secrecy = ""
+	}
+	return e
+}
+
+func (r reader) goName(n *yamldoc.Node) string {
+	name := r.text(n, "go_name")
+	if n.Kind == yamldoc.String && (!token.IsIdentifier(name) || !token.IsExported(name)) {
+		r.Errorf(n.Pos, "go_name %q is not an exported Go name; start it with a capital letter, and use only letters, digits and underscores", name)
+		return ""
+	}
+	return name
+}
+
+func (r reader) roles(n *yamldoc.Node) (roles []string) {
+	if n.Kind == yamldoc.List && len(n.Items) == 0 {
+		r.Errorf(n.Pos, "no run has a role from an empty list; name a role, or remove the key to let every run call the tool")
+	}
+	for _, ref := range r.names(n, "roles") {
+		roles = append(roles, ref.Name)
+	}
+	return roles
+}
+
+func (r reader) checks(n *yamldoc.Node) (checks []model.Check) {
+	for _, ref := range r.names(n, "checks") {
+		checks = append(checks, model.Check{Ref: ref})
+	}
+	return checks
+}
+
+func (r reader) orders(n *yamldoc.Node, what string) (orders []model.Order) {
+	for _, item := range r.items(n, what) {
+		var o model.Order
+		if item.Kind == yamldoc.Map {
+			r.object(item, "an entry of "+what, keys{
+				"tool": func(n *yamldoc.Node) { o.Tool = r.name(n, "tool") },
+				"key":  func(n *yamldoc.Node) { o.Key = r.name(n, "key") },
+			}, "tool")
+		} else {
+			o.Tool = r.name(item, "each entry of "+what)
+		}
+		if o.Tool.Name != "" {
+			orders = append(orders, o)
+		}
+	}
+	return orders
+}
+
+func (r reader) named(n *yamldoc.Node, what string) (list []model.Named) {
+	r.is(n, yamldoc.Map, what)
+	for _, p := range n.Pairs {
+		list = append(list, model.Named{Ref: r.name(p.Key, "a key of "+what), Expr: r.expr(p.Value, "each value of "+what)})
+	}
+	return list
+}
+
+// rules reads a list of rules. One with no id is named by prefix and place.
+func (r reader) rules(n *yamldoc.Node, prefix string) (rules []*model.Rule) {
+	for i, item := range r.items(n, "rules") {
+		rule := &model.Rule{ID: fmt.Sprintf("%s-%d", prefix, i+1), Pos: item.Pos, Reason: "Policy does not allow this call."}
+		known := r.ruleKeys(rule)
+		known["deny"] = func(n *yamldoc.Node) { rule.Expr = r.expr(n, "deny") }
+		known["ask"] = func(n *yamldoc.Node) { rule.Expr, rule.Ask = r.expr(n, "ask"), true }
+		if item.Get("ask") == nil {
+			r.object(item, "a rule with no ask", known, "deny")
+		} else {
+			rule.Reason = "Policy asks about this call."
+			if r.object(item, "a rule", known); item.Get("deny") != nil {
+				r.Errorf(item.Pos, "a rule has either deny or ask; split this one in two")
+			}
+		}
+		rules = append(rules, rule)
+	}
+	return rules
+}
+
+func (r reader) ensures(n *yamldoc.Node) (rules []*model.Rule) {
+	for i, item := range r.items(n, "ensures") {
+		rule := &model.Rule{ID: fmt.Sprintf("ensures-%d", i+1), Pos: item.Pos, Reason: "The result is not as policy requires."}
+		known := r.ruleKeys(rule)
+		known["holds"] = func(n *yamldoc.Node) { rule.Expr = r.expr(n, "holds") }
+		r.object(item, "an entry of ensures", known, "holds")
+		rules = append(rules, rule)
+	}
+	return rules
+}
+
+func (r reader) ruleKeys(rule *model.Rule) keys {
+	return keys{
+		"id":         func(n *yamldoc.Node) { rule.ID, rule.Pos = r.name(n, "id").Name, n.Pos },
+		"reason":     func(n *yamldoc.Node) { rule.Reason = r.text(n, "reason") },
+		"mode":       func(n *yamldoc.Node) { rule.Observe = r.mode(n) },
+		"on_refusal": func(n *yamldoc.Node) { rule.Halt = r.onRefusal(n) },
+	}
+}

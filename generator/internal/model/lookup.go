@@ -1,0 +1,91 @@
+package model
+
+import (
+	"iter"
+	"slices"
+	"strings"
+
+	"github.com/guardgen/guardgen/runtime/spell"
+)
+
+// Names returns the declared names, patterns included.
+func (r *Registry) Names() []string {
+	names := make([]string, len(r.Tools))
+	for i, t := range r.Tools {
+		names[i] = t.Name
+	}
+	return names
+}
+
+// Tool returns the entry with exactly this name, or nil.
+func (r *Registry) Tool(name string) *Tool {
+	i, ok := slices.BinarySearchFunc(r.Tools, name, func(t *Tool, name string) int { return strings.Compare(t.Name, name) })
+	if !ok {
+		return nil
+	}
+	return r.Tools[i]
+}
+
+// Lookup returns the entry that covers a name, as the runtime finds it: an
+// exact one, or else the matching pattern with the most literal text.
+func (r *Registry) Lookup(name string) *Tool {
+	best := r.Tool(name)
+	if best != nil {
+		return best
+	}
+	literal := func(t *Tool) int { return len(t.Name) - strings.Count(t.Name, "*") }
+	for _, t := range r.Tools {
+		if t.Pattern() && spell.Matches(t.Name, name) && (best == nil || literal(t) > literal(best)) {
+			best = t
+		}
+	}
+	return best
+}
+
+// Pattern reports whether the tool's name holds a wildcard.
+func (t *Tool) Pattern() bool { return strings.Contains(t.Name, "*") }
+
+// Typed reports whether Tools has a method for the tool.
+func (t *Tool) Typed() bool { return t.Source != External || t.Imported }
+
+// Handler returns the name of the tool's method in Handlers, or "" if it has none.
+func (t *Tool) Handler() string {
+	switch {
+	case t.Source == ManifestFirst:
+		return t.GoName
+	case t.Func != nil && t.Func.Object.Signature().Recv() != nil:
+		return t.Func.Object.Name()
+	}
+	return ""
+}
+
+// Parts yields t and every type inside it, each once.
+func (t *Type) Parts() iter.Seq[*Type] {
+	return func(yield func(*Type) bool) {
+		seen := map[*Type]bool{nil: true}
+		for queue := []*Type{t}; len(queue) > 0; queue = queue[1:] {
+			part := queue[0]
+			if seen[part] {
+				continue
+			}
+			if seen[part] = true; !yield(part) {
+				return
+			}
+			queue = append(queue, part.Elem, part.Extra)
+			for _, f := range part.Fields {
+				queue = append(queue, f.Type)
+			}
+		}
+	}
+}
+
+// Marked reports whether t, which may be nil, or a type inside it has marks that
+// satisfy f.
+func (t *Type) Marked(f func(Marks) bool) bool {
+	for part := range t.Parts() {
+		if f(part.Marks) {
+			return true
+		}
+	}
+	return false
+}

@@ -1,0 +1,35 @@
+package policy
+
+import (
+	"slices"
+
+	"github.com/guardgen/guardgen/generator/internal/model"
+)
+
+// markStateful finds the tools that cannot be called without a run: those
+// whose policy reads one, and those whose calls some policy would miss.
+func markStateful(reg *model.Registry, tools []*Tool) {
+	observesAll := reg.Limits.Calls > 0 || reg.Limits.Repeats > 0 || reg.Limits.Denials > 0
+	observed := map[*model.Tool]bool{}
+	egress := false
+	for _, t := range tools {
+		for _, o := range slices.Concat(t.After, t.NotAfter) {
+			observed[reg.Tool(o.Tool.Name)], t.Stateful = true, true
+		}
+		for _, u := range t.uses {
+			// Any tool taints a run by failing, so reading taint observes all.
+			observesAll = observesAll || u.Calls || u.CountsAny || u.Tainted
+			t.Stateful = t.Stateful || u.Principal || u.Roles || len(u.Counts) > 0
+			for _, name := range u.Counts {
+				observed[reg.Lookup(name)] = true
+			}
+		}
+		observesAll = observesAll || t.Args.Marked(func(m model.Marks) bool { return m.Origin != "" || m.Links != "" })
+		egress = egress || t.Egress != ""
+	}
+	for _, t := range tools {
+		labels := t.Secrecy != "" || t.Result.Marked(func(m model.Marks) bool { return m.Secret })
+		t.Stateful = t.Stateful || observesAll || observed[t.Tool] || t.Egress != "" || egress && labels ||
+			t.Limits.Calls > 0 || t.Limits.Rate > 0 || len(t.Spends) > 0
+	}
+}

@@ -1,0 +1,134 @@
+// Package resolve joins the manifest, its imported schemas and the tools found
+// in Go code into one model, and rejects what contradicts itself.
+package resolve
+
+import (
+	"cmp"
+	"go/token"
+	"maps"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/guardgen/guardgen/generator/internal/diag"
+	"github.com/guardgen/guardgen/generator/internal/goscan"
+	"github.com/guardgen/guardgen/generator/internal/manifest"
+	"github.com/guardgen/guardgen/generator/internal/model"
+	"github.com/guardgen/guardgen/generator/internal/schema"
+)
+
+type resolver struct {
+	*diag.List
+	file    *manifest.File
+	reg     *model.Registry
+	schemas *schema.Builder
+	code    map[string]*model.Tool
+	listed  map[string]schema.Listed
+	hidden  map[string]bool // the Go names taken by tools with no exported API
+}
+
+// Resolve builds the model. If diags has failed afterwards, the model is whole
+// enough for its expressions to be checked, but not to be emitted.
+func Resolve(file *manifest.File, code *goscan.Result, diags *diag.List) *model.Registry {
+	reg := file.Registry
+	r := &resolver{
+		List: diags, file: file, reg: &reg, schemas: schema.NewBuilder(diags),
+		code: map[string]*model.Tool{}, listed: map[string]schema.Listed{}, hidden: map[string]bool{},
+	}
+	reg.Package, reg.ImportPath = r.packageName(code.Package), code.ImportPath
+	reg.Files, reg.Declared = code.Files, code.Declared
+	reg.Types = r.schemas.Define(file.Types)
+	r.params()
+	r.importSchemas()
+	for _, t := range code.Tools {
+r.code[t.Name] = t
+	}
+
+	entries := map[string]*manifest.Entry{}
+	for name, t := range r.code {
+		entries[name] = &manifest.Entry{Tool: model.Tool{Name: name, Pos: t.Pos}}
+	}
+	for _, e := range file.Tools {
+		entries[e.Tool.Name] = e
+	}
+	for _, name := range slices.Sorted(maps.Keys(entries)) {
+		reg.Tools = append(reg.Tools, r.tool(entries[name]))
+	}
+
+	r.checkListed()
+	r.checkPolicy()
+	r.checkNames()
+	return &reg
+}
+
+func (r *resolver) packageName(inCode string) string {
+	stated := r.file.Package
+	if stated.Name != "" && inCode != "" && stated.Name != inCode {
+		r.Errorf(stated.Pos, "package is %q, but the Go files in this folder are package %s; remove the key, or make them agree", stated.Name, inCode)
+	}
+	folder := strings.Map(func(c rune) rune {
+		if 'a' <= c && c <= 'z' || '0' <= c && c <= '9' {
+			return c
+		}
+		return -1
+	}, strings.ToLower(filepath.Base(r.reg.Dir)))
+	if !token.IsIdentifier(folder) {
+		folder = "tools"
+	}
+	return cmp.Or(inCode, stated.Name, folder)
+}
+
+// params builds the Params struct. A param with a default always has a value,
+// so its field is no pointer.
+func (r *resolver) params() {
+	if r.file.Params == nil || len(r.file.Params.Pairs) == 0 {
+		return
+	}
+	r.reg.Params = r.schemas.Args("Params", r.file.Params, false)
+	for _, f := range r.reg.Params.Fields {
+		if f.Default != nil && string(f.Default) != "null" {
+			f.Optional, f.Type = false, f.Type.Deref()
+		}
+	}
+	r.checkUnmarked(r.file.Params.Pairs, "a param")
+}
+
+func (r *resolver) importSchemas() {
+	for _, ref := range r.file.Schemas {
+		path := filepath.FromSlash(ref.Name)
+		if !filepath.IsAbs(path) {
+			path = filepath.Join(r.reg.Dir, path)
+		}
+		listed, err := schema.ReadToolList(path, r.List)
+		if err != nil {
+			r.Errorf(ref.Pos, "cannot read %s: %v; save a server's tools/list result there, beside the manifest", ref.Name, err)
+		}
+		for _, l := range listed {
+			if first, twice := r.listed[l.Name]; twice {
+				r.Errorf(l.Pos, "tool %q is already listed at %s; keep one of them", l.Name, first.Pos)
+			} else {
+				r.listed[l.Name] = l
+			}
+		}
+	}
+}
+
+// checkListed requires a decision on each imported tool, so that one that a
+// server gained shows up in review.
+func (r *resolver) checkListed() {
+	names := slices.Sorted(maps.Keys(r.listed))
+	omitted := map[string]bool{}
+	for _, ref := range r.file.Omit {
+		omitted[ref.Name] = true
+		if _, ok := r.listed[ref.Name]; !ok {
+			r.Errorf(ref.Pos, "omit names %q, which no file under schemas lists; %s", ref.Name, diag.Suggest(ref.Name, names))
+		} else if t := r.reg.Lookup(ref.Name); t != nil {
+			r.Errorf(ref.Pos, "%q is omitted, but tool %s declares it; remove one of the two", ref.Name, t.Name)
+		}
+	}
+	for _, name := range names {
+		if !omitted[name] && r.reg.Lookup(name) == nil {
+			r.Errorf(r.listed[name].Pos, "tool %q has no entry in the manifest; add one with its effect under tools, or list it under omit to keep it from the agent", name)
+		}
+	}
+}
