@@ -70,3 +70,16 @@ func (f *Facts) inherit(from *Facts) {
 		}
 	}
 }
+
+// LibraryFacts returns the facts of a package that is not surveyed: its own
+// registry, if it has one, and those of its imports. It is nil if there is none.
+func LibraryFacts(own *Registry, imported []*Facts) *Facts {
+	facts := &Facts{Registries: mergeFacts(imported).Registries}
+	if own != nil {
+		facts.Registries = append(facts.Registries, own)
+	}
+	if len(facts.Registries) == 0 {
+		return nil
+	}
+	return facts
+}

@@ -26,16 +26,17 @@ func (s *survey) describe(d *Definition, at *site, when valueflow.Cond) {
 	}
 	values := map[sinks.Hint][]string{}
 	for _, v := range at.said {
-		if when.Agrees(v.When) && when.Agrees(v.option) && !slices.Contains(values[v.hint], v.Value) {
+		if (v.Unknown == nil || v.hint != sinks.Description) && when.Agrees(v.When) && when.Agrees(v.option) && !slices.Contains(values[v.hint], v.Value) {
 			values[v.hint] = append(values[v.hint], v.Value)
 		}
 	}
 	for hint, texts := range values {
-		if value, err := strconv.ParseBool(texts[0]); len(texts) > 1 {
-			continue // it depends on something that is not known here
-		} else if hint == sinks.Description && !strings.Contains(texts[0], "*") {
+		if len(texts) > 1 { // it depends on something that is not known here
+			continue
+		}
+		if hint == sinks.Description {
 			d.Description = texts[0]
-		} else if hint != sinks.Description && err == nil {
+		} else if value, err := strconv.ParseBool(texts[0]); err == nil {
 			d.Hints[hint] = value
 		}
 	}

@@ -12,9 +12,9 @@ import (
 
 	"golang.org/x/tools/go/ssa"
 
-	"github.com/guardgen/guardgen/generator/internal/diag"
 	"github.com/guardgen/guardgen/generator/internal/sinks"
 	"github.com/guardgen/guardgen/generator/internal/valueflow"
+	"github.com/guardgen/guardgen/runtime/spell"
 )
 
 // A naming collects the places that mention one tool.
@@ -36,7 +36,7 @@ func (s *survey) texts(at *site, path sinks.Path) []valueflow.Text {
 
 // subject tells one registration from its neighbours by the name of its tool.
 func (s *survey) subject(at *site) string {
-	texts := s.namesAt(at)
+	texts := slices.DeleteFunc(s.namesAt(at), func(t valueflow.Text) bool { return t.Value == "" })
 	if len(texts) == 0 || slices.ContainsFunc(texts, func(t valueflow.Text) bool { return t.Value != texts[0].Value }) {
 		return ""
 	}
@@ -74,7 +74,7 @@ func (s *survey) checkNames() {
 			continue
 		}
 		texts := s.namesAt(at)
-		if len(texts) == 0 && at.Kind == sinks.Add {
+		if at.Kind == sinks.Add && !slices.ContainsFunc(texts, func(t valueflow.Text) bool { return t.Value != "" }) {
 			s.unresolved[Unresolved{"*", at.Framework.Name, s.place(at.pos), "nothing in sight names the tools that " + at.Label + " registers"}] = true
 		}
 		for _, text := range texts {
@@ -242,18 +242,20 @@ func (s *survey) guardedName(n *naming) bool {
 }
 
 func (s *survey) fixUndeclared(name, manifest string) string {
-	var names []string
-	for _, r := range s.registries() {
-		for _, d := range r.Tools {
-			names = append(names, d.Name)
-		}
-	}
 	if len(s.registries()) == 0 {
 		return "draft a manifest with 'guardgen init'"
 	}
-	fix := fmt.Sprintf("add '%s: {external: true, effect: ...}' to the tools in %s and run go generate", name, manifest)
-	if hint := diag.Suggest(name, names); strings.Contains(hint, "did you mean") && !slices.Contains(names, name) {
-		return fix + ", or " + hint[strings.Index(hint, "did you mean"):]
+	var unused []string
+	for _, r := range s.registries() {
+		for _, d := range r.Tools {
+			if !slices.ContainsFunc(slices.Collect(maps.Keys(s.tools)), func(key [2]string) bool { return key[0] == d.Name }) && d.Name != name {
+				unused = append(unused, d.Name)
+			}
+		}
+	}
+	fix := fmt.Sprintf("add it to %s, with 'external: true' and its effect, and run go generate", manifest)
+	if near, ok := spell.Nearest(name, unused); ok {
+		fix += fmt.Sprintf("; or did you mean %q?", near)
 	}
 	return fix
 }

@@ -10,6 +10,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/guardgen/guardgen/generator/internal/diag"
 	"github.com/guardgen/guardgen/generator/internal/sinks"
 )
 
@@ -27,9 +28,10 @@ type Registry struct {
 
 // A Declaration is one tool of a registry.
 type Declaration struct {
-	Source string // manifest, code, external or remote
-	Name   string // may hold *
-	Body   string // Handlers.Method, or the FullName of a function
+	Source string   // manifest, code, external or remote
+	Name   string   // may hold *
+	Body   string   // Handlers.Method, or the FullName of a function
+	Pos    diag.Pos `json:"-"`
 }
 
 // A Registrar is a registration function that the manifest names.
@@ -76,17 +78,17 @@ func ReadRegistry(fset *token.FileSet, importPath string, files []*ast.File) *Re
 		}
 		for _, group := range file.Comments {
 			for _, comment := range group.List {
-				r.read(comment.Text)
+				r.read(comment.Text, diag.At(fset.Position(comment.Pos())))
 			}
 		}
 	}
 	return r
 }
 
-func (r *Registry) read(line string) {
+func (r *Registry) read(line string, pos diag.Pos) {
 	if m := declaresLine.FindStringSubmatch(line); m != nil {
 		if name, err := strconv.Unquote(m[2]); err == nil {
-			r.Tools = append(r.Tools, Declaration{Source: m[1], Name: name, Body: m[3]})
+			r.Tools = append(r.Tools, Declaration{Source: m[1], Name: name, Body: m[3], Pos: pos})
 		}
 	} else if m := registrarLine.FindStringSubmatch(line); m != nil {
 		if arg, err := strconv.Atoi(m[2]); err == nil {

@@ -125,7 +125,19 @@ func (p *Program) parameter(n *node, v *ssa.Parameter, f *frame) {
 		p.flow(loop, n, nil)
 		return
 	}
-	p.last = append(p.last, func() {
+	p.guesses = append(p.guesses, func() {
+		if called || index > 0 || fn.Signature.Recv() == nil {
+			return
+		}
+		// A library calls the method, on a value that it got as an interface.
+		for _, box := range p.boxes {
+			if types.Identical(deref(box.X.Type()), deref(v.Type())) {
+				called = true
+				p.flow(p.value(box.X, nil), n, nil)
+			}
+		}
+	})
+	p.deadEnds = append(p.deadEnds, func() {
 		if !called {
 			p.add(n, p.root(v, nil), nil)
 		}

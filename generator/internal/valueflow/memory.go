@@ -211,7 +211,7 @@ func (p *Program) elements(of *node, key ssa.Value) *node {
 		of.watch(func(o *Origin, when Cond) {
 			p.add(n, p.part(o, anyElement), when)
 			for i := range arrayLen(o) {
-				p.add(n, p.part(o, element(i)), when)
+				p.add(n, p.part(o, element(i)), p.indexed(key, o, i).and(when))
 			}
 			for i, written := range p.entries[o.Value] {
 				if !distinct(key, written) {
@@ -220,6 +220,19 @@ func (p *Program) elements(of *node, key ssa.Value) *node {
 			}
 		})
 	})
+}
+
+// indexed is the condition under which an index selects element i of an array.
+// It keeps rows[i].verb with rows[i].noun, and verbs[i] with nouns[i].
+func (p *Program) indexed(index ssa.Value, array *Origin, i int) Cond {
+	if _, constant := index.(*ssa.Const); index == nil || constant {
+		return nil
+	}
+	when := Cond{{p.number(index), int32(i)}}
+	if row := typeAt(array.Type, anyElement); inline(deref(row)) {
+		when = when.and(Cond{{p.number([2]any{index, row.String()}), array.id}})
+	}
+	return when
 }
 
 // maxArray is the length above which an array is a buffer and not a table.
@@ -277,6 +290,11 @@ func (p *Program) contents(at *Origin) *node {
 				})
 			}
 		}
+		p.deadEnds = append(p.deadEnds, func() {
+			if p.neverWritten(at) {
+				p.add(n, p.root(ssa.NewConst(nil, at.Type), nil), nil)
+			}
+		})
 		if at.Unseen() && !inline(at.Type) {
 			if modelled := p.libraryContents(at); modelled != nil {
 				p.flow(modelled, n, nil)
@@ -285,6 +303,20 @@ func (p *Program) contents(at *Origin) *node {
 			}
 		}
 	})
+}
+
+// neverWritten reports whether a location is a field that a literal leaves out.
+func (p *Program) neverWritten(at *Origin) bool {
+	if at.Type == nil || at.Unseen() || !strings.HasPrefix(at.step, ".") || strings.Contains(at.path, anyElement) {
+		return false
+	}
+	for o := at; o != nil; o = o.parent {
+		if here := (place{o.Value, o.path}); len(p.direct[here])+len(p.landed[here]) > 0 {
+			return false
+		}
+	}
+	_, basic := at.Type.Underlying().(*types.Basic)
+	return basic
 }
 
 // placeWrites finds out where the writes through pointers land, for those that

@@ -17,15 +17,16 @@ type node struct {
 
 // The solver propagates origins between nodes until nothing changes.
 type solver struct {
-	ids     int32
-	nodes   map[any]*node
-	edges   map[[2]*node]*Cond
-	origins map[originKey]*Origin
-	frames  map[frame]*frame
-	numbers map[any]int32
-	work    []func()
-	last    []func() // run when no work is left
-	texts   map[*Origin]*folding
+	ids      int32
+	nodes    map[any]*node
+	edges    map[[2]*node]*Cond
+	origins  map[originKey]*Origin
+	frames   map[frame]*frame
+	numbers  map[any]int32
+	work     []func()
+	guesses  []func() // run when no work is left
+	deadEnds []func() // run when no guess is left either
+	texts    map[*Origin]*folding
 }
 
 func newSolver() solver {
@@ -124,11 +125,17 @@ func (s *solver) flow(from, to *node, when Cond) {
 }
 
 func (s *solver) solve() {
-	for len(s.work)+len(s.last) > 0 {
-		batch := s.work
-		s.work = nil
-		if len(batch) == 0 {
-			batch, s.last = s.last, nil
+	for {
+		var batch []func()
+		switch {
+		case len(s.work) > 0:
+			batch, s.work = s.work, nil
+		case len(s.guesses) > 0:
+			batch, s.guesses = s.guesses, nil
+		case len(s.deadEnds) > 0:
+			batch, s.deadEnds = s.deadEnds, nil
+		default:
+			return
 		}
 		for _, f := range batch {
 			f()

@@ -127,7 +127,7 @@ func (p *Program) asserted(of *node, to types.Type) *node {
 		of.watch(func(o *Origin, when Cond) {
 			if box, ok := o.Value.(*ssa.MakeInterface); !ok {
 				p.add(n, o, when)
-			} else if mayEqual(box.X.Type(), to) {
+			} else if t := box.X.Type(); to == nil || types.Identical(t, to) || parameterized(t) || parameterized(to) {
 				p.flow(p.value(box.X, o.frame), n, when)
 			}
 		})

@@ -1,0 +1,31 @@
+package cli
+
+import (
+	"github.com/spf13/cobra"
+
+	"github.com/guardgen/guardgen/generator/internal/scaffold"
+)
+
+func initCommand() *cobra.Command {
+	var options scaffold.Options
+	cmd := &cobra.Command{
+		Use:   "init [dir]",
+		Short: "Draft a manifest for existing tools, or start a project",
+		Long: `Init writes guardgen.yaml and the go:generate directive to dir (by default the
+current folder), and prints the next steps. The manifest lists every tool that
+a scan of the module finds, and those of a saved tools/list result, in observe
+mode. In an empty folder, init starts a small working project instead.
+
+It overwrites nothing.`,
+		Example: `  guardgen init internal/toolguard
+  guardgen init --from tools.json`,
+		Args: cobra.MaximumNArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			options.Dir = append(args, "")[0]
+			return scaffold.Init(options, cmd.OutOrStdout())
+		},
+	}
+	cmd.Flags().StringVar(&options.From, "from", "", "a `file` that holds an MCP server's reply to tools/list")
+	cmd.Flags().StringSliceVar(&options.Tags, "tags", nil, "build tags for reading Go code, separated by commas")
+	return cmd
+}
