@@ -219,6 +219,8 @@ func Minus(v any) (any, error) {
 	switch v := v.(type) {
 	case int64:
 		return Negate(v)
+	case time.Duration:
+		return Subtract(0, v)
 	case float64:
 		return -v, nil
 	}

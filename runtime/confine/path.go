@@ -118,7 +118,7 @@ func locate(path string, dirs []string) (location, error) {
 			return location{}, outside(dirs)
 		}
 	}
-	at.whole = strings.TrimRight(path, "/"+separator)
+	at.whole = strings.TrimRight(filepath.FromSlash(path), separator)
 	return at, nil
 }
 

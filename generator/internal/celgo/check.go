@@ -186,8 +186,15 @@ func (c *compiler) mismatch(call ast.CallExpr) string {
 			symbol = "[]"
 		}
 		fix := "give it operands of one type, converting with int(), double(), string() or timestamp()"
-		if name == operators.In && names[1] == "string" {
+		switch {
+		case name == operators.In && names[1] == "string":
 			fix = "write text.contains(part) to search a string"
+		case name == operators.LogicalNot:
+			fix = "write !(a == b) with parentheses, or !has(args.name) for an absent field"
+		case name == operators.Index:
+			fix = "index a list with an int, and a map with its key"
+		case names[0] == names[len(names)-1]:
+			fix = "convert with int() or double(), or use size()"
 		}
 		return fmt.Sprintf("operator %s does not apply to %s; %s", symbol, strings.Join(names, " and "), fix)
 	}

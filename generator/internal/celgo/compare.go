@@ -65,13 +65,7 @@ func (c *compiler) equal(a, b value) value {
 
 // order translates <, <=, > and >=.
 func (c *compiler) order(a value, op token.Token, b value) value {
-	isInteger := func(v value) bool { return v.typ == intType || v.typ == uintType }
-	switch {
-	case a.typ == floatType && isInteger(b):
-		b = toDouble(b)
-	case b.typ == floatType && isInteger(a):
-		a = toDouble(a)
-	}
+	a, b = promote(a, b.typ), promote(b, a.typ)
 	zero := constant(int64(0))
 	switch t := a.typ; {
 	case t != b.typ:
@@ -83,6 +77,18 @@ func (c *compiler) order(a value, op token.Token, b value) value {
 		return binary(a, op, b, boolType)
 	}
 	return binary(c.try(intType, "Compare", c.dyn(a).code, c.dyn(b).code), op, zero, boolType)
+}
+
+// promote gives an integer the type of the number that it is ordered against,
+// where Go can then compare the two as CEL does.
+func promote(v value, other *model.Type) value {
+	if n, ok := v.literal.(int64); ok && n >= 0 && other == uintType {
+		return constant(uint64(n))
+	}
+	if other == floatType && (v.typ == intType || v.typ == uintType) {
+		return toDouble(v)
+	}
+	return v
 }
 
 // ordered fails for NaN, which in Go would quietly make a deny rule false.

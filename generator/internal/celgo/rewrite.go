@@ -36,8 +36,6 @@ func (c *compiler) rewriteCall(e ast.Expr) bool {
 	switch e.AsCall().FunctionName() {
 	case operators.Equals, operators.NotEquals:
 		return either(args[0], args[1], c.adapt) || either(args[0], args[1], c.adaptNull)
-	case operators.Less, operators.LessEquals, operators.Greater, operators.GreaterEquals:
-		return either(args[0], args[1], c.adapt)
 	case operators.Add, operators.Subtract, operators.Multiply, operators.Divide, operators.Modulo:
 		return either(args[0], args[1], c.adapt) || either(args[0], args[1], c.adaptLater)
 	case operators.Conditional:

@@ -1,6 +1,7 @@
 package goscan
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"go/ast"
@@ -103,14 +104,13 @@ func (l *loader) importPackage(pkg *packages.Package) (*types.Package, error) {
 }
 
 func (l *loader) readExport(pkg *packages.Package) (*types.Package, error) {
-	f, err := os.Open(pkg.ExportFile)
+	data, err := os.ReadFile(pkg.ExportFile)
 	if err != nil {
 		return nil, err
 	}
-	defer f.Close()
-	r, err := gcexportdata.NewReader(f)
+	r, err := gcexportdata.NewReader(bytes.NewReader(data)) //nolint:staticcheck // before Go 1.28 the file is an archive
 	if err != nil {
-		return nil, err
+		r = bytes.NewReader(data)
 	}
 	return gcexportdata.Read(r, l.fset, l.packages, pkg.PkgPath)
 }
