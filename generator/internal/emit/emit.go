@@ -48,7 +48,7 @@ func Files(reg *model.Registry, tools []*policy.Tool, has API) (map[string][]byt
 	// The policy comes first, as it asks for the types and the codecs.
 	code := map[string][]jen.Code{"policy": append(e.policy(), e.paramSet()...)}
 	options := e.paramOptions()
-	code["types"], code["codec"] = e.codecs.Types(), e.codecs.Funcs()
+	code["types"], code["codec"] = append(e.codecs.Types(), e.resultAliases()...), e.codecs.Funcs()
 
 	files, hash := map[string][]byte{}, sha256.New()
 	for _, part := range slices.Sorted(maps.Keys(code)) {

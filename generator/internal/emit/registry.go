@@ -112,6 +112,18 @@ func resultType(t *model.Tool) *jen.Statement {
 	return gospell.Type(t.Result)
 }
 
+// resultAliases give each result the name ToolResult, where that is not already
+// its type's name or some other name in the package.
+func (e *emitter) resultAliases() (decls []jen.Code) {
+	for _, t := range e.reg.Tools {
+		name := t.GoName + "Result"
+		if _, taken := e.reg.Declared[name]; !taken && !e.reg.Generated[name] && t.Typed() && t.Func == nil {
+			decls = append(decls, gospell.Comment(name+" is what "+t.Name+" returns.").Type().Id(name).Op("=").Add(gospell.Type(t.Result)))
+		}
+	}
+	return decls
+}
+
 func typeArgs(t *model.Tool) *jen.Statement { return jen.Types(gospell.Type(t.Args), resultType(t)) }
 
 func field(t *model.Tool) string { return "tool" + t.GoName }

@@ -23,6 +23,9 @@ type Registry struct {
 	Files    []string
 	Declared map[string]diag.Pos
 
+	// Generated holds the exported names that the schemas and params take.
+	Generated map[string]bool
+
 	Adapters []Ref
 	Tools    []*Tool // in order of name
 	Types    []*Type // the manifest's named schemas

@@ -63,7 +63,9 @@ func (r *resolver) checkNames() {
 			pkg.claim(ref.Name, ref.Pos, "the schema at "+ref.Pos.String(), "set go_name on its tool or property, or rename the type")
 		}
 	}
+	r.reg.Generated = map[string]bool{}
 	for name, owner := range pkg.owners {
+		r.reg.Generated[name] = true
 		if pos, taken := r.reg.Declared[name]; taken {
 			r.Errorf(pos, "%s is also the Go name of %s; rename this one, set go_name, or move the manifest to a package of its own", name, owner)
 		}

@@ -1,0 +1,37 @@
+# The examples are modules of their own, so that this one names no framework.
+MODULES := . $(patsubst %/go.mod,%,$(wildcard examples/*/go.mod))
+NODE := examples/node/node_modules/.package-lock.json
+LINT := bin/golangci-lint-v2.15.0
+
+# each runs a command in every module, and stops at the first failure.
+each = @for module in $(MODULES); do echo "== $$module: $(1)"; (cd $$module && $(1)) || exit 1; done
+
+.PHONY: demo test lint generate check tidy
+
+demo:
+	cd examples/bank && go generate . && go run ./cmd/demo
+
+test: $(NODE)
+	$(call each,go test -count=1 ./...)
+	go test -count=1 -race ./runtime/...
+
+lint: $(LINT)
+	$(call each,$(CURDIR)/$(LINT) run ./...)
+	$(call each,go vet ./...)
+
+generate: bin/guardgen
+	@git ls-files -co --exclude-standard 'examples/*/guardgen_tools.go' | while read -r file; do bin/guardgen generate "$${file%/*}" || exit 1; done
+
+tidy:
+	$(call each,go mod tidy)
+
+.PHONY: bin/guardgen
+bin/guardgen:
+	go build -o $@ ./cmd/guardgen
+
+$(NODE): examples/node/package-lock.json
+	@if command -v npm >/dev/null; then cd examples/node && npm ci --no-audit --no-fund; else echo "npm is missing, so the tests that need Node.js will skip"; fi
+
+$(LINT):
+	GOBIN=$(CURDIR)/bin go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(LINT:bin/golangci-lint-%=%)
+	mv bin/golangci-lint $@

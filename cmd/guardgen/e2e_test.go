@@ -1,0 +1,61 @@
+package main
+
+import (
+	"flag"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/rogpeppe/go-internal/testscript"
+
+	"github.com/guardgen/guardgen/internal/testenv"
+)
+
+var update = flag.Bool("update", false, "rewrite the expected output in the scenarios")
+
+func TestMain(m *testing.M) { testscript.Main(m, map[string]func(){"guardgen": main}) }
+
+// TestScenarios runs testdata/*.txtar. Beside testscript's own commands they have:
+//
+//	module [path]        make the current folder a module that requires this checkout
+//	exits CODE args...   run guardgen, and require that exit code
+func TestScenarios(t *testing.T) {
+	root := testenv.Root()
+	names := []string{"GOCACHE", "GOMODCACHE", "GOPROXY", "GONOSUMDB", "GOSUMDB", "GOFLAGS", "GOTOOLCHAIN"}
+	values := strings.Split(testenv.Command(t, root, "go", append([]string{"env"}, names...)...), "\n")
+	testscript.Run(t, testscript.Params{
+		Dir:           filepath.Join(root, "testdata"),
+		UpdateScripts: *update,
+		Setup: func(env *testscript.Env) error {
+			for i, name := range names {
+				env.Setenv(name, values[i])
+			}
+			// Without its folder in the key, a package is found in the build cache again.
+			env.Setenv("GOFLAGS", env.Getenv("GOFLAGS")+" -trimpath")
+			env.Setenv("ROOT", root)
+			return nil
+		},
+		Cmds: map[string]func(*testscript.TestScript, bool, []string){"module": module, "exits": exits},
+	})
+}
+
+func module(ts *testscript.TestScript, _ bool, args []string) {
+	root := ts.Getenv("ROOT")
+	const self = "github.com/guardgen/guardgen"
+	mod := strings.Replace(ts.ReadFile(filepath.Join(root, "go.mod")), "module "+self, "module "+append(args, "example.com/m")[0], 1)
+	mod += fmt.Sprintf("\nrequire %s v0.0.0\n\nreplace %[1]s => %q\n", self, root)
+	ts.Check(os.WriteFile(ts.MkAbs("go.mod"), []byte(mod), 0o666))
+	ts.Check(os.WriteFile(ts.MkAbs("go.sum"), []byte(ts.ReadFile(filepath.Join(root, "go.sum"))), 0o666))
+}
+
+func exits(ts *testscript.TestScript, _ bool, args []string) {
+	got := "exit status 0"
+	if err := ts.Exec("guardgen", args[1:]...); err != nil {
+		got = err.Error()
+	}
+	if got != "exit status "+args[0] {
+		ts.Fatalf("got %s, want exit status %s", got, args[0])
+	}
+}
