@@ -7,6 +7,8 @@ import (
 	"unicode/utf8"
 )
 
+const tooIntricate = "is too intricate to check; send a simpler value"
+
 // A checker applies rules to one untyped value.
 type checker struct {
 	// steps is the work left. Unions inside recursive unions can take time

@@ -70,19 +70,22 @@ func (c *checker) respellUnion(union []*rule, v any) any {
 	return v
 }
 
-func (c *checker) skipsBlank(r *rule) bool { return r.closedSet() && !c.valid(r, "") }
+func (c *checker) skipsBlank(r *rule) bool { return c.closedSet(r) && !c.valid(r, "") }
 
 // closedSet reports whether r names numbers, booleans or a list of choices.
-func (r *rule) closedSet() bool {
+func (c *checker) closedSet(r *rule) bool {
+	if c.steps--; c.steps < 0 {
+		return false
+	}
 	return r.choices != nil ||
 		slices.ContainsFunc(r.types, func(name string) bool { return hasType(0.0, name) || hasType(true, name) }) ||
-		slices.ContainsFunc(slices.Concat(r.allOf, r.anyOf, r.oneOf), (*rule).closedSet)
+		slices.ContainsFunc(slices.Concat(r.allOf, r.anyOf, r.oneOf), c.closedSet)
 }
 
 // fill gives the objects in v the defaults of their absent properties, going
 // by the first form of each union that matches.
 func (c *checker) fill(r *rule, value any) {
-	if r == nil {
+	if c.steps--; r == nil || c.steps < 0 {
 		return
 	}
 	parts := slices.Clone(r.allOf)

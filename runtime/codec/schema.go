@@ -33,7 +33,7 @@ func (s *Schema) Check(v any) error {
 	f := c.check(s.root(), v)
 	switch {
 	case c.steps < 0:
-		return Invalid("is too intricate to check; send a simpler value")
+		return Invalid(tooIntricate)
 	case f != nil:
 		return f
 	}
@@ -66,7 +66,10 @@ func (s *Schema) Read(r *Reader, v *any) {
 // ReadFilled is Read that also fills in the defaults of absent properties.
 func (s *Schema) ReadFilled(r *Reader, v *any) {
 	if s.Read(r, v); r.fault == nil {
-		newChecker(*v).fill(s.root(), *v)
+		c := newChecker(*v)
+		if c.fill(s.root(), *v); c.steps < 0 {
+			r.fail(tooIntricate)
+		}
 	}
 }
 
@@ -226,9 +229,6 @@ func (c *compiler) fillObject(r *rule, m map[string]any) {
 				r.order = append(r.order, key)
 			}
 		}
-	}
-	for key, needed := range Members(m["dependentRequired"]) {
-		r.dependents[key] = &rule{keys: Keys{Required: texts(needed)}, then: r.dependents[key], when: new(rule)}
 	}
 	patterned := c.named(m["patternProperties"])
 	for _, expr := range slices.Sorted(maps.Keys(patterned)) {

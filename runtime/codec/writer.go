@@ -154,7 +154,11 @@ func (w *Writer) value(value any) {
 	case bool:
 		WriteBool(w, &v)
 	case float64:
-		WriteFloat(w, &v)
+		if math.Abs(v) >= 1e21 && Finite(v) {
+			w.decimal(value)
+		} else {
+			WriteFloat(w, &v)
+		}
 	case int64:
 		WriteInt(w, &v)
 	case []any:
@@ -163,13 +167,20 @@ func (w *Writer) value(value any) {
 		WriteMap(w, v, StringKey, WriteAny)
 	default:
 		normal, err := Normalize(value)
-		if n, ok := normal.(json.Number); ok {
-			d, _ := parseDecimal(string(n))
-			w.buf = append(w.buf, d.text(20)...)
+		if _, ok := normal.(json.Number); ok {
+			w.decimal(normal)
 		} else if err != nil {
 			w.fail(err)
 		} else {
 			w.value(normal)
 		}
 	}
+}
+
+// decimal writes a long number. Many readers keep an integer exact only if it
+// has no exponent, so one of up to 256 bits is written out.
+func (w *Writer) decimal(number any) {
+	const mostZeros = 77
+	d, _ := decimalOf(number)
+	w.buf = append(w.buf, d.text(mostZeros)...)
 }

@@ -147,10 +147,13 @@ func (g *Gen) decodeField(owner *model.Type, f *model.Field, number int, place s
 	}
 	// The validator takes a zero value for an absent one, so here is the last
 	// place where a zero that was written out can be refused.
-	if f.Optional && !f.Type.Nilable() && needsCheck(f.Type) && (!schema.Scalar(f.Type) || !acceptsZero(f.Type)) {
+	if f.Optional && (schema.Scalar(f.Type) && !acceptsZero(f.Type) || f.Type.Kind == model.Object && needsCheck(f.Type)) {
 		if set := nonZero(f.Type, field); set != nil {
-			refuse := jen.Id("r.Refuse").Call(g.callCheck(f.Type, field, place, false))
-			read = append(read, jen.If(jen.Op("!").Parens(join("&&", set))).Block(refuse))
+			zero := jen.Op("!").Add(set[0])
+			if f.Type.Kind != model.Object {
+				zero = rt("IsZero").Call(field.value())
+			}
+			read = append(read, jen.If(zero).Block(jen.Id("r.Refuse").Call(g.callCheck(f.Type, field, place, false))))
 		}
 	}
 	note := func(method string) jen.Code { return jen.Id("o." + method).Call(jen.Lit(number)) }

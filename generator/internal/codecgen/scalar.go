@@ -71,15 +71,12 @@ func enumProblem(t *model.Type) string {
 	return codec.Problem("enum", strings.Join(listed, ", "))
 }
 
-// checkCounts checks a pair such as minItems and maxItems.
-func (s scope) checkCounts(what string, least, most *int, beyond func(less bool, n int) jen.Code) (body []jen.Code) {
-	if least != nil && *least > 0 {
-		body = append(body, s.refuse(beyond(true, *least), codec.Problem("min"+what, strconv.Itoa(*least))))
+// checkCount checks a keyword such as minItems, if it is given.
+func (s scope) checkCount(keyword string, limit *int, beyond func(limit jen.Code) *jen.Statement) []jen.Code {
+	if limit == nil || *limit == 0 && strings.HasPrefix(keyword, "min") {
+		return nil
 	}
-	if most != nil {
-		body = append(body, s.refuse(beyond(false, *most), codec.Problem("max"+what, strconv.Itoa(*most))))
-	}
-	return body
+	return stmts(s.refuse(beyond(jen.Lit(*limit)), codec.Problem(keyword, strconv.Itoa(*limit))))
 }
 
 func (g *Gen) checkString(t *model.Type, l loc, s scope) (body []jen.Code) {
@@ -87,9 +84,10 @@ func (g *Gen) checkString(t *model.Type, l loc, s scope) (body []jen.Code) {
 	if t.Enum == nil && format == "" && (t.Pattern == "" || !codec.NewPattern(t.Pattern).ASCII()) {
 		body = append(body, s.refuse(not("ValidText", l.value()), "must be valid UTF-8 text"))
 	}
-	body = append(body, s.checkCounts("Length", t.MinLength, t.MaxLength, func(less bool, n int) jen.Code {
-		return rt(map[bool]string{true: "Shorter", false: "Longer"}[less]).Call(l.value(), jen.Lit(n))
-	})...)
+	body = slices.Concat(body,
+		s.checkCount("minLength", t.MinLength, func(n jen.Code) *jen.Statement { return rt("Shorter").Call(l.value(), n) }),
+		s.checkCount("maxLength", t.MaxLength, func(n jen.Code) *jen.Statement { return rt("Longer").Call(l.value(), n) }),
+	)
 	if t.Pattern != "" {
 		pattern := g.once(job{"Pattern", t.Pattern}, hintFor(t, s.place), func(name string) jen.Code {
 			return jen.Var().Id(name).Op("=").Add(rt("NewPattern")).Call(gospell.Text(t.Pattern))

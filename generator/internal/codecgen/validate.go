@@ -13,17 +13,22 @@ import (
 
 // Validator returns a func(*T) error that fills in t's defaults and then checks
 // its constraints, or nil if there is nothing to do. The function writes to *T
-// itself, but never through a pointer, slice or map that it finds there.
+// itself, but never through a pointer, slice or map that it finds there. A nil
+// pointer to a struct becomes an empty one, as null for the arguments does.
 func (g *Gen) Validator(t *model.Type) jen.Code {
 	fills, checks := needsDefaults(t), needsCheck(t)
+	allocates := t.Kind == model.Pointer && !t.Nullable && t.Elem.Kind == model.Object
 	switch {
-	case !fills && !checks:
+	case !fills && !checks && !allocates:
 		return nil
-	case !fills && !schema.Recursive(t):
+	case !fills && !allocates && !schema.Recursive(t):
 		return g.checker(t, "")
 	}
 	return g.once(job{"Prepare", t}, hintFor(t, ""), func(name string) jen.Code {
 		var body []jen.Code
+		if allocates {
+			body = allocate([]loc{param})
+		}
 		if fills {
 			body = append(body, callWithDepth(g.filler(t, ""), t, false, param.addr()))
 		}
@@ -182,9 +187,10 @@ func (g *Gen) checkHere(t *model.Type, l loc, s scope) (body []jen.Code) {
 }
 
 func (g *Gen) checkArray(t *model.Type, l loc, s scope) []jen.Code {
-	body := s.checkCounts("Items", t.MinItems, t.MaxItems, func(less bool, n int) jen.Code {
-		return jen.Len(l.value()).Op(map[bool]string{true: "<", false: ">"}[less]).Lit(n)
-	})
+	body := slices.Concat(
+		s.checkCount("minItems", t.MinItems, func(n jen.Code) *jen.Statement { return jen.Len(l.value()).Op("<").Add(n) }),
+		s.checkCount("maxItems", t.MaxItems, func(n jen.Code) *jen.Statement { return jen.Len(l.value()).Op(">").Add(n) }),
+	)
 	inner, name := s.loop()
 	if items := g.check(t.Elem, l.index(name("i")), inner.into("Item", jen.Id(name("i")))); items != nil {
 		body = append(body, jen.For(jen.Id(name("i")).Op(":=").Range().Add(l.value())).Block(items...))
@@ -229,6 +235,9 @@ func (g *Gen) checkObject(t *model.Type, l loc, s scope) (body []jen.Code) {
 		conditions := present(l, f)
 		if held.Kind == model.Pointer && !ownFunction(held) && !held.Secret && (f.Optional || !held.Nullable) {
 			pointers, field, held = append(pointers, field), field.deref(), held.Elem
+		}
+		if (held.Kind == model.Map || held.Kind == model.Array) && held == f.Type && held.Nilable() && held.MinItems == nil && held.Also == nil {
+			conditions = notNil(pointers...) // nil passes as an empty one does
 		}
 		if mustNotBeNil(f) {
 			for _, p := range pointers {

@@ -39,6 +39,7 @@ type visitor struct {
 	params, args []jen.Code
 	leaf         Leaf
 
+	steps   int
 	leaves  int
 	helpers map[string]string // by type and marks
 	written []*jen.Statement
@@ -86,13 +87,16 @@ func (v *visitor) walk(t *model.Type, l loc, at trail) []jen.Code {
 	if at = at.under(t.Marks); at.marks == nil && !holds(t, func(t *model.Type) bool { return t.Marks != model.Marks{} }) {
 		return nil
 	}
-	if !ownFunction(t) || !schema.Recursive(t) {
+	// Spelling out each path gives the best messages, but shared types can make
+	// the paths too many.
+	const mostInline = 2000
+	if v.steps++; !ownFunction(t) || v.steps < mostInline && !schema.Recursive(t) {
 		return v.walkHere(t, l, at)
 	}
 	key := fmt.Sprintf("%p %v", t, at.marks)
 	if v.helpers[key] == "" {
 		v.helpers[key] = fmt.Sprint(v.name, "_", len(v.helpers)+1)
-		body := v.walkHere(t, param, trail{scope{counting: true}, at.route, at.marks})
+		body := v.walkHere(t, param, trail{scope{counting: schema.Recursive(t)}, at.route, at.marks})
 		params, body := withDepth(t, slices.Concat(v.params, stmts(pointerTo(t))), panicTooDeep(), body)
 		v.written = append(v.written, jen.Func().Id(v.helpers[key]).Params(params...).Block(body...))
 	}
@@ -164,7 +168,7 @@ func (v *visitor) walkField(owner *model.Type, f *model.Field, l loc, at trail) 
 			given.value().Op(":=").Add(field.value()),
 			jen.If(given.value().Op("==").Nil()).Block(given.value().Op("=").Add(v.Literal(f.Type, f.Default))),
 		), body...)...))
-	case f.Type.Kind == model.Pointer: // which the walk tests itself
+	case f.Type.Nilable() && f.Type.Elem != nil && leafNames[f.Type.Kind] == "": // nil holds nothing to visit
 		return when(notNil(pointers...), v.walk(f.Type, field, at))
 	}
 	return when(present(l, f), v.walk(f.Type, field, at))

@@ -9,6 +9,7 @@ package schema
 
 import (
 	"fmt"
+	"go/token"
 	"slices"
 	"strings"
 
@@ -62,7 +63,9 @@ func (b *Builder) Define(types *yamldoc.Node) []*model.Type {
 			continue
 		}
 		n := b.newNode(pair.Key.Pos, dialect{})
-		n.name = gospell.Exported(pair.Key.Text)
+		if n.name = pair.Key.Text; !token.IsIdentifier(n.name) || !token.IsExported(n.name) {
+			n.name = gospell.Exported(n.name)
+		}
 		if name := pair.Value.Get("go_name"); name != nil && name.Text != "" {
 			n.name = name.Text
 		}
@@ -232,7 +235,8 @@ func (b *Builder) breakCycle(t *model.Type) {
 	}
 }
 
-// checkDefault reports and drops a field's default that its type refuses.
+// checkDefault reports and drops a field's default that its type refuses. JSON
+// Schema allows such a default, so in an imported schema it is a warning.
 func (b *Builder) checkDefault(f *model.Field, pos diag.Pos, d dialect) {
 	b.checks = append(b.checks, func() {
 		if f.Default == nil { // an earlier check dropped it
@@ -240,7 +244,7 @@ func (b *Builder) checkDefault(f *model.Field, pos diag.Pos, d dialect) {
 		}
 		if err := Check(f.Type, f.Default); err != nil {
 			b.diags.Add(diag.Diagnostic{
-				Pos: pos, Warning: d.imported && d.external,
+				Pos: pos, Warning: d.imported,
 				Message: fmt.Sprintf("%v, by its own schema; correct it or remove it", codec.Under(err, "default")),
 			})
 			f.Default = nil

@@ -51,9 +51,11 @@ func (b *Builder) export(n *node, merged bool) *model.Schema {
 	keywords = append(keywords, docNote(n.doc)...)
 	if n.fallback != nil && !slices.ContainsFunc(n.marks, func(m mark) bool { return m.name == "secret" }) {
 		keywords = append(keywords, model.Keyword{Name: "default", Value: n.fallback.JSON(), Note: true})
-		if !n.imported {
-			b.checkDefault(&model.Field{Type: untypedBy(s), Default: n.fallback.JSON()}, n.fallback.Pos, n.dialect)
-		}
+		f := &model.Field{Type: untypedBy(s), Default: n.fallback.JSON()}
+		b.checkDefault(f, n.fallback.Pos, n.dialect)
+		b.checks = append(b.checks, func() {
+			s.Keywords = slices.DeleteFunc(s.Keywords, func(k model.Keyword) bool { return k.Name == "default" && f.Default == nil })
+		})
 	}
 	s.Keywords = schemaOf(append(keywords, n.notes...)).Keywords
 	return s

@@ -117,7 +117,8 @@ func (b *Builder) markUntyped(t *model.Type, n *node, outer []*node) {
 	if !marked(n) {
 		return
 	}
-	if slices.Contains(outer, n) { // the places have no end, so cover them all
+	const deepest = 16
+	if slices.Contains(outer, n) || len(outer) > deepest { // too many places to list, so cover them all
 		for _, inner := range reach([]*node{n}, (*node).children) {
 			b.putMarks(t, inner)
 		}

@@ -36,6 +36,10 @@ type node struct {
 	optional *yamldoc.Node
 	goName   *yamldoc.Node
 	marks    []mark
+
+	// What allowed and acceptsNull have found, since nodes are shared.
+	knownTypes *typeSet
+	knownNull  *bool
 }
 
 // A dialect is the set of defaults under which a schema is read.
@@ -152,6 +156,9 @@ func (n *node) matters() bool {
 
 // allowed returns the types of which n may have values.
 func (n *node) allowed() typeSet {
+	if n.knownTypes != nil {
+		return *n.knownTypes
+	}
 	set := n.types
 	for _, v := range n.values {
 		if v.name == "enum" {
@@ -170,6 +177,7 @@ func (n *node) allowed() typeSet {
 			set &= union
 		}
 	}
+	n.knownTypes = &set
 	return set
 }
 
@@ -186,6 +194,9 @@ func acceptNull(nodes []*node) bool {
 }
 
 func (n *node) acceptsNull() bool {
+	if n.knownNull != nil {
+		return *n.knownNull
+	}
 	ok := n.allowed()&nullType != 0
 	for _, s := range n.subs {
 		switch s.name {
@@ -197,9 +208,14 @@ func (n *node) acceptsNull() bool {
 		case "not":
 			ok = ok && !acceptNull(s.nodes)
 		case "if":
-			ok = ok && acceptNull(n.all(map[bool]string{true: "then", false: "else"}[acceptNull(s.nodes)]))
+			outcome := "else"
+			if acceptNull(s.nodes) {
+				outcome = "then"
+			}
+			ok = ok && acceptNull(n.all(outcome))
 		}
 	}
+	n.knownNull = &ok
 	return ok
 }
 

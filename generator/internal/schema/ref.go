@@ -1,6 +1,7 @@
 package schema
 
 import (
+	"cmp"
 	"maps"
 	"net/url"
 	"slices"
@@ -39,7 +40,7 @@ func (d *document) index(doc *yamldoc.Node, base *url.URL) {
 			d.resources[u.String()] = doc
 		}
 	}
-	if anchor := doc.Get("$anchor"); anchor != nil {
+	if anchor := cmp.Or(doc.Get("$anchor"), doc.Get("$dynamicAnchor")); anchor != nil {
 		d.resources[base.ResolveReference(&url.URL{Fragment: anchor.Text}).String()] = doc
 	}
 	d.base[doc] = base
