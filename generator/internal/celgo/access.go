@@ -136,7 +136,7 @@ func fieldSlot(object value, f *model.Field) slot {
 		s.given = s.readable
 	case f.Optional:
 		s.given = append(s.given, nonZero(s.value))
-	case f.Type.Kind == model.Pointer:
+	case mayBeNull(f.Type):
 		s.given = append(s.given, notNil(s.value))
 	}
 	return s

@@ -34,6 +34,9 @@ type Env struct {
 	// then absent and not a mistake, and the parts of the rule that tool.name
 	// and tool.effect rule out are not checked against this tool's types.
 	Shared bool
+	// Enums, if set, defers the errors about constants that an enum lacks until
+	// a shared rule has been compiled for every tool.
+	Enums *Enums
 }
 
 // Want is the type that an expression must have.

@@ -146,6 +146,26 @@ func TestSharedRules(t *testing.T) {
 	}
 }
 
+func TestSharedRuleNeedsOneEnumToMatch(t *testing.T) {
+	var enums Enums
+	var diags diag.List
+	for _, value := range []string{`"fast"`, `"force"`, ""} {
+		args := &model.Type{Kind: model.Object, Name: "Args"}
+		if value != "" {
+			mode := &model.Type{Kind: model.String, Constraints: model.Constraints{Enum: []json.RawMessage{json.RawMessage(value)}}}
+			args.Fields = []*model.Field{{Name: "mode", GoName: "Mode", Type: mode}}
+		}
+		rule := model.Expr{Text: `has(args.mode) && args.mode in ['force', 'frce']`}
+		if Compile(rule, Env{Args: args, Shared: true, Enums: &enums}, Bool, &diags) == nil {
+			t.Fatal(diags.Error())
+		}
+	}
+	enums.Report(&diags)
+	if got := diags.Error(); !strings.Contains(got, `"frce" is not`) || strings.Contains(got, `"force" is not`) {
+		t.Errorf("got:\n%s", got)
+	}
+}
+
 func TestUses(t *testing.T) {
 	for source, want := range map[string]Uses{
 		`tool.name == 'pay'`:                           {},

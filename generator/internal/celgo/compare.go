@@ -1,7 +1,7 @@
 package celgo
 
 import (
-	"encoding/json"
+	"cmp"
 	"go/token"
 	"slices"
 
@@ -21,21 +21,17 @@ func (c *compiler) equality(sides []ast.Expr) value {
 	values := c.each(sides, c.nullable)
 	for i, v := range values {
 		other := values[1-i]
-		c.checkEnum(sides[i], v, enumOf(other))
+		c.checkEnum(sides[i], v, other)
 		null := v.constant && v.literal == nil
-		if kind := other.typ.Kind; null && kind != dynKind && kind != model.Pointer && c.typeOf(sides[1-i]).Kind() != types.DynKind {
-			return c.errorf(sides[1-i], "this value is never null; test whether a field is given with has()")
+		if null && other.typ != dynType && !mayBeNull(other.typ) && c.typeOf(sides[1-i]).Kind() != types.DynKind {
+			return c.errorf(sides[1-i], "this value is never null when it can be read; test whether a field is given with has()")
 		}
 	}
 	return c.equal(values[0], values[1])
 }
 
-func enumOf(v value) []json.RawMessage {
-	if v.typ.Kind == model.Pointer {
-		return v.typ.Deref().Enum
-	}
-	return v.enum
-}
+// mayBeNull reports whether nil in the Go type stands for null.
+func mayBeNull(t *model.Type) bool { return t.Kind == model.Pointer || t.Nullable && t.Nilable() }
 
 func (c *compiler) equal(a, b value) value {
 	for _, pair := range [][2]value{{a, b}, {b, a}} {
@@ -43,7 +39,7 @@ func (c *compiler) equal(a, b value) value {
 		case v.typ.Kind == model.Pointer && scalarTypes[v.typ.Elem.Kind] != nil && other.typ == scalarTypes[v.typ.Elem.Kind]:
 			v = c.once(v)
 			return chain(token.LAND, notNil(v), c.equal(c.load(unary(token.MUL, v, v.typ.Elem)), other))
-		case v.typ.Kind == model.Pointer && !v.typ.Elem.Nilable() && other.constant && other.literal == nil:
+		case mayBeNull(v.typ) && (v.typ.Kind != model.Pointer || !v.typ.Elem.Nilable()) && other.constant && other.literal == nil:
 			return not(notNil(v))
 		case v.typ.Kind == model.Array && other.items != nil && len(other.items) == 0:
 			return binary(call(intType, jen.Id("len"), v.code), token.EQL, constant(int64(0)), boolType)
@@ -105,14 +101,15 @@ func (c *compiler) membership(sides []ast.Expr) value {
 	x, container := c.nullable(sides[0]), c.operand(sides[1])
 	for _, item := range sides[1].AsList().Elements() {
 		if item.Kind() == ast.LiteralKind {
-			c.checkEnum(item, c.place(item), enumOf(x))
+			c.checkEnum(item, c.place(item), x)
 		}
+	}
+	if container.typ.Kind == model.Array {
+		c.checkEnum(sides[0], x, value{typ: container.typ.Elem})
 	}
 	switch t := container.typ; {
 	case t.Kind == model.Map && x.typ == stringType:
-		if t.Key != nil {
-			c.checkEnum(sides[0], x, t.Key.Enum)
-		}
+		c.checkEnum(sides[0], x, value{typ: cmp.Or(t.Key, stringType)})
 		return hasKey(container, x)
 	case t.Kind != model.Array:
 		return c.try(boolType, "In", c.dyn(x).code, c.dyn(container).code)
@@ -121,7 +118,6 @@ func (c *compiler) membership(sides []ast.Expr) value {
 	case isComparable(x.typ.Kind) && same(t.Elem, x.typ):
 		return call(boolType, jen.Qual("slices", "Contains"), container.code, x.code)
 	}
-	c.checkEnum(sides[0], x, container.typ.Elem.Deref().Enum)
 	x = c.once(x)
 	return c.search(container, true, func(item value) value { return c.equal(x, c.loadNullable(item)) })
 }

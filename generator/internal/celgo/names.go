@@ -1,7 +1,6 @@
 package celgo
 
 import (
-	"encoding/json"
 	"fmt"
 	"maps"
 	"regexp"
@@ -16,7 +15,6 @@ import (
 
 	"github.com/guardgen/guardgen/generator/internal/diag"
 	"github.com/guardgen/guardgen/generator/internal/model"
-	"github.com/guardgen/guardgen/runtime/celrt"
 	"github.com/guardgen/guardgen/runtime/spell"
 )
 
@@ -203,21 +201,4 @@ func suggestField(name string, declared []string) string {
 		}
 	}
 	return diag.Suggest(name, declared)
-}
-
-// checkEnum reports a constant that is compared with a value of an enum that lacks it.
-func (c *compiler) checkEnum(e ast.Expr, k value, enum []json.RawMessage) {
-	if !k.constant || k.literal == nil || enum == nil {
-		return
-	}
-	var valid []string
-	for _, text := range enum {
-		member, _ := celrt.Dyn(text) // a member that is not JSON equals nothing
-		if celrt.Equal(member, k.literal) {
-			return
-		}
-		valid = append(valid, fmt.Sprint(member))
-	}
-	typed := fmt.Sprint(k.literal)
-	c.errorf(e, "%s is not a value of the enum, so it never matches; %s", text(k.code), diag.Suggest(typed, valid))
 }
