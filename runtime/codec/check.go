@@ -23,7 +23,7 @@ func TooDeep() error {
 func Finite[T float](v T) bool { return v-v == 0 }
 
 // ValidText reports whether v is UTF-8.
-func ValidText[T ~string](v T) bool { return utf8.ValidString(string(v)) }
+func ValidText[T ~string](v T) bool { return validText(string(v)) }
 
 // ValidTime reports whether RFC 3339 can express v.
 func ValidTime(v time.Time) bool {

@@ -11,6 +11,7 @@ import (
 	"strconv"
 	"strings"
 	"testing"
+	"unicode/utf8"
 
 	"github.com/guardgen/guardgen/runtime/codec"
 )
@@ -49,9 +50,9 @@ func TestPatternsAgreeWithRegexp(t *testing.T) {
 		expr += pick(rng, 2, "$")
 		pattern, oracle := codec.NewPattern(expr), regexp.MustCompile(expr)
 		for range 60 {
-			s := pick(rng, 5, "a", "a", "b", "c", "1", "é", "\n", "K", "\xff")
+			s := pick(rng, 5, "a", "a", "aaa", "b", "c", "1", "é", "\n", "K", "\xff")
 			got := pattern.Match(s)
-			if got != oracle.MatchString(s) || got && pattern.ASCII() && strings.ContainsAny(s, "é\xff") {
+			if got != oracle.MatchString(s) || got && pattern.ASCII() && strings.ContainsAny(s, "é\uFFFD") {
 				t.Fatalf("%s on %q: got %t, and ASCII is %t", expr, s, got, pattern.ASCII())
 			}
 		}
@@ -105,6 +106,9 @@ func TestStringsAgreeWithEncodingJSON(t *testing.T) {
 	rng := rand.New(rand.NewPCG(3, 3))
 	for range 20000 {
 		s := pick(rng, 8, "a", "seven b", "!#[]", `"`, `\`, "\n", "\x1f", " ", "\x7f", "é", "😀", "\xa2", "\xdc")
+		if codec.ValidText(s) != utf8.ValidString(s) {
+			t.Fatalf("%q: ValidText is %t", s, codec.ValidText(s))
+		}
 		theirs, _ := json.Marshal(s)
 		var want string
 		if err := json.Unmarshal(theirs, &want); err != nil {

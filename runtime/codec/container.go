@@ -12,10 +12,10 @@ import (
 // there is one.
 func (r *Reader) item(index int) bool {
 	if r.fault != nil {
-		r.fault.under(index - 1)
+		r.fault = r.fault.under(index - 1)
 		return false
 	}
-	return r.more(index == 0, ']')
+	return index > 0 && r.comma() || r.more(index == 0, ']')
 }
 
 // ReadSlice reads an array. An empty one gives a slice that is not nil.

@@ -97,7 +97,7 @@ func Invalid(problem string, path ...any) error {
 func Under(err error, path ...any) error {
 	f := asFault(err)
 	for _, step := range slices.Backward(path) {
-		f.under(step)
+		f = f.under(step)
 	}
 	return f
 }

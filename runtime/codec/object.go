@@ -99,11 +99,11 @@ func (o *Object) Next() bool {
 	r := o.r
 	if r.fault != nil {
 		if o.inValue {
-			r.fault.under(o.Key)
+			r.fault = r.fault.under(o.Key)
 		}
 		return false
 	}
-	if !r.more(!o.started, '}') {
+	if (!o.started || !r.comma()) && !r.more(!o.started, '}') {
 		if n := len(o.keys.Required); n > 64 || ^o.seen&(1<<n-1) != 0 {
 			o.require()
 		}

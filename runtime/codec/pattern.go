@@ -24,7 +24,7 @@ type Pattern struct {
 // A span is a run of characters from one class.
 type span struct {
 	least, most int
-	class       [256]bool
+	class       [256]byte // 1 for a member
 }
 
 // NewPattern is [ParsePattern] for an expression that the generator has
@@ -107,7 +107,7 @@ func (p *Pattern) addClass(ranges ...rune) {
 	s := span{least: 1, most: 1}
 	for i := 0; i < len(ranges); i += 2 {
 		for c := ranges[i]; c <= min(ranges[i+1], unicode.MaxASCII); c++ {
-			s.class[c] = true
+			s.class[c] = 1
 		}
 		p.wide = p.wide || ranges[i+1] > unicode.MaxASCII
 	}
@@ -133,7 +133,7 @@ func (p *Pattern) greedy() bool {
 		s := &p.spans[i]
 		for j := i + 1; s.least != s.most && j < len(p.spans); j++ {
 			for c := range utf8.RuneSelf {
-				if s.class[c] && p.spans[j].class[c] {
+				if s.class[c]&p.spans[j].class[c] != 0 {
 					return false
 				}
 			}
@@ -155,8 +155,13 @@ func (p *Pattern) Match(s string) bool {
 	}
 	for i := range p.spans {
 		span := &p.spans[i]
-		part, n := s[:min(len(s), span.most)], 0
-		for n < len(part) && span.class[part[n]] {
+		class, part, n := &span.class, s[:min(len(s), span.most)], 0
+		for ; n+4 <= len(part); n += 4 {
+			if b := part[n : n+4]; class[b[0]]&class[b[1]]&class[b[2]]&class[b[3]] == 0 {
+				break
+			}
+		}
+		for n < len(part) && class[part[n]] != 0 {
 			n++
 		}
 		if n < span.least {
@@ -168,10 +173,5 @@ func (p *Pattern) Match(s string) bool {
 }
 
 func isASCII(s string) bool {
-	for i := range len(s) {
-		if s[i] >= utf8.RuneSelf {
-			return false
-		}
-	}
-	return true
+	return !strings.ContainsFunc(s, func(c rune) bool { return c >= utf8.RuneSelf })
 }

@@ -1,7 +1,6 @@
 package codec
 
 import (
-	"cmp"
 	"fmt"
 	"strings"
 )
@@ -12,6 +11,8 @@ const (
 
 	// keptBuffer is the largest scratch space that stays with a pooled value.
 	keptBuffer = 64 << 10
+
+	blanks uint64 = 1<<' ' | 1<<'\n' | 1<<'\t' | 1<<'\r'
 )
 
 // Options say how a Reader treats its input.
@@ -42,9 +43,16 @@ type Reader struct {
 
 // Reset starts reading data, of which r keeps no reference.
 func (r *Reader) Reset(data []byte, opts Options) {
-	*r = Reader{maxDepth: min(cmp.Or(opts.MaxDepth, defaultMaxDepth), Deepest), result: opts.Result, scratch: r.scratch}
-	if most := cmp.Or(opts.MaxBytes, defaultMaxBytes); len(data) > most {
-		r.fail(fmt.Sprintf("is larger than %d bytes; send less", most))
+	if opts.MaxBytes == 0 {
+		opts.MaxBytes = defaultMaxBytes
+	}
+	if opts.MaxDepth == 0 {
+		opts.MaxDepth = defaultMaxDepth
+	}
+	r.at, r.depth, r.maxDepth, r.result, r.fault = 0, 0, min(opts.MaxDepth, Deepest), opts.Result, nil
+	if len(data) > opts.MaxBytes {
+		r.text = ""
+		r.fail(fmt.Sprintf("is larger than %d bytes; send less", opts.MaxBytes))
 		return
 	}
 	r.text = string(data)
@@ -91,14 +99,21 @@ func (r *Reader) Conceal() {
 
 // peek skips white space and returns the next byte, or 0 at the end.
 func (r *Reader) peek() byte {
-	for r.at < len(r.text) {
-		c := r.text[r.at]
-		if c > ' ' || c != ' ' && c != '\n' && c != '\t' && c != '\r' {
+	for ; uint(r.at) < uint(len(r.text)); r.at++ {
+		if c := r.text[r.at]; c > ' ' || blanks>>c&1 == 0 {
 			return c
 		}
-		r.at++
 	}
 	return 0
+}
+
+// comma reads a comma if it is the very next byte, as it mostly is.
+func (r *Reader) comma() bool {
+	if uint(r.at) < uint(len(r.text)) && r.text[r.at] == ',' {
+		r.at++
+		return true
+	}
+	return false
 }
 
 func (r *Reader) word(word string) bool {

@@ -106,8 +106,39 @@ func (r *Reader) float(bitSize int) (float64, decimal) {
 
 // ReadFloat reads a number as the nearest value of T.
 func ReadFloat[T float](r *Reader, v *T) {
+	if floatBits[T]() == 64 {
+		if f, ok := r.smallFloat(); ok {
+			*v = T(f)
+			return
+		}
+	}
 	f, _ := r.float(floatBits[T]())
 	*v = T(f)
+}
+
+// smallFloat reads the common spelling of a number: no sign or exponent, and so
+// few digits that one division is exact.
+func (r *Reader) smallFloat() (float64, bool) {
+	if c := r.peek(); c < '1' || c > '9' {
+		return 0, false
+	}
+	s, i, n, point := r.text, r.at, int64(0), 0
+	for ; i < len(s); i++ {
+		if c := s[i]; isDigit(c) {
+			n = n*10 + int64(c-'0')
+		} else if c == '.' && point == 0 {
+			point = i + 1
+		} else {
+			break
+		}
+	}
+	if i-r.at > 15 || point == i || i < len(s) && s[i]|0x20 == 'e' {
+		return 0, false
+	}
+	if r.at = i; point == 0 {
+		return float64(n), true
+	}
+	return float64(n) / math.Pow10(i-point), true
 }
 
 // ReadExactFloat is [ReadFloat] for a value that is passed on as JSON. It

@@ -15,21 +15,50 @@ const (
 	notUTF8 = "must be valid UTF-8 text"
 )
 
+// word returns the first eight bytes of s. It compiles to one load.
+func word(s string) uint64 {
+	_ = s[7]
+	return uint64(s[0]) | uint64(s[1])<<8 | uint64(s[2])<<16 | uint64(s[3])<<24 |
+		uint64(s[4])<<32 | uint64(s[5])<<40 | uint64(s[6])<<48 | uint64(s[7])<<56
+}
+
+// special sets the high bit of the first byte that is a quote, a backslash or
+// a control character. Subtracting does that for a byte that was zero, or below
+// a space, and a borrow can only disturb the bytes after it.
+func special(w uint64) uint64 {
+	quote, backslash, control := (w^'"'*eachByte)-eachByte, (w^'\\'*eachByte)-eachByte, w-' '*eachByte
+	return (quote | backslash | control) &^ w & highBits
+}
+
+// validText is utf8.ValidString, made quicker for short ASCII text.
+func validText(s string) bool {
+	var seen uint64
+	switch n := len(s); {
+	case n > 64:
+		seen = highBits
+	case n >= 8:
+		seen = word(s[n-8:])
+		for rest := s; len(rest) > 8; rest = rest[8:] {
+			seen |= word(rest)
+		}
+	case n >= 4:
+		seen = uint64(s[0] | s[1] | s[2] | s[3] | s[n-3] | s[n-2] | s[n-1])
+	case n > 0:
+		seen = uint64(s[0] | s[n/2] | s[n-1])
+	}
+	return seen&highBits == 0 || utf8.ValidString(s)
+}
+
 // plainRun returns the index of the first quote, backslash or control
 // character from i on, or len(s). Ascii is false if it may have passed a byte
 // that is not ASCII.
 func plainRun(s string, i int) (end int, ascii bool) {
 	var seen uint64
 	for ; i+8 <= len(s); i += 8 {
-		b := s[i : i+8]
-		w := uint64(b[0]) | uint64(b[1])<<8 | uint64(b[2])<<16 | uint64(b[3])<<24 |
-			uint64(b[4])<<32 | uint64(b[5])<<40 | uint64(b[6])<<48 | uint64(b[7])<<56
+		w := word(s[i:])
 		seen |= w
-		// Subtracting sets the high bit of a byte that was zero, or below a
-		// space. A borrow can only disturb the bytes after the first such one.
-		quote, backslash, control := (w^'"'*eachByte)-eachByte, (w^'\\'*eachByte)-eachByte, w-' '*eachByte
-		if special := (quote | backslash | control) &^ w & highBits; special != 0 {
-			return i + bits.TrailingZeros64(special)/8, seen&highBits == 0
+		if found := special(w); found != 0 {
+			return i + bits.TrailingZeros64(found)/8, seen&highBits == 0
 		}
 	}
 	for ; i < len(s) && s[i] >= ' ' && s[i] != '"' && s[i] != '\\'; i++ {
@@ -40,8 +69,23 @@ func plainRun(s string, i int) (end int, ascii bool) {
 
 // quoted reads the string whose opening quote is the next byte.
 func (r *Reader) quoted() string {
-	start := r.at + 1
-	end, ascii := plainRun(r.text, start)
+	s, start := r.text, r.at+1
+	for i := start; i+8 <= len(s); i += 8 { // the common case: ASCII with no escape
+		w := word(s[i:])
+		if found := special(w) | w&highBits; found != 0 {
+			if i += bits.TrailingZeros64(found) / 8; s[i] != '"' {
+				return r.unusual(start, i)
+			}
+			r.at = i + 1
+			return s[start:i]
+		}
+	}
+	return r.unusual(start, start)
+}
+
+// unusual goes on with a string that is plain ASCII from start to from.
+func (r *Reader) unusual(start, from int) string {
+	end, ascii := plainRun(r.text, from)
 	if end == len(r.text) || r.text[end] != '"' {
 		return r.escaped(start, end)
 	}

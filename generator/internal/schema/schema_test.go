@@ -34,7 +34,7 @@ func TestDiagnostics(t *testing.T) {
 	for text, want := range map[string]string{
 		`args: {a: {type: strng}}`:                                                            `m:1:18: unknown type "strng"; did you mean "string"?`,
 		`args: {a: {type: string, maxlength: 3}}`:                                             `m:1:26: unknown schema keyword "maxlength"; did you mean "maxLength"?`,
-		`args: {a: {type: string, orgin: x}}`:                                                 `did you mean "origin"?`,
+		`args: {a: {type: string, origins: x}}`:                                               `did you mean "origin"?`,
 		`args: {a: string}`:                                                                   `m:1:11: a schema must be a map; write {type: string}`,
 		`args: [a]`:                                                                           `m:1:7: a list of arguments must be a map`,
 		`args: {type: object, properties: {}}`:                                                `write here what stands under properties`,
