@@ -20,7 +20,7 @@ lint: $(LINT)
 	$(call each,go vet ./...)
 
 generate: bin/guardgen
-	@git ls-files -co --exclude-standard 'examples/*/guardgen_tools.go' | while read -r file; do bin/guardgen generate "$${file%/*}" || exit 1; done
+	@git ls-files -co --exclude-standard '*/guardgen_tools.go' | while read -r file; do bin/guardgen generate "$${file%/*}" || exit 1; done
 
 tidy:
 	$(call each,go mod tidy)

@@ -32,8 +32,6 @@ func TestScenarios(t *testing.T) {
 			for i, name := range names {
 				env.Setenv(name, values[i])
 			}
-			// Without its folder in the key, a package is found in the build cache again.
-			env.Setenv("GOFLAGS", env.Getenv("GOFLAGS")+" -trimpath")
 			env.Setenv("ROOT", root)
 			return nil
 		},

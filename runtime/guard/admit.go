@@ -34,7 +34,7 @@ func (c *Call) start(ctx context.Context, name string, raw *[]byte) error {
 func (c *Call) enter(ctx context.Context, name string) {
 	c.ctx, c.name = ctx, name
 	c.asks, c.observed = c.asks[:0], c.observed[:0]
-	if c.handle = c.reg.runIn(ctx); c.handle != nil && c.handle.run != nil {
+	if c.handle = c.reg.runIn(ctx); c.handle != nil && c.handle.run != nil && c.handle.barred == nil {
 		c.run = c.handle.run
 		return
 	}

@@ -158,6 +158,10 @@ func (h *Run) statedPrincipal() string {
 	return h.principal
 }
 
+func runEnded(why ending) *Refusal {
+	return &Refusal{Code: CodeRunEnded, Halt: true, Reason: "This run has " + string(why) + ". Make no more calls."}
+}
+
 // stopped returns the refusal of a registry or a run that takes no more calls,
 // whatever the mode. The run is locked.
 func (r *Registry) stopped(h *Run, in *run, now int64) *Refusal {
@@ -168,7 +172,7 @@ func (r *Registry) stopped(h *Run, in *run, now int64) *Refusal {
 		refusal := *h.barred
 		return &refusal
 	case in.over(now):
-		return &Refusal{Code: CodeRunEnded, Halt: true, Reason: "This run " + string(in.ended) + ". Make no more calls."}
+		return runEnded(in.ended)
 	}
 	return nil
 }

@@ -56,14 +56,14 @@ type state struct {
 	sightings provenance.Sightings
 }
 
-// An ending completes the sentence "This run …".
+// An ending is why a run is over.
 type ending string
 
 const (
-	ended    ending = "has ended"
-	timedOut ending = "has timed out"
-	expired  ending = "has expired"
-	halted   ending = "was halted by an earlier refusal"
+	ended    ending = "ended"
+	timedOut ending = "timed out"
+	expired  ending = "expired"
+	halted   ending = "halted"
 )
 
 type usage struct {

@@ -77,7 +77,7 @@ func (r *Registry) keyedRun(principal, key string) (*run, *Refusal) {
 	found := s.live[id]
 	if until, dead := s.dead[id]; dead && now < until {
 		s.mu.Unlock()
-		return nil, &Refusal{Code: CodeRunEnded, Halt: true, Reason: "This run has ended. Make no more calls."}
+		return nil, runEnded(ended)
 	}
 	if found == nil && len(s.live)+len(s.dead) < maxSessions {
 		found = r.newRun(id.String(), RunInfo{Principal: principal, Tainted: true}, r.policy.Timeout)

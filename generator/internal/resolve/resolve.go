@@ -90,7 +90,11 @@ func (r *resolver) params() {
 			f.Optional, f.Type = false, f.Type.Deref()
 		}
 	}
-	r.checkUnmarked(r.file.Params.Pairs, "a param")
+	for _, f := range r.reg.Params.Fields {
+		if f.Type.Name == "" && f.Type.Marked(func(m model.Marks) bool { return m.Origin+m.Links != "" || m.Within != nil || m.Hosts != nil }) {
+			r.Errorf(f.Pos, "origin, links, within and hosts hold only on arguments, and %s is a param; remove the key", f.Name)
+		}
+	}
 }
 
 func (r *resolver) importSchemas() {

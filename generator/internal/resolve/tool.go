@@ -11,7 +11,6 @@ import (
 	"github.com/guardgen/guardgen/generator/internal/gospell"
 	"github.com/guardgen/guardgen/generator/internal/manifest"
 	"github.com/guardgen/guardgen/generator/internal/model"
-	"github.com/guardgen/guardgen/generator/internal/yamldoc"
 	"github.com/guardgen/guardgen/runtime/spell"
 )
 
@@ -96,9 +95,6 @@ func (r *resolver) checkEntry(t *model.Tool, e *manifest.Entry) {
 	if t.Remote && !external {
 		r.Errorf(e.Keys["remote"], "only an external tool can be remote; add external: true, or remove this key")
 	}
-	if e.Result != nil {
-		r.checkUnmarked([]yamldoc.Pair{{Value: e.Result}}, "a result")
-	}
 	if t.Effect != "" {
 		return
 	}
@@ -115,19 +111,3 @@ func (r *resolver) checkEntry(t *model.Tool, e *manifest.Entry) {
 	r.Errorf(t.Pos, "tool %q has no effect; give it the effect read, write or destructive%s", t.Name, hint)
 }
 
-// checkUnmarked rejects the keys that only an argument can carry, in schemas
-// where they would do nothing.
-func (r *resolver) checkUnmarked(schemas []yamldoc.Pair, what string) {
-	for _, s := range schemas {
-		for _, p := range s.Value.Pairs {
-			switch p.Key.Text {
-			case "origin", "links", "within", "hosts":
-				r.Errorf(p.Key.Pos, "%s holds only on an argument, and this is %s; remove it", p.Key.Text, what)
-			case "properties":
-				r.checkUnmarked(p.Value.Pairs, what)
-			case "items", "additionalProperties":
-				r.checkUnmarked([]yamldoc.Pair{p}, what)
-			}
-		}
-	}
-}
