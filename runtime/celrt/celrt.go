@@ -23,7 +23,6 @@ func (e Error) Error() string { return string(e) }
 
 // The failures that do not depend on the expression's text.
 const (
-	ErrNaN  Error = "a number that is not a number (NaN) cannot be ordered"
 	ErrNull Error = "a value is null"
 
 	errOverflow     Error = "a number or a time is out of range"

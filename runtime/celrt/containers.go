@@ -118,7 +118,7 @@ func Range(v any) ([]any, error) {
 		return keys, nil
 	case map[any]any:
 		return slices.SortedFunc(maps.Keys(v), func(a, b any) int {
-			order, _ := Compare(a, b) // read only for keys of one type, which always compare
+			order, _ := compare(a, b) // read only for keys of one type, which always compare
 			return cmp.Or(cmp.Compare(TypeOf(a).(Type), TypeOf(b).(Type)), order)
 		}), nil
 	}

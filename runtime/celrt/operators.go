@@ -53,7 +53,7 @@ func Equal(a, b any) bool {
 	case map[any]any:
 		return equalMaps(x, b)
 	}
-	order, err := Compare(a, b)
+	order, err := Order(a, b)
 	return err == nil && order == 0
 }
 
@@ -69,8 +69,23 @@ func equalMaps[K comparable](a map[K]any, b any) bool {
 	return true
 }
 
-// Compare orders two dyns, as [cmp.Compare] does.
-func Compare(a, b any) (int, error) {
+// Order compares two dyns. The result stands to zero as a does to b, so it is
+// NaN if either is.
+func Order(a, b any) (float64, error) {
+	if isNaN(a) || isNaN(b) {
+		_, err := compare(a, a) // fails if a's type has no order
+		return math.NaN(), err
+	}
+	order, err := compare(a, b)
+	return float64(order), err
+}
+
+func isNaN(v any) bool {
+	f, ok := v.(float64)
+	return ok && math.IsNaN(f)
+}
+
+func compare(a, b any) (int, error) {
 	switch x := a.(type) {
 	case string:
 		y, err := As[string](b)
@@ -98,9 +113,6 @@ func Compare(a, b any) (int, error) {
 	}
 	x, errX := Number(a)
 	y, errY := Number(b)
-	if math.IsNaN(x) || math.IsNaN(y) {
-		return 0, ErrNaN
-	}
 	return cmp.Compare(x, y), cmp.Or(errX, errY)
 }
 

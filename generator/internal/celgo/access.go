@@ -98,19 +98,16 @@ func lookup(m, k value) value {
 }
 
 func (c *compiler) index(container, k value) value {
-	var out value
 	switch t := container.typ; {
 	case t.Kind == model.Array && k.typ == intType:
-		out = c.try(t.Elem, "At", container.code, k.code)
+		return c.try(t.Elem, "At", container.code, k.code)
 	case t.Kind != model.Map || k.typ != stringType:
 		return c.try(dynType, "Index", c.dyn(container).code, c.dyn(k).code)
 	case c.block.facts[text(hasKey(container, k).code)]:
 		return lookup(container, k)
 	default:
-		out = c.try(t.Elem, "Get", container.code, key(container, k))
+		return c.try(t.Elem, "Get", container.code, key(container, k))
 	}
-	out.finite = container.finite
-	return out
 }
 
 // A slot is where a struct stores a field.

@@ -96,7 +96,7 @@ func (c *compiler) variable(prefix string, t *model.Type) value {
 // store puts a value in a new variable.
 func (c *compiler) store(v value) value {
 	out := c.variable("val", v.typ)
-	out.finite, out.enum = v.finite, v.enum
+	out.enum = v.enum
 	c.emit(jen.Add(out.code).Op(":=").Add(v.typed()))
 	return out
 }

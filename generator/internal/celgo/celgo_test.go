@@ -67,7 +67,7 @@ func TestValues(t *testing.T) {
 		{Bool, `int(args.s) > 0`, `"a string is not an int"`, false},
 		{Bool, `args.labels[args.s] == ''`, `"a map has no such key"`, true},
 		{Bool, `now.getHours(args.s) > 0`, `"a time zone is unknown"`, false},
-		{Bool, `args.fee * 0 / 0 > 1`, `"a number that is not a number (NaN) cannot be ordered"`, true},
+		{Bool, `args.fee * 0 / 0 > 1`, no, true},
 		{Bool, `args.any.part`, `"a value has the wrong type for its operation"`, false},
 		{Number, `args.amount`, "float64(1500.5)", true},
 		{Number, `args.port`, "int64(443)", true},

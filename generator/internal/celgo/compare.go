@@ -65,14 +65,12 @@ func (c *compiler) order(a value, op token.Token, b value) value {
 	zero := constant(int64(0))
 	switch t := a.typ; {
 	case t != b.typ:
-	case t == floatType:
-		return binary(c.ordered(a), op, c.ordered(b), boolType)
 	case t == timeType:
 		return binary(call(intType, a.dot("Compare"), b.code), op, zero, boolType)
 	case isComparable(t.Kind) && t != boolType:
 		return binary(a, op, b, boolType)
 	}
-	return binary(c.try(intType, "Compare", c.dyn(a).code, c.dyn(b).code), op, zero, boolType)
+	return binary(c.try(floatType, "Order", c.dyn(a).code, c.dyn(b).code), op, zero, boolType)
 }
 
 // promote gives an integer the type of the number that it is ordered against,
@@ -83,15 +81,6 @@ func promote(v value, other *model.Type) value {
 	}
 	if other == floatType && (v.typ == intType || v.typ == uintType) {
 		return toDouble(v)
-	}
-	return v
-}
-
-// ordered fails for NaN, which in Go would quietly make a deny rule false.
-func (c *compiler) ordered(v value) value {
-	if !v.finite {
-		v = c.once(v)
-		c.require(not(call(boolType, jen.Qual("math", "IsNaN"), v.code)), helper("ErrNaN"))
 	}
 	return v
 }

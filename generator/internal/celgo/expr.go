@@ -82,7 +82,6 @@ func (c *compiler) load(v value) value {
 		return v
 	case t.Kind == model.Float && t.Bits == 32:
 		out = call(floatType, helper("Widen"), jen.Float32().Call(v.code))
-		out.finite = v.finite
 	case isNamed(t) || t.Bits != scalar.Bits:
 		out = v.part(gospell.Type(scalar).Call(v.code), scalar)
 	default:
@@ -102,8 +101,7 @@ func (c *compiler) ident(e ast.Expr) value {
 	switch name := strings.TrimPrefix(e.AsIdent(), "."); name {
 	case "args", "result", "params":
 		c.block.reads[name] = true
-		// Decoding refuses NaN in arguments.
-		root := value{code: jen.Id(name), simple: true, rooted: true, finite: name == "args"}
+		root := value{code: jen.Id(name), simple: true, rooted: true}
 		return unary(token.MUL, root, c.variables()[name])
 	case "now":
 		c.block.reads[name] = true

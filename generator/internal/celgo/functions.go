@@ -131,9 +131,7 @@ func toDouble(v value) value {
 	if f, err := celrt.Number(v.literal); err == nil {
 		return constant(f)
 	}
-	out := call(floatType, jen.Float64(), v.code)
-	out.finite = true
-	return out
+	return call(floatType, jen.Float64(), v.code)
 }
 
 func (c *compiler) convert(arg ast.Expr, name string, t *model.Type) value {

@@ -163,7 +163,6 @@ func (c *compiler) choose(cond value, yes, no func() value) value {
 		}
 	}
 	out := c.variable("val", arms[0].typ)
-	out.finite = arms[0].finite && arms[1].finite
 	c.emit(
 		jen.Var().Add(out.code, gospell.Type(out.typ)),
 		jen.If(cond.code).Block(c.inline(arms[0].block, assign(out, arms[0].value))...).

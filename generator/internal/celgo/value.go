@@ -85,7 +85,6 @@ type value struct {
 
 	simple bool // cheap to evaluate more than once
 	rooted bool // a path from one of the function's parameters
-	finite bool // never NaN, and neither is anything inside it
 	enum   []json.RawMessage
 }
 
@@ -93,7 +92,7 @@ func (v value) is(b bool) bool { return v.constant && v.literal == b }
 
 // part returns a value that lies inside v.
 func (v value) part(code jen.Code, t *model.Type) value {
-	return value{code: code, typ: t, simple: v.simple, rooted: v.rooted, finite: v.finite}
+	return value{code: code, typ: t, simple: v.simple, rooted: v.rooted}
 }
 
 func (v value) precedence() int {
@@ -174,7 +173,7 @@ func helper(name string) *jen.Statement { return jen.Qual(celrtPath, name) }
 
 // constant returns the value of a scalar dyn.
 func constant(literal any) value {
-	v := value{constant: true, literal: literal, simple: true, finite: true}
+	v := value{constant: true, literal: literal, simple: true}
 	switch k := literal.(type) {
 	case bool:
 		v.code, v.typ = jen.Lit(k), boolType
@@ -210,7 +209,7 @@ func floatConstant(f float64) value {
 	if !strings.ContainsAny(digits, ".e") {
 		digits += ".0"
 	}
-	return value{code: jen.Op(digits), typ: floatType, constant: true, literal: f, simple: true, finite: true}
+	return value{code: jen.Op(digits), typ: floatType, constant: true, literal: f, simple: true}
 }
 
 // durationCode needs no parentheses, as durations are only passed and compared.
