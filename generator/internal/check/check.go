@@ -43,6 +43,7 @@ type Report struct {
 // report; those marked Warning do not fail it.
 var reviews = []func(*Report, *model.Registry){
 	(*Report).reviewExternals,
+	(*Report).reviewRegistrars,
 }
 
 // Scan surveys the code and reads no manifest.
@@ -122,6 +123,21 @@ func explain(scope *program.Scope, err error, compared []freshness) (*Report, er
 // Failed reports whether the report holds a finding that is not a warning.
 func (r *Report) Failed() bool {
 	return slices.ContainsFunc(r.Findings, func(f survey.Finding) bool { return !f.Warning })
+}
+
+// reviewRegistrars moves findings about registrars from generated code to the
+// manifest. A registrar in a package outside the scope is not a finding.
+func (r *Report) reviewRegistrars(reg *model.Registry) {
+	for _, registrar := range reg.Registrars {
+		i := slices.IndexFunc(r.Findings, func(f survey.Finding) bool {
+			return f.Rule == survey.RuleRegistrar && f.Subject == registrar.Func.Name && filepath.Dir(f.Pos.File) == reg.Dir
+		})
+		if i >= 0 && r.scope.Covers(r.scope.ModuleOf(reg.Dir)) {
+			r.Findings[i].Pos = registrar.Func.Pos
+		} else if i >= 0 {
+			r.Findings = slices.Delete(r.Findings, i, i+1)
+		}
+	}
 }
 
 // reviewExternals reports external tools that no code registers any more.

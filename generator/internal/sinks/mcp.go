@@ -31,7 +31,13 @@ var goSDK = &Framework{
 	},
 }
 
-const skipsMiddleware = "a task tool skips the middleware that holds the guard"
+const (
+	skipsMiddleware = "a task tool skips the middleware that holds the guard"
+	skipsAsTask     = "in this version of mcp-go, a call that runs as a task skips the middleware that holds the guard"
+	filtersTasks    = "server.MCPServer.passesToolFilters"
+)
+
+var asTask = []string{"optional", "required"}
 
 var mcpGo = &Framework{
 	Name:   "mcp-go",
@@ -69,11 +75,13 @@ var mcpGo = &Framework{
 		{Kind: Bypass, Symbol: "server.MCPServer.AddTaskTool", Name: "0.Name", What: skipsMiddleware},
 		{Kind: Bypass, Symbol: "server.MCPServer.AddTaskTools", Name: "0.[].Tool.Name", What: skipsMiddleware},
 		{Kind: Bypass, Symbol: "server.ServerTaskTool.Handler", What: skipsMiddleware},
+		{Kind: Bypass, Symbol: "mcp.WithTaskSupport", If: "0", Prefixes: asTask, FixedBy: filtersTasks, What: skipsAsTask},
+		{Kind: Bypass, Symbol: "mcp.ToolExecution.TaskSupport", If: "0", Prefixes: asTask, FixedBy: filtersTasks, What: skipsAsTask},
 		{Kind: Lookup, Symbol: "server.MCPServer.GetTool|ListTools"},
 
 		{Kind: Client, Symbol: "client.Client.CallTool", Name: "1.Params.Name"},
 		{Kind: Client, Symbol: "client.MCPClient.CallTool", Name: "1.Params.Name"},
-		{Kind: Client, Symbol: "client/transport.Interface.SendRequest", If: "1.Method", Prefix: "tools/call"},
+		{Kind: Client, Symbol: "client/transport.Interface.SendRequest", If: "1.Method", Prefixes: []string{"tools/call"}},
 		{Kind: Loopback, Symbol: "client.NewInProcessClient|NewInProcessClientWithSamplingHandler"},
 		{Kind: Loopback, Symbol: "client/transport.NewInProcessTransport|NewInProcessTransportWithOptions"},
 		{Kind: Uncovered, What: resourceHandler, Symbol: "server.MCPServer.AddResource|AddResources|SetResources|" +

@@ -116,9 +116,11 @@ type Sink struct {
 	// with a method too.
 	Runs string
 
-	// If limits the sink to uses where that text may start with Prefix.
-	If     Path
-	Prefix string
+	// If limits the sink to uses where that text may start with one of Prefixes.
+	If       Path
+	Prefixes []string
+	// FixedBy lifts the sink in versions that have this symbol.
+	FixedBy string
 	// Unless lifts the sink where one of these is set.
 	Unless []Path
 

@@ -44,9 +44,9 @@ func (s *survey) bodies() map[string]string {
 			name, declared := strings.CutPrefix(d.Body, "Handlers.")
 			if d.Body != "" && !declared {
 				s.knownBodies[d.Body] = d.Name
-				name = s.handlerFor(handlers, d)
+				_, name, _ = strings.Cut(d.Body, ").") // a method is in Handlers too
 			}
-			if handlers == nil || method(handlers, nil, name) == nil {
+			if handlers == nil || name == "" || method(handlers, nil, name) == nil {
 				continue
 			}
 			s.knownBodies[method(handlers, nil, name).FullName()] = d.Name
@@ -58,21 +58,6 @@ func (s *survey) bodies() map[string]string {
 		}
 	}
 	return s.knownBodies
-}
-
-// handlerFor returns the method of Handlers that stands for a code-first
-// method: the one named after the tool, or else after the method.
-func (s *survey) handlerFor(handlers types.Type, d Declaration) string {
-	if handlers == nil || !strings.HasPrefix(d.Body, "(") {
-		return ""
-	}
-	plain := strings.NewReplacer("_", "", "-", "", ".", "").Replace(d.Name)
-	for m := range handlers.Underlying().(*types.Interface).Methods() {
-		if strings.EqualFold(m.Name(), plain) {
-			return m.Name()
-		}
-	}
-	return d.Body[strings.LastIndex(d.Body, ".")+1:]
 }
 
 // implementers returns the types that serve as Handlers. A type that merely

@@ -1,8 +1,12 @@
 package survey
 
 import (
+	"go/types"
 	"maps"
 	"slices"
+
+	"github.com/guardgen/guardgen/generator/internal/sinks"
+	"github.com/guardgen/guardgen/generator/internal/valueflow"
 )
 
 // Facts are what a package tells those that import it. They include the facts
@@ -16,6 +20,10 @@ type Facts struct {
 	Unguarded map[string]string
 	// Guards are the functions that guard a server which they are given.
 	Guards map[string]bool
+	// Raw are the functions and variables that yield unguarded tools.
+	Raw map[string]bool
+	// Forwards are the functions and tool types that only forward to the guard.
+	Forwards map[string]bool
 	// NameParams lists the parameters that become the name of a tool,
 	// counting a receiver.
 	NameParams map[string][]NameParam
@@ -41,6 +49,8 @@ func newFacts() *Facts {
 		Packages:   map[string]bool{},
 		Unguarded:  map[string]string{},
 		Guards:     map[string]bool{},
+		Raw:        map[string]bool{},
+		Forwards:   map[string]bool{},
 		NameParams: map[string][]NameParam{},
 	}
 }
@@ -63,6 +73,8 @@ func (f *Facts) inherit(from *Facts) {
 	maps.Copy(f.Packages, from.Packages)
 	maps.Copy(f.Unguarded, from.Unguarded)
 	maps.Copy(f.Guards, from.Guards)
+	maps.Copy(f.Raw, from.Raw)
+	maps.Copy(f.Forwards, from.Forwards)
 	maps.Copy(f.NameParams, from.NameParams)
 	for _, r := range from.Registries {
 		if !slices.ContainsFunc(f.Registries, func(have *Registry) bool { return have.Package == r.Package }) {
@@ -82,4 +94,42 @@ func LibraryFacts(own *Registry, imported []*Facts) *Facts {
 		return nil
 	}
 	return facts
+}
+
+// exportToolFacts tells importers which of the package's tools are guarded.
+func (s *survey) exportToolFacts() {
+	facts := s.result.Facts
+	raw := func(set valueflow.Set) bool {
+		return slices.ContainsFunc(s.leaves(set, 0), func(o *valueflow.Origin) bool {
+			from := s.source(o)
+			return (from != nil && from.Kind != sinks.Define || s.known.Raw[s.exporter(o)]) && !s.safe(o, false, 0) &&
+				(from == nil || !s.exempt(from.pos))
+		})
+	}
+	anyTools := len(s.toolTypes)+len(s.known.Raw) > 0 || slices.ContainsFunc(s.sites, func(at *site) bool {
+		return at.Kind == sinks.Construct || at.Kind == sinks.Builtin
+	})
+	for _, fn := range s.flow.Funcs() {
+		obj := valueflow.Object(fn)
+		if obj == nil || !obj.Exported() || fn.Synthetic != "" {
+			continue
+		}
+		if len(s.registries()) > 0 && s.forwards(fn) {
+			facts.Forwards[obj.FullName()] = true
+		}
+		if anyTools && fn.Signature.Results().Len() > 0 && raw(s.flow.Returns(fn, 0)) {
+			facts.Raw[obj.FullName()] = true
+		}
+	}
+	pkg := s.Packages[0].Types
+	for _, name := range pkg.Scope().Names() {
+		if v, ok := pkg.Scope().Lookup(name).(*types.Var); ok && anyTools && v.Exported() && raw(s.flow.Of(s.prog.Package(pkg).Var(name)).Deref()) {
+			facts.Raw[pkg.Path()+"."+name] = true
+		}
+	}
+	for _, t := range s.toolTypes {
+		if s.safeSource(t.site, 0) || s.exempt(t.pos) {
+			facts.Forwards[t.named.String()] = true
+		}
+	}
 }

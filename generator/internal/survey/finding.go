@@ -59,7 +59,7 @@ func SortFindings(findings []Finding) []Finding {
 // report records a finding, unless a comment at pos or at one of its causes
 // exempts it. It returns the finding, or nil.
 func (s *survey) report(rule Rule, pos token.Pos, subject string, causes []token.Pos, format string, args ...any) *Finding {
-	if s.ignored(pos) || rule != RuleAllow && s.exempt(append([]token.Pos{pos}, causes...)...) {
+	if s.ignored(pos) && rule != RuleRegistrar || rule != RuleAllow && s.exempt(append([]token.Pos{pos}, causes...)...) {
 		return nil
 	}
 	f := Finding{Rule: rule, Pos: s.place(pos), Message: fmt.Sprintf(format, args...), Subject: subject, At: pos}

@@ -95,10 +95,21 @@ func (s *survey) fromGenerated(o *valueflow.Origin) bool {
 	return fn != nil && s.isGeneratedObject(fn) && !s.isHandlersMethod(fn)
 }
 
+// exporter returns the full name of the function or variable that yields o.
+func (s *survey) exporter(o *valueflow.Origin) string {
+	if global, ok := o.Value.(*ssa.Global); ok {
+		return global.String()
+	}
+	if fn := s.madeBy(o); fn != nil {
+		return fn.FullName()
+	}
+	return ""
+}
+
 // elsewhere reports whether o comes from the user's code in a package that
 // this survey does not see, so that only check can judge it.
 func (s *survey) elsewhere(o *valueflow.Origin) bool {
-	if !s.Partial || !o.Unseen() {
+	if !s.Partial || !o.Unseen() || s.known.Raw[s.exporter(o)] {
 		return false
 	}
 	switch v := o.Value.(type) {

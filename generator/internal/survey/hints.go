@@ -24,14 +24,15 @@ func (s *survey) describe(d *Definition, at *site, when valueflow.Cond) {
 	if at.said == nil {
 		at.said = s.hintsAt(at)
 	}
-	values := map[sinks.Hint][]string{}
+	values, stated := map[sinks.Hint][]string{}, map[sinks.Hint]bool{}
 	for _, v := range at.said {
-		if (v.Unknown == nil || v.hint != sinks.Description) && when.Agrees(v.When) && when.Agrees(v.option) && !slices.Contains(values[v.hint], v.Value) {
+		if (v.Unknown == nil || v.hint != sinks.Description) && when.Agrees(v.When) && when.Agrees(v.option) {
 			values[v.hint] = append(values[v.hint], v.Value)
+			stated[v.hint] = stated[v.hint] || !v.Implied
 		}
 	}
 	for hint, texts := range values {
-		if len(texts) > 1 { // it depends on something that is not known here
+		if len(slices.Compact(texts)) > 1 || !stated[hint] { // several values depend on something that is not known here
 			continue
 		}
 		if hint == sinks.Description {

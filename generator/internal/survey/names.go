@@ -263,8 +263,9 @@ func (s *survey) fixUndeclared(name, manifest string) string {
 // settlePending reports the undeclared names of imported packages, once the
 // package that puts the guard in place, or the program, is reached.
 func (s *survey) settlePending() {
-	pkg := s.Packages[0]
-	final := pkg.Types.Name() == "main" || len(s.guards) > 0
+	pkg := s.Packages[0].Types
+	program := pkg.Name() == "main" && !strings.HasSuffix(pkg.Path(), ".test")
+	final := len(s.registries()) > 0 && (program || len(s.guards) > 0)
 	for _, pending := range s.known.Pending {
 		switch {
 		case s.declared(pending.Name):

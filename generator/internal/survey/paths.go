@@ -1,6 +1,7 @@
 package survey
 
 import (
+	"go/token"
 	"go/types"
 	"slices"
 
@@ -47,26 +48,82 @@ func reachable(from ssa.Instruction, barriers []ssa.Instruction) map[ssa.Instruc
 			}
 		}
 	}
-	open := map[ssa.Instruction]bool{}
-	var walk func(instrs []ssa.Instruction)
-	walk = func(instrs []ssa.Instruction) {
-		for _, instr := range instrs {
-			if open[instr] || slices.Contains(barriers, instr) {
-				return
-			}
-			if open[instr] = true; exits(instr) {
-				return
-			}
+	w := walk{barriers: barriers, closed: closed, open: map[ssa.Instruction]bool{}, seen: map[[2]any]bool{}}
+	instrs := from.Block().Instrs
+	w.from(instrs[slices.Index(instrs, from)+1:], nil)
+	return w.open
+}
+
+// A walk follows the paths through a function. It remembers the last error
+// that it found to be non-nil, so that in
+//
+//	if err == nil { err = Guard(s) }
+//	if err != nil { return }
+//
+// no path gets around both the guard and the return.
+type walk struct {
+	barriers []ssa.Instruction
+	closed   map[*ssa.BasicBlock]bool
+	open     map[ssa.Instruction]bool
+	seen     map[[2]any]bool
+}
+
+func (w walk) from(instrs []ssa.Instruction, failure ssa.Value) {
+	for _, instr := range instrs {
+		if slices.Contains(w.barriers, instr) {
+			return
 		}
-		for _, next := range instrs[0].Block().Succs {
-			if !closed[next] {
-				walk(next.Instrs)
-			}
+		if store, ok := instr.(*ssa.Store); ok && store.Addr == failure {
+			failure = nil
+		}
+		if w.open[instr] = true; exits(instr) {
+			return
 		}
 	}
-	instrs := from.Block().Instrs
-	walk(instrs[slices.Index(instrs, from)+1:])
-	return open
+	block := instrs[0].Block()
+	tested, failing := errorTest(block)
+	for i, next := range block.Succs {
+		known := failure
+		if tested != nil && i == failing {
+			known = tested
+		} else if tested != nil && tested == failure {
+			continue
+		}
+		for _, instr := range next.Instrs {
+			if phi, ok := instr.(*ssa.Phi); ok && phi.Edges[slices.Index(next.Preds, block)] == known {
+				known = phi
+			}
+		}
+		if key := [2]any{next, known}; !w.closed[next] && !w.seen[key] {
+			w.seen[key] = true
+			w.from(next.Instrs, known)
+		}
+	}
+}
+
+// errorTest returns the error that a block compares with nil, if it does, and
+// the successor that it takes when the error is not nil. An error that lives
+// in a variable is represented by that variable.
+func errorTest(block *ssa.BasicBlock) (ssa.Value, int) {
+	branch, ok := block.Instrs[len(block.Instrs)-1].(*ssa.If)
+	if !ok {
+		return nil, 0
+	}
+	test, ok := branch.Cond.(*ssa.BinOp)
+	if !ok || !isError(test.X.Type()) {
+		return nil, 0
+	}
+	if _, ok := test.Y.(*ssa.Const); !ok {
+		return nil, 0
+	}
+	err := test.X
+	if load, ok := err.(*ssa.UnOp); ok {
+		err = load.X
+	}
+	if test.Op == token.NEQ {
+		return err, 0
+	}
+	return err, 1
 }
 
 // exits reports whether an instruction ends the program.

@@ -60,8 +60,11 @@ func (s *survey) addSite(match sinks.Match, instr ssa.Instruction, recv ssa.Valu
 	}
 }
 
-// applies evaluates the If and Unless of a sink.
+// applies evaluates the conditions of a sink.
 func (s *survey) applies(at *site) bool {
+	if at.FixedBy != "" && s.lookupFunc(at.Framework.Module+"/"+at.FixedBy) != nil {
+		return false
+	}
 	for _, path := range at.Unless {
 		if slices.ContainsFunc(s.selected(at, path), func(set valueflow.Set) bool { return len(set.Origins()) > 0 }) {
 			return false
@@ -70,7 +73,9 @@ func (s *survey) applies(at *site) bool {
 	for _, set := range s.selected(at, at.If) {
 		return slices.ContainsFunc(set.Texts(), func(text valueflow.Text) bool {
 			known, _, open := strings.Cut(text.Value, "*")
-			return strings.HasPrefix(known, at.Prefix) || open && strings.HasPrefix(at.Prefix, known)
+			return slices.ContainsFunc(at.Prefixes, func(prefix string) bool {
+				return strings.HasPrefix(known, prefix) || open && strings.HasPrefix(prefix, known)
+			})
 		})
 	}
 	return true

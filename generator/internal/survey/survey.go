@@ -130,12 +130,16 @@ func Run(in Input) *Result {
 		s.see(pkg.Types)
 	}
 	s.addRegistrars()
-	if len(s.sinks) > 0 || len(s.registries()) > 0 || len(s.known.Pending)+len(s.known.NameParams)+len(s.known.Unguarded) > 0 {
+	// Code that touches no framework and no registry costs no more than this.
+	if len(s.sinks)+len(s.registries())+len(s.known.Pending)+len(s.known.NameParams)+len(s.known.Unguarded) > 0 {
 		s.buildSSA()
 		s.findSites()
 		s.checkServers()
 		s.checkTools()
 		s.checkNames()
+		if s.Partial {
+			s.exportToolFacts()
+		}
 	}
 	s.checkBodies()
 	s.checkAllows()

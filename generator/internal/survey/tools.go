@@ -167,7 +167,7 @@ func (s *survey) safe(o *valueflow.Origin, holder bool, depth int) bool {
 	if fn := o.Func(); fn != nil {
 		return s.forwards(fn)
 	}
-	if s.fromGenerated(o) || s.handedOver(o) && holder {
+	if named := namedOf(o.Type); s.fromGenerated(o) || s.handedOver(o) && holder || named != nil && s.known.Forwards[named.String()] {
 		return true
 	}
 	if from := s.source(o); from != nil {
@@ -262,6 +262,8 @@ func (s *survey) harmless(fn *types.Func) (reaches, clean bool) {
 		return false, false
 	case s.isGeneratedObject(fn):
 		return !s.isHandlersMethod(fn), !s.isHandlersMethod(fn)
+	case s.known.Forwards[fn.FullName()]:
+		return true, true
 	case fn.Pkg() == nil: // error.Error
 		return false, true
 	}

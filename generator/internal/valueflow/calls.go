@@ -186,6 +186,9 @@ func (p *Program) result(n *node, call *ssa.Call, index int, self *Origin) {
 	}
 	p.targets(call, f, func(t target, when Cond) {
 		if !p.inside[t.fn] {
+			if t.fn != nil && t.closure != nil {
+				p.library[call] = Object(t.fn)
+			}
 			if !p.libraryResult(n, call, index, f) {
 				p.add(n, self, when)
 			}

@@ -1,6 +1,7 @@
 package valueflow
 
 import (
+	"cmp"
 	"go/types"
 
 	"golang.org/x/tools/go/ssa"
@@ -51,12 +52,15 @@ func (p *Program) libraryResult(n *node, call *ssa.Call, index int, f *frame) bo
 // in its result, or nil if that is unknown.
 func (p *Program) libraryContents(at *Origin) *node {
 	call := at.Call()
-	if call == nil || call.Call.IsInvoke() || Callee(&call.Call) == nil {
+	if call == nil || call.Call.IsInvoke() {
 		return nil
 	}
-	fn, args := Callee(&call.Call), call.Call.Args
+	fn, args := cmp.Or(Callee(&call.Call), p.library[call]), call.Call.Args
+	if fn == nil {
+		return nil
+	}
 	for field, index := range p.config.Sets(fn) {
-		if at.path == "."+field {
+		if at.path == "."+field && index < len(args) {
 			return p.value(args[index], at.frame)
 		}
 	}

@@ -292,7 +292,9 @@ func (p *Program) contents(at *Origin) *node {
 		}
 		p.deadEnds = append(p.deadEnds, func() {
 			if p.neverWritten(at) {
-				p.add(n, p.root(ssa.NewConst(nil, at.Type), nil), nil)
+				zero := ssa.NewConst(nil, at.Type)
+				p.implied[zero] = true
+				p.add(n, p.root(zero, nil), nil)
 			}
 		})
 		if at.Unseen() && !inline(at.Type) {

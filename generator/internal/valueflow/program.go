@@ -41,6 +41,8 @@ type Program struct {
 	closures map[*ssa.Function][]*ssa.MakeClosure
 	boxes    []*ssa.MakeInterface
 	written  map[*ssa.Const]token.Pos
+	library  map[*ssa.Call]*types.Func // what a call of a function value runs
+	implied  map[*ssa.Const]bool       // the zeros of fields that a literal leaves out
 
 	memory
 	solver
@@ -57,6 +59,8 @@ func New(prog *ssa.Program, pkgs []*ssa.Package, config Config) *Program {
 		taken:    map[*ssa.Function]ssa.Instruction{},
 		closures: map[*ssa.Function][]*ssa.MakeClosure{},
 		written:  map[*ssa.Const]token.Pos{},
+		library:  map[*ssa.Call]*types.Func{},
+		implied:  map[*ssa.Const]bool{},
 		memory:   newMemory(),
 		solver:   newSolver(),
 	}

@@ -19,8 +19,10 @@ type Text struct {
 	// Unknown is where the first such part comes from; nil if there is none.
 	Unknown *Origin
 	// Pos is where the most specific part is written, if that is known.
-	Pos  token.Pos
-	When Cond
+	Pos token.Pos
+	// Implied marks the zero value of a field that a literal leaves out.
+	Implied bool
+	When    Cond
 }
 
 // maxTexts is the number of combinations from which a part counts as unknown.
@@ -81,7 +83,7 @@ func (p *Program) compute(o *Origin) ([]Text, bool) {
 		if v.Value.Kind() == constant.String {
 			return []Text{{Value: constant.StringVal(v.Value), Pos: p.written[v]}}, true
 		}
-		return []Text{{Value: v.Value.String()}}, true
+		return []Text{{Value: v.Value.String(), Implied: p.implied[v]}}, true
 	case *ssa.BinOp:
 		if v.Op == token.ADD && isString(v.Type()) {
 			return p.combine([]*node{p.value(v.X, o.frame), p.value(v.Y, o.frame)}, func(s []string) string { return s[0] + s[1] })
