@@ -25,6 +25,7 @@ func TestScenarios(t *testing.T) {
 	root := testenv.Root()
 	names := []string{"GOCACHE", "GOMODCACHE", "GOPROXY", "GONOSUMDB", "GOSUMDB", "GOFLAGS", "GOTOOLCHAIN"}
 	values := strings.Split(testenv.Command(t, root, "go", append([]string{"env"}, names...)...), "\n")
+	cache, _ := os.UserCacheDir() // without one, replay is only slower
 	testscript.Run(t, testscript.Params{
 		Dir:           filepath.Join(root, "testdata"),
 		UpdateScripts: *update,
@@ -32,6 +33,7 @@ func TestScenarios(t *testing.T) {
 			for i, name := range names {
 				env.Setenv(name, values[i])
 			}
+			env.Setenv("XDG_CACHE_HOME", cache)
 			env.Setenv("ROOT", root)
 			return nil
 		},

@@ -64,6 +64,8 @@ func commands() []*cobra.Command {
 		initCommand(),
 		checkCommand(),
 		generateCommand(),
+		replayCommand(),
+		testCommand(),
 	}
 }
 

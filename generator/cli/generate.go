@@ -6,6 +6,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/guardgen/guardgen/generator/internal/build"
+	"github.com/guardgen/guardgen/generator/internal/diag"
 )
 
 func generateCommand() *cobra.Command {
@@ -22,15 +23,28 @@ It reports every problem in one pass, and changes nothing unless it succeeds.`,
 		Args: cobra.MaximumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			diags, err := build.Generate(append(args, ".")[0], tags)
-			for _, d := range diags.All() {
-				fmt.Fprintln(cmd.ErrOrStderr(), d)
-			}
-			if err == nil && diags.Failed() {
-				return errFindings
+			if failed := printDiagnostics(cmd, diags); err == nil {
+				return failed
 			}
 			return err
 		},
 	}
-	cmd.Flags().StringSliceVar(&tags, "tags", nil, "build tags for reading Go code, separated by commas")
+	addTags(cmd, &tags)
 	return cmd
+}
+
+func addTags(cmd *cobra.Command, tags *[]string) {
+	cmd.Flags().StringSliceVar(tags, "tags", nil, "build tags for reading Go code, separated by commas")
+}
+
+// printDiagnostics prints errors and warnings, and returns errFindings if there
+// was an error.
+func printDiagnostics(cmd *cobra.Command, diags *diag.List) error {
+	for _, d := range diags.All() {
+		fmt.Fprintln(cmd.ErrOrStderr(), d)
+	}
+	if diags.Failed() {
+		return errFindings
+	}
+	return nil
 }

@@ -11,7 +11,7 @@ import (
 )
 
 func (r reader) runLimits(n *yamldoc.Node) (l model.RunLimits) {
-	r.object(n, "the run's limits", keys{
+	r.Object(n, "the run's limits", keys{
 		"calls":   func(n *yamldoc.Node) { l.Calls = r.integer(n, "calls", 1) },
 		"repeats": func(n *yamldoc.Node) { l.Repeats = r.integer(n, "repeats", 1) },
 		"denials": func(n *yamldoc.Node) { l.Denials = r.integer(n, "denials", 1) },
@@ -21,7 +21,7 @@ func (r reader) runLimits(n *yamldoc.Node) (l model.RunLimits) {
 }
 
 func (r reader) toolLimits(n *yamldoc.Node) (l model.ToolLimits) {
-	r.object(n, "a tool's limits", keys{
+	r.Object(n, "a tool's limits", keys{
 		"calls":      func(n *yamldoc.Node) { l.Calls = r.integer(n, "calls", 1) },
 		"concurrent": func(n *yamldoc.Node) { l.Concurrent = r.integer(n, "concurrent", 1) },
 		"timeout":    func(n *yamldoc.Node) { l.Timeout = r.duration(n, "timeout") },
@@ -44,12 +44,12 @@ func (r reader) rate(n *yamldoc.Node) (int, time.Duration) {
 }
 
 func (r reader) budgets(n *yamldoc.Node) (budgets []*model.Budget) {
-	for _, p := range r.pairs(n, "budgets") {
+	for _, p := range r.Pairs(n, "budgets") {
 		b := &model.Budget{Ref: r.name(p.Key, "a budget's name"), Per: "run"}
-		r.object(p.Value, "budget "+b.Name, keys{
+		r.Object(p.Value, "budget "+b.Name, keys{
 			"max":       func(n *yamldoc.Node) { b.Max = r.decimal(n, "max", "100000000000000000000") },
 			"max_share": func(n *yamldoc.Node) { b.MaxShare = r.decimal(n, "max_share", "1") },
-			"per":       func(n *yamldoc.Node) { b.Per = r.choice(n, "per", "run", "principal", "global") },
+			"per":       func(n *yamldoc.Node) { b.Per = r.Choice(n, "per", "run", "principal", "global") },
 			"window":    func(n *yamldoc.Node) { b.Window = r.duration(n, "window") },
 		}, "max")
 		if b.MaxShare == "0" {

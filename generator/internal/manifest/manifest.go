@@ -77,7 +77,7 @@ func Read(dir string, diags *diag.List) (*File, error) {
 	if root == nil {
 		return nil, err
 	}
-	reader{diags}.file(f, root)
+	reader{yamldoc.Reader{List: diags}}.file(f, root)
 	return f, nil
 }
 
@@ -87,8 +87,8 @@ func (r reader) file(f *File, root *yamldoc.Node) {
 		r.Errorf(root.Pos, "the manifest is empty; start it with version: 1")
 		return
 	}
-	r.object(root, "the manifest", keys{
-		"version":    r.version,
+	r.Object(root, "the manifest", keys{
+		"version":    r.Version,
 		"package":    func(n *yamldoc.Node) { f.Package = r.packageName(n) },
 		"adapters":   func(n *yamldoc.Node) { reg.Adapters = r.adapters(n) },
 		"scan":       func(n *yamldoc.Node) { f.Scan = r.names(n, "scan") },
@@ -96,7 +96,7 @@ func (r reader) file(f *File, root *yamldoc.Node) {
 		"omit":       func(n *yamldoc.Node) { f.Omit = r.names(n, "omit") },
 		"mode":       func(n *yamldoc.Node) { reg.Observe = *r.mode(n) },
 		"on_refusal": func(n *yamldoc.Node) { reg.Halt = *r.onRefusal(n) },
-		"flow":       func(n *yamldoc.Node) { reg.StrictFlow = r.choice(n, "flow", "warn", "strict") == "strict" },
+		"flow":       func(n *yamldoc.Node) { reg.StrictFlow = r.Choice(n, "flow", "warn", "strict") == "strict" },
 		"types":      func(n *yamldoc.Node) { f.Types = r.schemas(n, "types") },
 		"params":     func(n *yamldoc.Node) { f.Params = r.schemas(n, "params") },
 		"limits":     func(n *yamldoc.Node) { reg.Limits = r.runLimits(n) },
@@ -104,21 +104,15 @@ func (r reader) file(f *File, root *yamldoc.Node) {
 		"rules":      func(n *yamldoc.Node) { reg.Rules = r.rules(n, "all") },
 		"registrars": func(n *yamldoc.Node) { reg.Registrars = r.registrars(n) },
 		"tools": func(n *yamldoc.Node) {
-			for _, p := range r.pairs(n, "tools") {
+			for _, p := range r.Pairs(n, "tools") {
 				f.Tools = append(f.Tools, r.entry(p.Key, p.Value))
 			}
 		},
 	}, "version")
 }
 
-func (r reader) version(n *yamldoc.Node) {
-	if n.Kind != yamldoc.Number || n.Text != "1" {
-		r.Errorf(n.Pos, "version %s is not one that this guardgen reads; write version: 1, or upgrade guardgen", n.JSON())
-	}
-}
-
 func (r reader) packageName(n *yamldoc.Node) model.Ref {
-	name := r.text(n, "package")
+	name := r.Text(n, "package")
 	if n.Kind == yamldoc.String && (!token.IsIdentifier(name) || name == "_") {
 		r.Errorf(n.Pos, "%q is not a Go package name; use letters, digits and underscores, and no keyword", name)
 		return model.Ref{}
@@ -138,16 +132,16 @@ func (r reader) adapters(n *yamldoc.Node) []model.Ref {
 
 // schemas returns a map of schemas, which package schema reads later.
 func (r reader) schemas(n *yamldoc.Node, what string) *yamldoc.Node {
-	if r.pairs(n, what); n.Kind != yamldoc.Map {
+	if r.Pairs(n, what); n.Kind != yamldoc.Map {
 		return nil
 	}
 	return n
 }
 
 func (r reader) registrars(n *yamldoc.Node) (list []model.Registrar) {
-	for _, item := range r.items(n, "registrars") {
+	for _, item := range r.Items(n, "registrars") {
 		reg := model.Registrar{NameArg: -1}
-		r.object(item, "a registrar", keys{
+		r.Object(item, "a registrar", keys{
 			"func":     func(n *yamldoc.Node) { reg.Func = r.funcName(n) },
 			"name_arg": func(n *yamldoc.Node) { reg.NameArg = r.integer(n, "name_arg", 0) },
 		}, "func")

@@ -20,11 +20,11 @@ func (r reader) entry(key, value *yamldoc.Node) *Entry {
 		e.Keys[p.Key.Text] = p.Key.Pos
 	}
 	t := &e.Tool
-	r.object(value, "tool "+t.Name, keys{
-		"description": func(n *yamldoc.Node) { t.Description = r.text(n, "description") },
-		"effect":      func(n *yamldoc.Node) { t.Effect = r.choice(n, "effect", "read", "write", "destructive") },
-		"external":    func(n *yamldoc.Node) { e.External = r.boolean(n, "external") },
-		"remote":      func(n *yamldoc.Node) { t.Remote = *r.boolean(n, "remote") },
+	r.Object(value, "tool "+t.Name, keys{
+		"description": func(n *yamldoc.Node) { t.Description = r.Text(n, "description") },
+		"effect":      func(n *yamldoc.Node) { t.Effect = r.Choice(n, "effect", "read", "write", "destructive") },
+		"external":    func(n *yamldoc.Node) { e.External = r.Boolean(n, "external") },
+		"remote":      func(n *yamldoc.Node) { t.Remote = *r.Boolean(n, "remote") },
 		"go_name":     func(n *yamldoc.Node) { t.GoName = r.goName(n) },
 		"args":        func(n *yamldoc.Node) { e.Args = r.schemas(n, "args") },
 		"result":      func(n *yamldoc.Node) { e.Result = n },
@@ -32,16 +32,16 @@ func (r reader) entry(key, value *yamldoc.Node) *Entry {
 		"on_refusal":  func(n *yamldoc.Node) { e.Halt = r.onRefusal(n) },
 		"roles":       func(n *yamldoc.Node) { t.Roles = r.roles(n) },
 		"rules":       func(n *yamldoc.Node) { t.Rules = r.rules(n, "rule") },
-		"approval":    func(n *yamldoc.Node) { t.Approval = r.choice(n, "approval", "always") == "always" },
+		"approval":    func(n *yamldoc.Node) { t.Approval = r.Choice(n, "approval", "always") == "always" },
 		"checks":      func(n *yamldoc.Node) { t.Checks = r.checks(n) },
 		"limits":      func(n *yamldoc.Node) { t.Limits = r.toolLimits(n) },
 		"after":       func(n *yamldoc.Node) { t.After = r.orders(n, "after") },
 		"not_after":   func(n *yamldoc.Node) { t.NotAfter = r.orders(n, "not_after") },
 		"spends":      func(n *yamldoc.Node) { t.Spends = r.named(n, "spends") },
 		"ensures":     func(n *yamldoc.Node) { t.Ensures = r.ensures(n) },
-		"trust":       func(n *yamldoc.Node) { t.Trusted = r.choice(n, "trust", "untrusted", "trusted") == "trusted" },
-		"secrecy":     func(n *yamldoc.Node) { t.Secrecy = r.choice(n, "secrecy", levels...) },
-		"egress":      func(n *yamldoc.Node) { t.Egress = r.choice(n, "egress", levels...) },
+		"trust":       func(n *yamldoc.Node) { t.Trusted = r.Choice(n, "trust", "untrusted", "trusted") == "trusted" },
+		"secrecy":     func(n *yamldoc.Node) { t.Secrecy = r.Choice(n, "secrecy", levels...) },
+		"egress":      func(n *yamldoc.Node) { t.Egress = r.Choice(n, "egress", levels...) },
 		"vouches":     func(n *yamldoc.Node) { t.Vouches = r.named(n, "vouches") },
 	})
 	if t.Secrecy == "public" {
@@ -51,7 +51,7 @@ func (r reader) entry(key, value *yamldoc.Node) *Entry {
 }
 
 func (r reader) goName(n *yamldoc.Node) string {
-	name := r.text(n, "go_name")
+	name := r.Text(n, "go_name")
 	if n.Kind == yamldoc.String && (!token.IsIdentifier(name) || !token.IsExported(name)) {
 		r.Errorf(n.Pos, "go_name %q is not an exported Go name; start it with a capital letter, and use only letters, digits and underscores", name)
 		return ""
@@ -77,10 +77,10 @@ func (r reader) checks(n *yamldoc.Node) (checks []model.Check) {
 }
 
 func (r reader) orders(n *yamldoc.Node, what string) (orders []model.Order) {
-	for _, item := range r.items(n, what) {
+	for _, item := range r.Items(n, what) {
 		var o model.Order
 		if item.Kind == yamldoc.Map {
-			r.object(item, "an entry of "+what, keys{
+			r.Object(item, "an entry of "+what, keys{
 				"tool": func(n *yamldoc.Node) { o.Tool = r.name(n, "tool") },
 				"key":  func(n *yamldoc.Node) { o.Key = r.name(n, "key") },
 			}, "tool")
@@ -95,7 +95,7 @@ func (r reader) orders(n *yamldoc.Node, what string) (orders []model.Order) {
 }
 
 func (r reader) named(n *yamldoc.Node, what string) (list []model.Named) {
-	r.is(n, yamldoc.Map, what)
+	r.Is(n, yamldoc.Map, what)
 	for _, p := range n.Pairs {
 		list = append(list, model.Named{Ref: r.name(p.Key, "a key of "+what), Expr: r.expr(p.Value, "each value of "+what)})
 	}
@@ -104,16 +104,16 @@ func (r reader) named(n *yamldoc.Node, what string) (list []model.Named) {
 
 // rules reads a list of rules. One with no id is named by prefix and place.
 func (r reader) rules(n *yamldoc.Node, prefix string) (rules []*model.Rule) {
-	for i, item := range r.items(n, "rules") {
+	for i, item := range r.Items(n, "rules") {
 		rule := &model.Rule{ID: fmt.Sprintf("%s-%d", prefix, i+1), Pos: item.Pos, Reason: "Policy does not allow this call."}
 		known := r.ruleKeys(rule)
 		known["deny"] = func(n *yamldoc.Node) { rule.Expr = r.expr(n, "deny") }
 		known["ask"] = func(n *yamldoc.Node) { rule.Expr, rule.Ask = r.expr(n, "ask"), true }
 		if item.Get("ask") == nil {
-			r.object(item, "a rule with no ask", known, "deny")
+			r.Object(item, "a rule with no ask", known, "deny")
 		} else {
 			rule.Reason = "Policy asks about this call."
-			if r.object(item, "a rule", known); item.Get("deny") != nil {
+			if r.Object(item, "a rule", known); item.Get("deny") != nil {
 				r.Errorf(item.Pos, "a rule has either deny or ask; split this one in two")
 			}
 		}
@@ -123,11 +123,11 @@ func (r reader) rules(n *yamldoc.Node, prefix string) (rules []*model.Rule) {
 }
 
 func (r reader) ensures(n *yamldoc.Node) (rules []*model.Rule) {
-	for i, item := range r.items(n, "ensures") {
+	for i, item := range r.Items(n, "ensures") {
 		rule := &model.Rule{ID: fmt.Sprintf("ensures-%d", i+1), Pos: item.Pos, Reason: "The result is not as policy requires."}
 		known := r.ruleKeys(rule)
 		known["holds"] = func(n *yamldoc.Node) { rule.Expr = r.expr(n, "holds") }
-		r.object(item, "an entry of ensures", known, "holds")
+		r.Object(item, "an entry of ensures", known, "holds")
 		rules = append(rules, rule)
 	}
 	return rules
@@ -136,7 +136,7 @@ func (r reader) ensures(n *yamldoc.Node) (rules []*model.Rule) {
 func (r reader) ruleKeys(rule *model.Rule) keys {
 	return keys{
 		"id":         func(n *yamldoc.Node) { rule.ID, rule.Pos = r.name(n, "id").Name, n.Pos },
-		"reason":     func(n *yamldoc.Node) { rule.Reason = r.text(n, "reason") },
+		"reason":     func(n *yamldoc.Node) { rule.Reason = r.Text(n, "reason") },
 		"mode":       func(n *yamldoc.Node) { rule.Observe = r.mode(n) },
 		"on_refusal": func(n *yamldoc.Node) { rule.Halt = r.onRefusal(n) },
 	}

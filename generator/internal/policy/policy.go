@@ -60,6 +60,7 @@ type compiler struct {
 	// The arguments that top-level rules name, and that some tool has or lacks.
 	found   map[string]bool
 	missing []model.Ref
+	enums   celgo.Enums
 }
 
 func (c *compiler) tool(m *model.Tool) *Tool {
@@ -69,7 +70,7 @@ func (c *compiler) tool(m *model.Tool) *Tool {
 		before.Tool = m.Name
 	}
 	shared, after := before, before
-	shared.Shared, after.Result = true, m.Result
+	shared.Shared, shared.Enums, after.Result = true, &c.enums, m.Result
 
 	for _, rule := range c.reg.Rules {
 		if p := c.compile(t, rule.Expr, shared, celgo.Bool); p != nil && !p.AlwaysFalse {
@@ -108,8 +109,10 @@ func (c *compiler) compile(t *Tool, expr model.Expr, env celgo.Env, want celgo.W
 	return p
 }
 
-// checkShared rejects an argument in a top-level rule that no tool has.
+// checkShared rejects an argument or an enum's value in a top-level rule that no
+// tool has.
 func (c *compiler) checkShared() {
+	c.enums.Report(c.diags)
 	c.missing = slices.DeleteFunc(c.missing, func(ref model.Ref) bool { return c.found[ref.Name] })
 	if len(c.missing) == 0 {
 		return

@@ -6,13 +6,13 @@ import (
 	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	"github.com/guardgen/guardgen/runtime/celrt"
 )
 
 const (
 	openingQuotes = "\"'`“‘«‹„‚「『"
 	closingQuotes = "\"'`”’»›“‘」』"
-	opening       = openingQuotes + "([{<"
-	closing       = closingQuotes + ")]}>" + ".,;:!?"
 
 	// shortNumber is the length under which a number is too likely to occur in
 	// a prompt by chance.
@@ -47,10 +47,10 @@ func Given(prompt, value string, secret bool) bool {
 }
 
 func wholeWords(before, after string) bool {
-	left, _ := utf8.DecodeLastRuneInString(strings.TrimRight(before, opening))
-	right, _ := utf8.DecodeRuneInString(strings.TrimLeft(after, closing))
-	return (strings.TrimRight(before, opening) == "" || unicode.IsSpace(left)) &&
-		(strings.TrimLeft(after, closing) == "" || unicode.IsSpace(right))
+	before, after = strings.TrimRightFunc(before, celrt.Opens), strings.TrimLeftFunc(after, celrt.Closes)
+	left, _ := utf8.DecodeLastRuneInString(before)
+	right, _ := utf8.DecodeRuneInString(after)
+	return (before == "" || unicode.IsSpace(left)) && (after == "" || unicode.IsSpace(right))
 }
 
 func quoted(before, after string) bool {

@@ -1,0 +1,121 @@
+package cli
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"github.com/guardgen/guardgen/generator/internal/diag"
+	"github.com/guardgen/guardgen/generator/internal/policytest"
+	"github.com/guardgen/guardgen/generator/internal/replay"
+)
+
+func replayCommand() *cobra.Command {
+	var dir, format, params string
+	var tags []string
+	cmd := &cobra.Command{
+		Use:   "replay [--dir dir] traces.jsonl",
+		Short: "Decide recorded calls with the compiled policy; run no tool",
+		Long: `Replay reads one run per line, from a file or from - for standard input:
+
+  {"id","prompt","principal","roles","calls":[{"tool","args","result","error","time"}]}
+
+Only calls and tool are required. Each run starts from fresh state, an ask counts
+as approved, and verdicts are those of enforce mode. It exits 0 whatever the
+verdicts, and 1 if a line cannot be read.`,
+		Example: "  guardgen replay --dir ./bank --format json traces.jsonl",
+		Args:    cobra.ExactArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) (err error) {
+			if format != "text" && format != "json" {
+				return fmt.Errorf("unknown format %q; use text or json", format)
+			}
+			var values map[string]json.RawMessage
+			if err := json.Unmarshal([]byte(params), &values); err != nil {
+				return fmt.Errorf("--params must be a JSON object: %w", err)
+			}
+			in, err := openInput(cmd, args[0])
+			if err != nil {
+				return err
+			}
+			defer in.Close()
+			engine, err := replay.Start(cmd.Context(), dir, tags, cmd.ErrOrStderr())
+			if err != nil {
+				return err
+			}
+			defer func() { err = errors.Join(err, engine.Close()) }()
+
+			var unreadable error
+			printer := replay.Printer{Out: cmd.OutOrStdout(), JSON: format == "json", Engine: engine}
+			for line := range replay.Traces(args[0], in, func(d diag.Diagnostic) {
+				fmt.Fprintln(cmd.ErrOrStderr(), d)
+				unreadable = errFindings
+			}) {
+				line.Params = values
+				verdicts, err := engine.Decide(line.Trace)
+				if err == nil {
+					err = printer.Print(line, verdicts)
+				}
+				if err != nil {
+					return err
+				}
+			}
+			printer.Summary()
+			return unreadable
+		},
+	}
+	cmd.Flags().StringVar(&dir, "dir", ".", "the folder of the manifest")
+	cmd.Flags().StringVar(&format, "format", "text", "text or json")
+	cmd.Flags().StringVar(&params, "params", "{}", "a JSON object of params to use in place of their defaults")
+	addTags(cmd, &tags)
+	return cmd
+}
+
+// openInput opens a file, or standard input for the name -.
+func openInput(cmd *cobra.Command, name string) (io.ReadCloser, error) {
+	if name == "-" {
+		return io.NopCloser(cmd.InOrStdin()), nil
+	}
+	return os.Open(name)
+}
+
+func testCommand() *cobra.Command {
+	var strict bool
+	var tags []string
+	cmd := &cobra.Command{
+		Use:   "test [dir]",
+		Short: "Run the policy tests beside the manifest",
+		Long: `Test plays the cases of guardgen_test.yaml, and of any other guardgen*_test.yaml in
+dir, against the compiled policy. It needs no handlers, and names the rules that no
+case fired.`,
+		Example: "  guardgen test --strict ./bank",
+		Args:    cobra.MaximumNArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			dir, diags := append(args, ".")[0], new(diag.List)
+			cases, err := policytest.Read(dir, diags)
+			if err = errors.Join(err, diags.Err()); err != nil {
+				return err
+			}
+			if len(cases) == 0 {
+				return fmt.Errorf("%s has no policy tests; write some cases in guardgen_test.yaml, beside the manifest", dir)
+			}
+			engine, err := replay.Start(cmd.Context(), dir, tags, cmd.ErrOrStderr())
+			if err != nil {
+				return err
+			}
+			passed, err := policytest.Run(engine, cases, strict, diags)
+			if err = errors.Join(err, engine.Close()); err != nil {
+				return err
+			}
+			err = printDiagnostics(cmd, diags)
+			fmt.Fprintf(cmd.OutOrStdout(), "%d of %d cases passed\n", passed, len(cases))
+			return err
+		},
+	}
+	cmd.Flags().BoolVar(&strict, "strict", false, "fail if no case fires some rule")
+	addTags(cmd, &tags)
+	return cmd
+}

@@ -1,0 +1,120 @@
+// Package replay decides recorded calls with a registry's compiled policy.
+//
+// There is no second evaluator: the policy is generated and compiled as for a
+// program, with recorded results in place of the bodies, and asked over a pipe.
+package replay
+
+import (
+	"context"
+	"encoding/gob"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+
+	"github.com/guardgen/guardgen/generator/internal/build"
+	"github.com/guardgen/guardgen/generator/internal/diag"
+	"github.com/guardgen/guardgen/generator/internal/model"
+	"github.com/guardgen/guardgen/runtime/replay"
+)
+
+// An Engine is a compiled policy, running as a process.
+type Engine struct {
+	// Registry is the model that was compiled: enforced throughout, and with no
+	// handlers or checks.
+	Registry *model.Registry
+
+	checks map[*model.Tool][]string
+	dir    string
+	cmd    *exec.Cmd
+	stdin  io.Closer
+	enc    *gob.Encoder
+	dec    *gob.Decoder
+}
+
+// Start compiles the policy of the registry in dir. It writes warnings to log,
+// and returns an invalid manifest's problems as a *diag.List.
+func Start(ctx context.Context, dir string, tags []string, log io.Writer) (*Engine, error) {
+	reg, diags, err := build.Load(dir, tags)
+	if err != nil || reg == nil {
+		return nil, errors.Join(err, diags.Err())
+	}
+	e := &Engine{Registry: reg}
+	e.checks = detach(reg, diags)
+	files, err := build.Render(reg, diags)
+	if files == nil {
+		return nil, errors.Join(err, diags.Err())
+	}
+	for _, warning := range diags.All() {
+		fmt.Fprintln(log, warning)
+	}
+	if e.dir, err = os.MkdirTemp("", "guardgen-replay"); err != nil {
+		return nil, err
+	}
+	if err := e.start(ctx, files, log); err != nil {
+		return nil, errors.Join(err, os.RemoveAll(e.dir))
+	}
+	return e, nil
+}
+
+func (e *Engine) start(ctx context.Context, files map[string][]byte, log io.Writer) error {
+	program := filepath.Join(e.dir, "policy.exe")
+	if err := compile(ctx, e.dir, program, files, e.Registry.Params != nil); err != nil {
+		return err
+	}
+	e.cmd = exec.CommandContext(ctx, program)
+	e.cmd.Dir, e.cmd.Stderr = e.Registry.Dir, log
+	stdin, err1 := e.cmd.StdinPipe()
+	stdout, err2 := e.cmd.StdoutPipe()
+	if err := errors.Join(err1, err2); err != nil {
+		return err
+	}
+	e.stdin, e.enc, e.dec = stdin, gob.NewEncoder(stdin), gob.NewDecoder(stdout)
+	return e.cmd.Start()
+}
+
+// Close stops the process, and removes its files.
+func (e *Engine) Close() error {
+	return errors.Join(e.stdin.Close(), e.cmd.Wait(), os.RemoveAll(e.dir))
+}
+
+// ErrParams marks a trace whose params do not fit the manifest.
+var ErrParams = errors.New("invalid params")
+
+// Decide returns a verdict for each call of a trace, starting from fresh state.
+func (e *Engine) Decide(trace replay.Trace) ([]replay.Verdict, error) {
+	var declared []string
+	if params := e.Registry.Params; params != nil {
+		for _, f := range params.Fields {
+			if declared = append(declared, f.Name); !f.Optional && f.Default == nil && trace.Params[f.Name] == nil {
+				return nil, fmt.Errorf("%w: param %s has no default; give it one in the manifest, or a value with params", ErrParams, f.Name)
+			}
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(trace.Params)) {
+		if !slices.Contains(declared, name) {
+			return nil, fmt.Errorf("%w: unknown param %q; %s", ErrParams, name, diag.Suggest(name, declared))
+		}
+	}
+	var reply replay.Reply
+	err := e.enc.Encode(trace)
+	if err == nil {
+		err = e.dec.Decode(&reply)
+	}
+	switch {
+	case err != nil:
+		return nil, fmt.Errorf("the compiled policy stopped answering: %w", err)
+	case reply.Error != "":
+		return nil, fmt.Errorf("%w: %s", ErrParams, reply.Error)
+	}
+	return reply.Verdicts, nil
+}
+
+// Skipped returns the checks of a tool, which are Go code that is not replayed.
+func (e *Engine) Skipped(tool string) []string {
+	return append([]string{}, e.checks[e.Registry.Lookup(tool)]...)
+}

@@ -1,0 +1,110 @@
+package replay
+
+import (
+	"encoding/json"
+	"fmt"
+	"io"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+	"text/tabwriter"
+	"unicode"
+
+	"github.com/guardgen/guardgen/runtime/guard"
+	"github.com/guardgen/guardgen/runtime/replay"
+)
+
+// A Printer writes the verdicts of each trace as it comes.
+type Printer struct {
+	Out    io.Writer
+	JSON   bool
+	Engine *Engine
+
+	runs     int
+	verdicts map[guard.Verdict]int
+	skipped  map[string]bool
+}
+
+type record struct {
+	ID      json.RawMessage `json:"id"`
+	Index   int             `json:"index"`
+	Tool    string          `json:"tool"`
+	Verdict guard.Verdict   `json:"verdict"`
+	Code    guard.Code      `json:"code"`
+	Rule    string          `json:"rule"`
+	Reason  string          `json:"reason"`
+	Args    json.RawMessage `json:"args"`
+	Skipped []string        `json:"skipped"`
+}
+
+// Print writes the verdicts of one trace.
+func (p *Printer) Print(line Line, verdicts []replay.Verdict) error {
+	if p.JSON {
+		enc := json.NewEncoder(p.Out)
+		enc.SetEscapeHTML(false)
+		for i, v := range verdicts {
+			tool := line.Calls[i].Tool
+			if err := enc.Encode(record{line.ID, i, tool, v.Verdict, v.Code, v.Rule, v.Reason, v.Args, p.Engine.Skipped(tool)}); err != nil {
+				return err
+			}
+		}
+		return nil
+	}
+	if p.runs++; p.verdicts == nil {
+		p.verdicts, p.skipped = map[guard.Verdict]int{}, map[string]bool{}
+	}
+	table := tabwriter.NewWriter(p.Out, 0, 0, 2, ' ', 0)
+	fmt.Fprintln(table, line.Name())
+	for i, v := range verdicts {
+		p.verdicts[v.Verdict]++
+		for _, check := range p.Engine.Skipped(line.Calls[i].Tool) {
+			p.skipped[check] = true
+		}
+		fmt.Fprintf(table, "  %d\t%s\t%s\n", i, Plain(line.Calls[i].Tool), Describe(v))
+	}
+	fmt.Fprintln(table)
+	return table.Flush()
+}
+
+// Summary ends the text format with the totals.
+func (p *Printer) Summary() {
+	if p.JSON {
+		return
+	}
+	allow, ask, deny := p.verdicts[guard.VerdictAllow], p.verdicts[guard.VerdictAsk], p.verdicts[guard.VerdictDeny]
+	fmt.Fprintf(p.Out, "runs: %d, calls: %d, allow: %d, ask: %d, deny: %d\n", p.runs, allow+ask+deny, allow, ask, deny)
+	if len(p.skipped) > 0 {
+		fmt.Fprintf(p.Out, "checks in Go that were not run: %s\n", strings.Join(slices.Sorted(maps.Keys(p.skipped)), ", "))
+	}
+}
+
+// Name says which trace a line is.
+func (l Line) Name() string {
+	if id := (guard.Result{Content: l.ID}).Text(); id != "" {
+		return fmt.Sprintf("%s (line %d)", Plain(id), l.Number)
+	}
+	return fmt.Sprint("line ", l.Number)
+}
+
+// Describe returns a verdict as one line.
+func Describe(v replay.Verdict) string {
+	if v.Verdict == guard.VerdictAllow {
+		return string(v.Verdict)
+	}
+	return Plain(fmt.Sprintf("%s (%s): %s", v.Verdict, strings.TrimSuffix(string(v.Code)+": "+v.Rule, ": "), v.Reason))
+}
+
+// Plain escapes what a terminal would act on or hide, since traces hold text
+// that an attacker wrote.
+func Plain(text string) string {
+	var b strings.Builder
+	for _, r := range text {
+		if unicode.IsPrint(r) {
+			b.WriteRune(r)
+		} else {
+			b.WriteString(strings.Trim(strconv.QuoteRuneToASCII(r), "'"))
+		}
+	}
+	return b.String()
+}

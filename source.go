@@ -1,0 +1,12 @@
+// Package guardgen is the root of the module. Programs import the packages
+// under runtime, and run the command in cmd/guardgen.
+package guardgen
+
+import "embed"
+
+// RuntimeSource is the part of the runtime that the command compiles a policy
+// against, to replay and test it with no module and no network.
+//
+//go:embed runtime/celrt runtime/codec/*.go runtime/confine/*.go runtime/guard/*.go runtime/replay/*.go runtime/spell/*.go
+//go:embed runtime/internal/ledger/*.go runtime/internal/provenance/*.go runtime/internal/unrecorded/*.go
+var RuntimeSource embed.FS
