@@ -9,8 +9,6 @@ import (
 	"github.com/guardgen/guardgen/generator/internal/yamldoc"
 )
 
-var levels = []string{"public", "internal", "confidential", "restricted"}
-
 func (r reader) entry(key, value *yamldoc.Node) *Entry {
 	e := &Entry{Tool: model.Tool{Name: r.name(key, "a tool's name").Name, Pos: key.Pos}, Keys: map[string]diag.Pos{}}
 	if value.Kind == yamldoc.Null {
@@ -40,8 +38,8 @@ func (r reader) entry(key, value *yamldoc.Node) *Entry {
 		"spends":      func(n *yamldoc.Node) { t.Spends = r.named(n, "spends") },
 		"ensures":     func(n *yamldoc.Node) { t.Ensures = r.ensures(n) },
 		"trust":       func(n *yamldoc.Node) { t.Trusted = r.Choice(n, "trust", "untrusted", "trusted") == "trusted" },
-		"secrecy":     func(n *yamldoc.Node) { t.Secrecy = r.Choice(n, "secrecy", levels...) },
-		"egress":      func(n *yamldoc.Node) { t.Egress = r.Choice(n, "egress", levels...) },
+		"secrecy":     func(n *yamldoc.Node) { t.Secrecy = r.Choice(n, "secrecy", model.Levels...) },
+		"egress":      func(n *yamldoc.Node) { t.Egress = r.Choice(n, "egress", model.Levels...) },
 		"vouches":     func(n *yamldoc.Node) { t.Vouches = r.named(n, "vouches") },
 	})
 	if t.Secrecy == "public" {

@@ -50,6 +50,9 @@ type Registrar struct {
 	NameArg int // the index of the tool's name among the arguments, or -1
 }
 
+// Levels are the degrees of secrecy, in rising order.
+var Levels = []string{"public", "internal", "confidential", "restricted"}
+
 // Source is the way in which a tool is declared.
 type Source int
 

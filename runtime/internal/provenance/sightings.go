@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"encoding/json"
 	"strings"
+	"unicode"
+	"unicode/utf8"
 )
 
 // A Sighting is the text that one call put before the model.
@@ -46,12 +48,31 @@ func (s *Sightings) First(value string) (Sighting, bool) {
 	forms := []string{value, escaped(value, false), escaped(value, true)}
 	for _, seen := range s.list {
 		for _, form := range forms {
-			if form != "" && strings.Contains(seen.Text, form) {
+			if holds(seen.Text, form) {
 				return seen, true
 			}
 		}
 	}
 	return Sighting{}, false
+}
+
+// holds reports whether text holds value. A short one must stand by itself, or
+// the id 7 would be seen in every date.
+func holds(text, value string) bool {
+	if len(value) >= shortNumber || value == "" {
+		return value != "" && strings.Contains(text, value)
+	}
+	joins := func(c byte) bool { return c >= utf8.RuneSelf || unicode.IsLetter(rune(c)) || unicode.IsDigit(rune(c)) }
+	for from := 0; ; from++ {
+		at := strings.Index(text[from:], value)
+		if at < 0 {
+			return false
+		}
+		from += at
+		if end := from + len(value); (from == 0 || !joins(text[from-1])) && (end == len(text) || !joins(text[end])) {
+			return true
+		}
+	}
 }
 
 // Latest returns the most recent results that fit in size bytes, oldest first.
