@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"runtime"
 	"runtime/debug"
+	"slices"
 )
 
 // Invoke runs a whole invocation of an agent as one run, and returns the run's
@@ -60,9 +61,10 @@ func supervise[T any](ctx context.Context, r *run, agent func(context.Context) (
 		panicked any
 		stack    []byte
 	}
-	done, halt, deadline := make(chan exit, 1), r.watch(), ctx.Done()
+	done := make(chan exit, 1)
 	agentCtx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
+	defer r.watch(&cancel)()
 	go func() {
 		var e exit
 		defer func() {
@@ -74,23 +76,18 @@ func supervise[T any](ctx context.Context, r *run, agent func(context.Context) (
 		e.result, e.err = agent(agentCtx)
 		e.returned = true
 	}()
-	for {
-		select {
-		case e := <-done:
-			if e.panicked != nil {
-				r.reg.log().ErrorContext(ctx, "guard: the agent panicked", "type", fmt.Sprintf("%T", e.panicked), "stack", stack(e.stack))
-				panic(e.panicked)
-			}
-			if !e.returned {
-				runtime.Goexit()
-			}
-			return e.result, e.err
-		case <-halt:
-			halt = nil
-			cancel(errors.New("guard: a refusal halted the run"))
-		case <-deadline:
-			return none, ctx.Err()
+	select {
+	case e := <-done:
+		if e.panicked != nil {
+			r.reg.log().ErrorContext(ctx, "guard: the agent panicked", "type", fmt.Sprintf("%T", e.panicked), "stack", stack(e.stack))
+			panic(e.panicked)
 		}
+		if !e.returned {
+			runtime.Goexit()
+		}
+		return e.result, e.err
+	case <-ctx.Done():
+		return none, ctx.Err()
 	}
 }
 
@@ -101,14 +98,17 @@ func (r *run) hasTimedOut() bool {
 	return r.over(now) && r.ended == timedOut
 }
 
-// watch notes that a model is at work, and returns a channel that is closed
-// when the run halts.
-func (r *run) watch() <-chan struct{} {
+var errHalted = errors.New("guard: a refusal halted the run")
+
+// watch notes that a model is at work. Until stop is called, a halt cancels its
+// context before the refusal is returned, so that no further request is sent.
+func (r *run) watch(cancel *context.CancelCauseFunc) (stop func()) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	r.planning = true
-	if r.halted == nil {
-		r.halted = make(chan struct{})
+	r.planning, r.agents = true, append(r.agents, cancel)
+	return func() {
+		r.mu.Lock()
+		defer r.mu.Unlock()
+		r.agents = slices.DeleteFunc(r.agents, func(other *context.CancelCauseFunc) bool { return other == cancel })
 	}
-	return r.halted
 }

@@ -36,6 +36,17 @@ type config struct {
 // defaultTimeout bounds an invocation and a wait for approval.
 const defaultTimeout = 300 * time.Second
 
+// Options returns one option that applies several, in order.
+func Options(opts ...Option) Option {
+	return func(c *config) {
+		for _, opt := range opts {
+			if opt != nil {
+				opt(c)
+			}
+		}
+	}
+}
+
 // WithWorkbench gives external tools their handler. Without one, calling them
 // on Tools is refused as internal.
 func WithWorkbench(w Workbench) Option { return func(c *config) { c.workbench = w } }

@@ -152,6 +152,21 @@ func (r *Registry) Advertises(ctx context.Context, name string) bool {
 	return t != nil && (t.Observe || t.admits(r.runIn(ctx).currentRoles()))
 }
 
+// Offers is [Registry.Advertises] for an agent that may be built before its
+// runs: with no run in ctx it holds for every declared tool, whatever its roles.
+func (r *Registry) Offers(ctx context.Context, name string) bool {
+	return r.Advertises(ctx, name) || r != nil && r.open.Load() && r.runIn(ctx) == nil && r.lookup(name) != nil
+}
+
+// Offered returns the tools that Call can run and that [Registry.Offers] holds
+// for, external ones as the workbench lists them.
+func (r *Registry) Offered(ctx context.Context) ([]ToolInfo, error) {
+	if r == nil {
+		return nil, errNotMade
+	}
+	return (&GuardedWorkbench{r, r.workbench}).list(ctx, r.Offers)
+}
+
 // unknown refuses a name outside the registry. It suggests only what the run
 // may see.
 func (r *Registry) unknown(ctx context.Context, name string) *Refusal {

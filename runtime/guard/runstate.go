@@ -23,7 +23,7 @@ type run struct {
 	state
 	running            int
 	planning, returned bool
-	halted             chan struct{} // closed on a halt; made on demand
+	agents             []*context.CancelCauseFunc // of the invocations under way
 	storeKeys          map[*tool][]string
 	// stored is the record that state equals, or nil if it may differ.
 	stored []byte
@@ -189,9 +189,8 @@ func (r *run) countDenial(ctx context.Context, refusal *Refusal, observe bool) {
 		if refusal.Halt && r.ended == "" {
 			halt := *refusal
 			r.ended, r.halt = halted, &halt
-			if r.halted != nil {
-				close(r.halted)
-				r.halted = nil
+			for _, cancel := range r.agents {
+				(*cancel)(errHalted)
 			}
 		}
 	})

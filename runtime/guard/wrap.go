@@ -37,6 +37,8 @@ type GuardedWorkbench struct {
 	inner Workbench
 }
 
+var errNotMade = errors.New("guard: the tools were not made by New")
+
 // Wrap returns a workbench that serves the registry's own tools and the
 // declared ones of inner. With a nil inner it uses the one given to New, if any.
 // Wrapping again with the same tools changes nothing; with others it returns
@@ -44,7 +46,7 @@ type GuardedWorkbench struct {
 func Wrap(tools Tools, inner Workbench) (*GuardedWorkbench, error) {
 	r := RegistryOf(tools)
 	if r == nil {
-		return nil, errors.New("guard: the tools were not made by New")
+		return nil, errNotMade
 	}
 	if inner == nil {
 		inner = r.workbench
@@ -60,6 +62,10 @@ func Wrap(tools Tools, inner Workbench) (*GuardedWorkbench, error) {
 
 // List returns the tools that the run may call.
 func (w *GuardedWorkbench) List(ctx context.Context) ([]ToolInfo, error) {
+	return w.list(ctx, w.reg.Advertises)
+}
+
+func (w *GuardedWorkbench) list(ctx context.Context, shows func(context.Context, string) bool) ([]ToolInfo, error) {
 	infos := slices.DeleteFunc(w.reg.Served(), func(info ToolInfo) bool { return info.External })
 	if w.inner != nil {
 		listed, err := w.inner.List(ctx)
@@ -73,7 +79,7 @@ func (w *GuardedWorkbench) List(ctx context.Context) ([]ToolInfo, error) {
 			}
 		}
 	}
-	return slices.DeleteFunc(infos, func(info ToolInfo) bool { return !w.reg.Advertises(ctx, info.Name) }), nil
+	return slices.DeleteFunc(infos, func(info ToolInfo) bool { return !shows(ctx, info.Name) }), nil
 }
 
 // Call returns a refusal or a failure as an error Result, for the model to
