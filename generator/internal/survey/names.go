@@ -66,6 +66,7 @@ func (s *survey) checkNames() {
 	for _, t := range s.toolTypes {
 		sites = append(sites, t.site)
 	}
+	slices.SortStableFunc(sites, func(a, b *site) int { return cmp.Compare(a.Kind, b.Kind) }) // definitions first
 	for _, at := range sites {
 		if at.Kind == sinks.Builtin {
 			s.unresolved[Unresolved{"*", at.Framework.Name, s.place(at.pos), at.Label + " supplies tools whose names are not in this code"}] = true
@@ -135,7 +136,17 @@ func (s *survey) noteUnknown(at *site, text valueflow.Text) {
 			s.result.Facts.NameParams[name] = append(s.result.Facts.NameParams[name], fact)
 		}
 	}
-	s.unresolved[Unresolved{text.Value, at.Framework.Name, s.place(s.originPos(o, at)), "the name " + s.reason(o)}] = true
+	// A registration does not repeat what its definition left unknown.
+	key := [2]any{o.Value, text.Value}
+	if at.Kind != sinks.Define && s.unknownNames[key] {
+		return
+	}
+	s.unknownNames[key] = at.Kind == sinks.Define || s.unknownNames[key]
+	pos, reason := s.place(at.pos), "the name "+s.reason(o)
+	if source := s.place(s.originPos(o, at)); source.File != pos.File || source.Line != pos.Line {
+		reason += " (" + source.String() + ")"
+	}
+	s.unresolved[Unresolved{text.Value, at.Framework.Name, pos, reason}] = true
 }
 
 func (s *survey) unresolvedTool(at *site, o *valueflow.Origin) {
@@ -162,16 +173,26 @@ func (s *survey) originPos(o *valueflow.Origin, at *site) token.Pos {
 
 // reason says why the trail of a value ends at o, as a predicate.
 func (s *survey) reason(o *valueflow.Origin) string {
+	if o.Lost() {
+		return "has too many possible sources to follow"
+	}
 	if fn := s.madeBy(o); fn != nil {
 		return "comes from " + shortName(fn)
 	}
 	switch v := o.Value.(type) {
 	case *ssa.Parameter:
-		return fmt.Sprintf("comes from the parameter %s of %s, whose callers are not in these packages", v.Name(), v.Parent().Name())
+		return fmt.Sprintf("comes from the parameter %s of %s, whose callers are not in these packages", v.Name(), funcLabel(v.Parent()))
 	case *ssa.Global:
 		return fmt.Sprintf("comes from the variable %s.%s", v.Pkg.Pkg.Name(), v.Name())
 	}
 	return "is computed at run time"
+}
+
+func funcLabel(fn *ssa.Function) string {
+	if obj := valueflow.Object(fn); obj != nil {
+		return shortName(obj)
+	}
+	return "a function literal"
 }
 
 // nameFromFact notes the names that a call gives to a function in another

@@ -284,11 +284,22 @@ func (s *survey) ownTypes() []*types.Named {
 // body returns the code of a method, or nil if it is not in sight.
 func (s *survey) body(t types.Type, name string) *ssa.Function {
 	if m := method(t, nil, name); m != nil {
-		if fn := s.prog.FuncValue(m.Origin()); fn != nil && s.flow.Inside(fn) {
-			return fn
-		}
+		return s.codeOf()[m.Origin()]
 	}
 	return nil
+}
+
+// codeOf maps declarations to their code, which for a generic one is an instance.
+func (s *survey) codeOf() map[*types.Func]*ssa.Function {
+	if s.code == nil {
+		s.code = map[*types.Func]*ssa.Function{}
+		for _, fn := range s.flow.Funcs() {
+			if obj := valueflow.Object(fn); obj != nil && fn.Syntax() != nil {
+				s.code[obj] = fn
+			}
+		}
+	}
+	return s.code
 }
 
 func sortedObjects(m map[types.Object]sinks.Match) []types.Object {

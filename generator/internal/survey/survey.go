@@ -98,32 +98,35 @@ type survey struct {
 
 	prog   *ssa.Program
 	flow   *valueflow.Program
+	code   map[*types.Func]*ssa.Function
 	sites  []*site
 	siteAt map[ssa.Instruction]*site
 
-	guards      []*guardCall
-	servers     []*server
-	toolTypes   []*toolType
-	knownBodies map[string]string
-	accounted   map[*site]bool // tools that need no finding of their own
-	tools       map[[2]string]*naming
-	unresolved  map[Unresolved]bool
+	guards       []*guardCall
+	servers      []*server
+	toolTypes    []*toolType
+	knownBodies  map[string]string
+	accounted    map[*site]bool // tools that need no finding of their own
+	tools        map[[2]string]*naming
+	unresolved   map[Unresolved]bool
+	unknownNames map[[2]any]bool // the source and pattern of each that a definition has
 }
 
 // Run surveys the code.
 func Run(in Input) *Result {
 	s := &survey{
-		Input:      in,
-		result:     &Result{Facts: newFacts()},
-		files:      map[*token.File]source{},
-		generated:  map[*token.File]bool{},
-		visible:    map[string]*types.Package{},
-		sinks:      map[types.Object]sinks.Match{},
-		known:      mergeFacts(in.Imported),
-		siteAt:     map[ssa.Instruction]*site{},
-		accounted:  map[*site]bool{},
-		tools:      map[[2]string]*naming{},
-		unresolved: map[Unresolved]bool{},
+		Input:        in,
+		result:       &Result{Facts: newFacts()},
+		files:        map[*token.File]source{},
+		generated:    map[*token.File]bool{},
+		visible:      map[string]*types.Package{},
+		sinks:        map[types.Object]sinks.Match{},
+		known:        mergeFacts(in.Imported),
+		siteAt:       map[ssa.Instruction]*site{},
+		accounted:    map[*site]bool{},
+		tools:        map[[2]string]*naming{},
+		unknownNames: map[[2]any]bool{},
+		unresolved:   map[Unresolved]bool{},
 	}
 	s.readFiles()
 	for _, pkg := range in.Packages {
@@ -165,7 +168,7 @@ func (s *survey) given(pkg *types.Package) bool {
 }
 
 func (s *survey) buildSSA() {
-	s.prog = ssa.NewProgram(s.Fset, 0)
+	s.prog = ssa.NewProgram(s.Fset, valueflow.Mode)
 	var built []*ssa.Package
 	for _, pkg := range s.Packages {
 		built = append(built, s.prog.CreatePackage(pkg.Types, pkg.Files, pkg.Info, true))
@@ -178,6 +181,10 @@ func (s *survey) buildSSA() {
 	s.prog.Build()
 	s.flow = valueflow.New(s.prog, built, valueflow.Config{
 		Skip: func(fn *ssa.Function) bool { return fn.Syntax() != nil && s.ignored(fn.Pos()) },
+		Exposed: func(fn *ssa.Function) bool {
+			obj := valueflow.Object(fn)
+			return s.Partial && obj != nil && obj.Exported() && obj.Pkg().Name() != "main" && fn.Origin() == nil && fn.Synthetic == ""
+		},
 		Sets: func(fn *types.Func) map[string]int {
 			if match, ok := s.sinks[fn]; ok {
 				return match.Sets

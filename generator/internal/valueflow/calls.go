@@ -57,7 +57,7 @@ func (p *Program) dispatch(receivers *node, method *types.Func, seen map[*node]b
 		if types.IsInterface(t) {
 			p.dispatch(receiver, method, seen, visit)
 		} else {
-			visit(target{fn: p.ssa.FuncValue(found.Origin()), receiver: receiver}, when)
+			visit(target{fn: p.Method(found), receiver: receiver}, when)
 		}
 	})
 }
@@ -69,11 +69,7 @@ type implementationsKey struct{ of types.Type }
 // library, such as a container for dependency injection.
 func (p *Program) implementations(of types.Type) *node {
 	return p.node(implementationsKey{of}, func(n *node) {
-		named, ok := types.Unalias(of).(*types.Named)
-		if !ok {
-			return
-		}
-		if pkg := p.ssa.Package(named.Obj().Pkg()); pkg == nil || !p.inside[pkg.Func("init")] {
+		if named, ok := types.Unalias(of).(*types.Named); !ok || !p.own(named) {
 			return
 		}
 		for _, box := range p.boxes {
@@ -91,7 +87,7 @@ func (p *Program) callers(fn *ssa.Function, visit func(ssa.CallInstruction, targ
 	}
 	var candidates []ssa.CallInstruction
 	if fn.Signature.Recv() != nil {
-		candidates = append(candidates, p.invokes[fn.Name()]...)
+		candidates = append(candidates, p.invokes[Object(fn).Name()]...)
 	}
 	if p.taken[fn] != nil {
 		candidates = append(candidates, p.dynamic...)
@@ -138,7 +134,7 @@ func (p *Program) parameter(n *node, v *ssa.Parameter, f *frame) {
 		}
 	})
 	p.deadEnds = append(p.deadEnds, func() {
-		if !called {
+		if !called || p.config.Exposed(fn) {
 			p.add(n, p.root(v, nil), nil)
 		}
 	})
@@ -197,7 +193,7 @@ func (p *Program) result(n *node, call *ssa.Call, index int, self *Origin) {
 		callee := p.enter(f, call, t)
 		for _, block := range t.fn.Blocks {
 			if ret, ok := block.Instrs[len(block.Instrs)-1].(*ssa.Return); ok && index < len(ret.Results) {
-				taken := Cond{{p.number(callee), int32(block.Index)}}
+				taken := Cond{{p.number([2]any{call, f}), p.number(ret)}}
 				p.flow(p.value(ret.Results[index], callee), n, taken.and(when))
 			}
 		}

@@ -355,7 +355,7 @@ func (p *Program) framesIn(when Cond, fn *ssa.Function) []*frame {
 			frames = append(frames, p.enter(nil, site, target{fn: fn}))
 		}
 	}
-	if len(frames) == 0 || p.taken[fn] != nil || len(p.invokes[fn.Name()]) > 0 {
+	if len(frames) == 0 || p.taken[fn] != nil || fn.Signature.Recv() != nil && len(p.invokes[Object(fn).Name()]) > 0 {
 		return []*frame{nil}
 	}
 	return frames

@@ -1,6 +1,7 @@
 package valueflow
 
 import (
+	"fmt"
 	"go/types"
 	"slices"
 	"strings"
@@ -26,6 +27,7 @@ type Origin struct {
 	step   string
 	path   string // the steps from the root
 	depth  int
+	lost   bool
 }
 
 // Steps lead from an origin to a part of it. A field is "." and its name, and
@@ -41,8 +43,21 @@ const (
 const (
 	maxSteps = 10
 	maxStack = 8
-	// maxNodes is the size from which calls are no longer told apart.
-	maxNodes = 400_000
+	// maxCalls is the number of stacks under which one function is analysed
+	// before only its direct callers are told apart.
+	maxCalls = 256
+	// maxWidenings is how often a condition widens before it is dropped, and
+	// maxChoices how long it may get.
+	maxWidenings = 64
+	maxChoices   = 1024
+	// After this many steps only direct callers are told apart, and after the
+	// second number neither calls nor the rows of tables.
+	shallowEffort = 1_000_000
+	coarseEffort  = 4_000_000
+	// After lastEffort steps a set of more than fewOrigins gets no others, but
+	// one that says so. The analysis thus always ends, and admits what it lost.
+	lastEffort = 10_000_000
+	fewOrigins = 8
 )
 
 type originKey struct {
@@ -61,10 +76,13 @@ func (p *Program) root(v ssa.Value, f *frame) *Origin {
 }
 
 func (p *Program) part(o *Origin, step string) *Origin {
-	if o.depth == maxSteps {
+	if o.depth == maxSteps || o.lost {
 		return o
 	}
 	key := originKey{parent: o, step: step}
+	if step == pointee { // one origin for each type, or a recursive type would never end
+		key = originKey{value: o.Value, frame: o.frame, step: step + fmt.Sprint(o.Type)}
+	}
 	if p.origins[key] == nil {
 		p.origins[key] = &Origin{
 			Value: o.Value, Type: typeAt(o.Type, step), id: p.nextID(),
@@ -87,6 +105,9 @@ func (o *Origin) Within(outer *Origin) bool {
 	return false
 }
 
+// Lost reports whether o stands for origins that were too many to follow.
+func (o *Origin) Lost() bool { return o.lost }
+
 // Call returns the call whose result o is, or is a part of.
 func (o *Origin) Call() *ssa.Call {
 	v := o.Value
@@ -99,6 +120,9 @@ func (o *Origin) Call() *ssa.Call {
 
 // Unseen reports whether code that is not analysed made the value.
 func (o *Origin) Unseen() bool {
+	if o.lost {
+		return true
+	}
 	switch v := o.Value.(type) {
 	case *ssa.Const, *ssa.Function, *ssa.MakeClosure, *ssa.MakeInterface, *ssa.BinOp,
 		*ssa.Alloc, *ssa.MakeMap, *ssa.MakeSlice, *ssa.MakeChan:
@@ -139,18 +163,26 @@ type frame struct {
 	target
 }
 
+// enter returns the frame of a call. Stacks are cut short where they would
+// multiply, which merges calls and so can only add origins.
 func (p *Program) enter(parent *frame, site ssa.CallInstruction, t target) *frame {
+	key := frame{parent, site, t}
+	if f := p.frames[key]; f != nil {
+		return f
+	}
 	depth := 0
 	for f := parent; f != nil; f = f.parent {
-		if depth++; f.site == site || depth == maxStack {
-			parent = nil
-		}
+		p.recursive[t.fn] = p.recursive[t.fn] || f.fn == t.fn
+		depth++
 	}
-	if len(p.nodes) > maxNodes {
-		parent = nil
+	if p.recursive[t.fn] || site.Parent() == t.fn || p.effort > coarseEffort {
+		return nil
 	}
-	key := frame{parent, site, t}
+	if depth == maxStack || p.entered[t.fn] > maxCalls || p.effort > shallowEffort {
+		key.parent = nil
+	}
 	if p.frames[key] == nil {
+		p.entered[t.fn]++
 		p.frames[key] = &key
 	}
 	return p.frames[key]

@@ -13,6 +13,8 @@ import (
 	"go/constant"
 	"go/token"
 	"go/types"
+	"slices"
+	"strings"
 
 	"golang.org/x/tools/go/ssa"
 )
@@ -21,6 +23,8 @@ import (
 type Config struct {
 	// Skip reports functions to treat as if they had no body.
 	Skip func(*ssa.Function) bool
+	// Exposed reports functions that may have callers in other code.
+	Exposed func(*ssa.Function) bool
 	// Sets describes a constructor that has no body: the fields of its
 	// result, each with the index of the argument that it is set to.
 	Sets func(*types.Func) map[string]int
@@ -48,6 +52,10 @@ type Program struct {
 	solver
 }
 
+// Mode is how the SSA form must be built. Each instance of a generic function
+// is a function of its own, or a generic container would mix all that it holds.
+const Mode = ssa.InstantiateGenerics
+
 // New indexes the functions of packages that are already built.
 func New(prog *ssa.Program, pkgs []*ssa.Package, config Config) *Program {
 	p := &Program{
@@ -64,28 +72,76 @@ func New(prog *ssa.Program, pkgs []*ssa.Package, config Config) *Program {
 		memory:   newMemory(),
 		solver:   newSolver(),
 	}
+	var generics []*ssa.Function
+	declare := func(obj *types.Func) {
+		if fn := prog.FuncValue(obj); fn.TypeParams().Len() > 0 {
+			generics = append(generics, fn)
+		} else {
+			p.include(fn)
+		}
+	}
 	for _, pkg := range pkgs {
 		p.include(pkg.Func("init")) // which calls the init functions of the source
 		scope := pkg.Pkg.Scope()
 		for _, name := range scope.Names() {
 			switch obj := scope.Lookup(name).(type) {
 			case *types.Func:
-				p.include(prog.FuncValue(obj))
+				declare(obj)
 			case *types.TypeName:
 				if named, ok := obj.Type().(*types.Named); ok {
 					for method := range named.Methods() {
-						p.include(prog.FuncValue(method))
+						declare(method)
 					}
 				}
 			}
 		}
 	}
-	for i := 0; i < len(p.funcs); i++ { // indexing finds closures and wrappers
+	p.indexFrom(0)
+	// Generic code stands for itself where there is no instance to stand for it.
+	indexed := len(p.funcs)
+	for _, fn := range generics {
+		if config.Exposed(fn) || !slices.ContainsFunc(p.funcs[:indexed], func(f *ssa.Function) bool { return f.Origin() == fn }) {
+			p.include(fn)
+		}
+	}
+	p.indexFrom(indexed)
+	return p
+}
+
+func (p *Program) indexFrom(first int) {
+	for i := first; i < len(p.funcs); i++ { // indexing finds closures, wrappers and instances
 		for instr := range Instructions(p.funcs[i]) {
 			p.index(instr)
 		}
 	}
-	return p
+}
+
+// Method returns the code of a concrete method: its instance, if there is one.
+func (p *Program) Method(m *types.Func) *ssa.Function {
+	if recv := m.Signature().Recv().Type(); m != m.Origin() && !parameterized(recv) {
+		if fn := p.ssa.LookupMethod(recv, m.Pkg(), m.Name()); fn != nil {
+			return fn
+		}
+	}
+	return p.ssa.FuncValue(m.Origin())
+}
+
+// includeMethods adds the instances that a value in an interface brings along.
+func (p *Program) includeMethods(t types.Type) {
+	if named, ok := types.Unalias(deref(t)).(*types.Named); !ok || !p.own(named) {
+		return
+	}
+	for selection := range p.ssa.MethodSets.MethodSet(t).Methods() {
+		if m := selection.Obj().(*types.Func); m != m.Origin() && !types.IsInterface(m.Signature().Recv().Type()) {
+			p.include(p.Method(m))
+		}
+	}
+}
+
+// own reports whether the analysed code declares a type.
+func (p *Program) own(named *types.Named) bool {
+	pkg := p.ssa.Package(named.Obj().Pkg())
+	return pkg != nil && p.inside[pkg.Func("init")]
 }
 
 // Funcs returns every function that has a body, in a stable order.
@@ -167,6 +223,7 @@ func (p *Program) index(instr ssa.Instruction) {
 		p.closures[fn] = append(p.closures[fn], instr)
 	case *ssa.MakeInterface:
 		p.boxes = append(p.boxes, instr)
+		p.includeMethods(instr.X.Type())
 	}
 	p.indexWrites(instr)
 
@@ -187,9 +244,10 @@ func (p *Program) index(instr ssa.Instruction) {
 	}
 }
 
-// generic returns the function of which fn is an instance, or fn.
+// generic returns fn, or the generic function behind an instance that has no
+// code of its own.
 func generic(fn *ssa.Function) *ssa.Function {
-	if origin := fn.Origin(); origin != nil {
+	if origin := fn.Origin(); origin != nil && fn.Parent() == nil && (len(origin.Blocks) == 0 || strings.HasPrefix(fn.Synthetic, "instantiation wrapper")) {
 		return origin
 	}
 	return fn

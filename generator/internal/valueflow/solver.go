@@ -2,7 +2,10 @@ package valueflow
 
 import (
 	"cmp"
+	"go/types"
 	"slices"
+
+	"golang.org/x/tools/go/ssa"
 )
 
 // A node is a growing set of origins. Each origin has the condition under
@@ -12,31 +15,39 @@ type node struct {
 	origins  []*Origin
 	when     map[*Origin]Cond
 	changed  []*Origin
+	widened  int
 	watchers []func(*Origin, Cond)
 }
 
 // The solver propagates origins between nodes until nothing changes.
 type solver struct {
-	ids      int32
-	nodes    map[any]*node
-	edges    map[[2]*node]*Cond
-	origins  map[originKey]*Origin
-	frames   map[frame]*frame
-	numbers  map[any]int32
-	work     []func()
-	guesses  []func() // run when no work is left
-	deadEnds []func() // run when no guess is left either
-	texts    map[*Origin]*folding
+	ids       int32
+	nodes     map[any]*node
+	edges     map[[2]*node]*Cond
+	origins   map[originKey]*Origin
+	frames    map[frame]*frame
+	lost      *Origin
+	effort    int
+	recursive map[*ssa.Function]bool
+	entered   map[*ssa.Function]int
+	numbers   map[any]int32
+	work      []func()
+	guesses   []func() // run when no work is left
+	deadEnds  []func() // run when no guess is left either
+	texts     map[*Origin]*folding
 }
 
 func newSolver() solver {
 	return solver{
-		nodes:   map[any]*node{},
-		edges:   map[[2]*node]*Cond{},
-		origins: map[originKey]*Origin{},
-		frames:  map[frame]*frame{},
-		numbers: map[any]int32{},
-		texts:   map[*Origin]*folding{},
+		nodes:     map[any]*node{},
+		edges:     map[[2]*node]*Cond{},
+		origins:   map[originKey]*Origin{},
+		frames:    map[frame]*frame{},
+		lost:      &Origin{Value: ssa.NewConst(nil, types.NewInterfaceType(nil, nil)), lost: true},
+		recursive: map[*ssa.Function]bool{},
+		entered:   map[*ssa.Function]int{},
+		numbers:   map[any]int32{},
+		texts:     map[*Origin]*folding{},
 	}
 }
 
@@ -65,9 +76,21 @@ func (s *solver) node(key any, define func(*node)) *node {
 }
 
 func (s *solver) add(n *node, o *Origin, when Cond) {
-	if old, ok := n.when[o]; ok {
+	if s.effort++; s.effort > coarseEffort {
+		when = nil
+	}
+	old, ok := n.when[o]
+	if !ok && s.effort > lastEffort && len(n.origins) > fewOrigins {
+		o = s.lost
+		old, ok = n.when[o]
+	}
+	if ok {
 		if when = old.or(when); slices.Equal(when, old) {
 			return
+		}
+		// Recursive code can widen for a long time, to no use.
+		if n.widened++; n.widened > maxWidenings*len(n.origins) || len(when) > maxChoices {
+			when = nil
 		}
 	} else {
 		if n.when == nil {
@@ -197,7 +220,7 @@ func (c Cond) and(d Cond) Cond {
 
 // or returns a condition that holds whenever c or d does.
 func (c Cond) or(d Cond) Cond {
-	if slices.Equal(c, d) {
+	if len(c) == 0 || slices.Equal(c, d) {
 		return c
 	}
 	var out Cond

@@ -91,6 +91,9 @@ var cases = []struct{ name, want, code string }{
 	{"generic container", "a", `type D struct{ n string }; type L[T any] struct{ items []T }
 		func (l *L[T]) Add(v T) { l.items = append(l.items, v) }; func (l *L[T]) All() []T { return l.items }
 		func main() { var l L[D]; var other L[string]; l.Add(D{"a"}); other.Add("b"); for _, d := range l.All() { sink(d.n) } }`},
+	{"generic type behind an interface", "a", `type N interface{ Name() string }; type G[T any] struct{ n string }
+		func (g *G[T]) Name() string { return g.n }; func main() { var t N = &G[int]{"a"}; sink(t.Name()) }`},
+	{"generic function without instances", "x_*", `func Add[T any](n string) { sink("x_" + n) }`},
 	{"method of a type parameter", "a", `type A struct{}; func (A) Name() string { return "a" }
 		func add[T interface{ Name() string }](t T) { sink(t.Name()) }; func main() { add(A{}) }`},
 	{"own iterator", "a b", `func all(yield func(string) bool) { _ = yield("a") && yield("b") }; func main() { for n := range all { sink(n) } }`},
@@ -127,13 +130,14 @@ func TestTexts(t *testing.T) {
 			if err != nil {
 				t.Fatal(err)
 			}
-			pkg, _, err := ssautil.BuildPackage(config, fset, types.NewPackage("main", "main"), []*ast.File{file}, 0)
+			pkg, _, err := ssautil.BuildPackage(config, fset, types.NewPackage("main", "main"), []*ast.File{file}, valueflow.Mode)
 			if err != nil {
 				t.Fatal(err)
 			}
 			p := valueflow.New(pkg.Prog, []*ssa.Package{pkg}, valueflow.Config{
-				Skip: func(*ssa.Function) bool { return false },
-				Sets: func(*types.Func) map[string]int { return nil },
+				Skip:    func(*ssa.Function) bool { return false },
+				Exposed: func(*ssa.Function) bool { return false },
+				Sets:    func(*types.Func) map[string]int { return nil },
 			})
 			var got []string
 			for _, text := range p.Of(pkg.Func("sink").Params[0]).Texts() {

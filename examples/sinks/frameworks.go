@@ -1,0 +1,41 @@
+//go:build frameworks
+
+package sinks
+
+// These imports keep the packages that the test programs use in go.mod and go.sum.
+import (
+	_ "github.com/anthropics/anthropic-sdk-go/v2"
+	_ "github.com/anthropics/anthropic-sdk-go/v2/lib/environments"
+	_ "github.com/anthropics/anthropic-sdk-go/v2/mcp"
+	_ "github.com/anthropics/anthropic-sdk-go/v2/toolrunner"
+	_ "github.com/anthropics/anthropic-sdk-go/v2/tools/agenttoolset"
+	_ "github.com/cloudwego/eino/adk"
+	_ "github.com/cloudwego/eino/adk/middlewares/dynamictool/toolsearch"
+	_ "github.com/cloudwego/eino/adk/middlewares/filesystem"
+	_ "github.com/cloudwego/eino/adk/middlewares/plantask"
+	_ "github.com/cloudwego/eino/adk/middlewares/skill"
+	_ "github.com/cloudwego/eino/adk/prebuilt/deep"
+	_ "github.com/cloudwego/eino/adk/prebuilt/planexecute"
+	_ "github.com/cloudwego/eino/adk/prebuilt/supervisor"
+	_ "github.com/cloudwego/eino/components/model"
+	_ "github.com/cloudwego/eino/components/tool"
+	_ "github.com/cloudwego/eino/components/tool/utils"
+	_ "github.com/cloudwego/eino/compose"
+	_ "github.com/cloudwego/eino/flow/agent/multiagent/host"
+	_ "github.com/cloudwego/eino/flow/agent/react"
+	_ "github.com/guardgen/guardgen/runtime/guard"
+	_ "github.com/mark3labs/mcp-go/client"
+	_ "github.com/mark3labs/mcp-go/client/transport"
+	_ "github.com/mark3labs/mcp-go/mcp"
+	_ "github.com/mark3labs/mcp-go/mcptest"
+	_ "github.com/mark3labs/mcp-go/server"
+	_ "github.com/modelcontextprotocol/go-sdk/mcp"
+	_ "github.com/openai/openai-go/v3"
+	_ "github.com/openai/openai-go/v3/realtime"
+	_ "github.com/openai/openai-go/v3/responses"
+	_ "github.com/tmc/langchaingo/agents"
+	_ "github.com/tmc/langchaingo/chains"
+	_ "github.com/tmc/langchaingo/llms"
+	_ "github.com/tmc/langchaingo/tools"
+	_ "github.com/tmc/langchaingo/tools/sqldatabase"
+)
