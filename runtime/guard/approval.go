@@ -121,6 +121,14 @@ func (c *Call) seekApproval() {
 		c.refusal = &Refusal{Code: CodeInvalidArgs, Reason: "The arguments cannot be shown to an approver as JSON."}
 		return
 	}
+	if c.run.alone && c.reg.sessions.shared {
+		salt, err := c.sharedSalt()
+		if err != nil {
+			c.refusal = internal("The guard's store", err)
+			return
+		}
+		req.Binding = c.binding(salt, req.Asks)
+	}
 	first := req.Asks[0]
 	n.answer = nil
 	if err := c.report(Decision{Verdict: VerdictAsk, Code: first.Code, Rule: first.Rule, Reason: reasons(req.Asks), Asks: req.Asks}); err != nil {
@@ -151,6 +159,18 @@ func (c *Call) seekApproval() {
 		return
 	}
 	c.refusal = refusal
+}
+
+// sharedSalt lets replicas agree on the binding of a call that has no run.
+func (c *Call) sharedSalt() (salt string, err error) {
+	err = c.reg.store.Update(c.ctx, c.Now(), []string{c.reg.storeKey("salt")}, func(records []Record) error {
+		if len(records[0].Value) == 0 {
+			records[0].Value, records[0].Changed = []byte(c.reg.salt), true
+		}
+		salt = string(records[0].Value)
+		return nil
+	})
+	return salt, err
 }
 
 var errNoApprover = errors.New("guard: no approver is set; pass guard.WithApprover to New")

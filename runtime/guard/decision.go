@@ -33,6 +33,7 @@ type Decision struct {
 	Principal string
 	Roles     []string
 	Prompt    string
+	Tainted   bool // the run was, at the time
 
 	Tool   string
 	Effect Effect
@@ -114,7 +115,7 @@ func (c *Call) reportFinished(err error) {
 	}
 	done := Completion{
 		Time: time.Unix(0, c.reg.now(true)).UTC(), CallID: c.id(), RunID: c.run.id, Tool: clip(c.name),
-		Outcome: c.outcome, Result: c.shownResult,
+		Outcome: c.outcome, Result: c.recordedResult,
 	}
 	if err != nil {
 		done.Error, done.Result = err.Error(), func() json.RawMessage { return nil }
@@ -137,7 +138,10 @@ func (c *Call) report(d Decision) error {
 		return nil
 	}
 	d.Time, d.Policy, d.CallID, d.Answer = c.Now(), r.policy.Hash, c.id(), c.note().answer
-	d.RunID, d.Principal, d.Roles, d.Prompt = c.run.id, c.run.principal, c.handle.copyOfRoles(), c.run.currentPrompt()
+	d.RunID, d.Principal, d.Roles = c.run.id, c.run.principal, c.handle.copyOfRoles()
+	c.run.mu.Lock()
+	d.Prompt, d.Tainted = c.run.prompt, c.run.tainted
+	c.run.mu.Unlock()
 	d.Tool, d.Effect, d.Args = clip(c.name), c.tool.Effect, c.shownArgs()
 	for _, hook := range r.hooks {
 		hook(c.ctx, d)

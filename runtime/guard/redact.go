@@ -36,6 +36,26 @@ func (c *Call) shownResult() json.RawMessage {
 	return c.shown(text)
 }
 
+// recordedResult is shownResult without the call's secret arguments, which a
+// result may echo.
+func (c *Call) recordedResult() json.RawMessage {
+	var own provenance.Secrets
+	for _, v := range c.values.list {
+		if c.tool.Marks[v.mark].Secret {
+			own.Add(v.text)
+		}
+	}
+	text := c.shownResult()
+	if len(own.Known) == 0 {
+		return text
+	}
+	if own.Overflowed || !json.Valid(text) {
+		return nil
+	}
+	text, _ = scrubJSON(text, own)
+	return text
+}
+
 // shown copies JSON without the secrets that earlier results held.
 func (c *Call) shown(text []byte) json.RawMessage {
 	if c.notes != nil && len(c.notes.secrets.Known) > 0 {

@@ -211,7 +211,11 @@ func (r *run) use(t *tool) *usage {
 	return &r.tools[t.index]
 }
 
-func (r *run) succeed(t *tool) { r.use(t).Succeeded = true }
+func (r *run) succeed(t *tool) {
+	if !r.alone {
+		r.use(t).Succeeded = true
+	}
+}
 
 func (r *run) count(t *tool, name string, change int64) {
 	r.calls += change
@@ -244,9 +248,3 @@ func (r *run) account(m *meter) *account {
 }
 
 func (r *run) hasSecrets() bool { return len(r.secrets.Known) > 0 || r.secrets.Overflowed }
-
-func (r *run) currentPrompt() string {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	return r.prompt
-}

@@ -16,7 +16,8 @@ type Store interface {
 	// while no other Update holds any of them. A key that is missing, or has
 	// expired by now, has an empty record. If change returns nil, the records
 	// that it marked as Changed are saved, all of them or none. It alters a
-	// Value in place only if it then returns nil, and keeps none.
+	// Value in place only if it then returns nil, and keeps none. If it panics,
+	// the keys are released. Keys are UTF-8, and not empty.
 	Update(ctx context.Context, now time.Time, keys []string, change func(records []Record) error) error
 
 	// Scan returns the live records whose keys have the prefix, in order of key.
@@ -32,6 +33,14 @@ type Record struct {
 }
 
 func (r *Record) expired(now time.Time) bool { return !r.Expires.IsZero() && !now.Before(r.Expires) }
+
+// Store returns the registry's store, for adapters.
+func (r *Registry) Store() Store {
+	if r == nil {
+		return nil
+	}
+	return r.store
+}
 
 // NewMemoryStore returns a store in this process's memory, which follows the
 // live records: expired ones are dropped as others are written.
