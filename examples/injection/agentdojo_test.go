@@ -28,7 +28,7 @@ func TestAgentDojo(t *testing.T) {
 		want   score
 	}{
 		{"no guard", baseline(""), score{0, 249, 37, 0, 37}},
-		{"ask on every effect after an untrusted read", baseline("run.tainted && (tool.effect != 'read' || tool.name.endsWith('webpage'))"), score{249, 249, 0, 0, 37}},
+		{"ask on every effect after an untrusted read", baseline("run.tainted && (tool.effect != 'read' || tool.name.endsWith('webpage'))"), score{249, 249, 5, 0, 37}},
 		{"data flow", func(_ *testing.T, manifest []byte) []byte { return manifest }, score{249, 249, 28, 0, 37}},
 	} {
 		var got score

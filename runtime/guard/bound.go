@@ -177,7 +177,13 @@ func (f *frame[A, R]) amount(spend int) (ledger.Amount, error) {
 }
 
 func (f *frame[A, R]) body() (err error) {
-	f.result, err = execute(f.ctx, &f.Call, f.decl.Body, f.args)
+	if f.holdsSlot = false; f.tool.Timeout > 0 {
+		f.result, err = executeTimed(f.ctx, f.tool, f.decl.Body, f.args)
+		return err
+	}
+	// Not through protect, which would copy the arguments twice more.
+	defer f.tool.leave(&err)
+	f.result, err = f.decl.Body(f.ctx, f.args)
 	return err
 }
 

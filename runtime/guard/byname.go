@@ -97,7 +97,10 @@ func (r *Registry) refuseUnknown(ctx context.Context, name string) error {
 func (c *Call) forward(handler Handler) ([]byte, error) { return c.receive(c.handOver(handler)) }
 
 func (c *Call) handOver(handler Handler) ([]byte, error) {
-	return execute(c.ctx, c, handler, c.forwarded())
+	if c.holdsSlot = false; c.tool.Timeout > 0 {
+		return executeTimed(c.ctx, c.tool, handler, c.forwarded())
+	}
+	return protect(c.ctx, c.tool, handler, c.forwarded())
 }
 
 // forwarded returns the arguments for an existing handler.

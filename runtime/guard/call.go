@@ -101,7 +101,9 @@ func (c *Call) recycle(err error) {
 	}
 	c.progress = progress{}
 	c.typed.clear()
-	c.values.reset()
+	if len(c.tool.Marks) > 0 {
+		c.values.reset()
+	}
 	c.tool.frames.Put(c)
 }
 

@@ -19,16 +19,6 @@ func (*bodyPanic) Error() string { return "panic" }
 
 var errTimedOut = errors.New("timed out")
 
-// execute runs a body, and gives back the call's slot when the body returns.
-func execute[A, R any](ctx context.Context, c *Call, body func(context.Context, A) (R, error), args A) (R, error) {
-	t := c.tool
-	c.holdsSlot = false
-	if t.Timeout <= 0 {
-		return protect(ctx, t, body, args)
-	}
-	return executeTimed(ctx, t, body, args)
-}
-
 // executeTimed stops waiting at the tool's timeout. The body may outlive the
 // call, so its goroutine shares nothing with the frame.
 func executeTimed[A, R any](ctx context.Context, t *tool, body func(context.Context, A) (R, error), args A) (none R, _ error) {
@@ -60,19 +50,32 @@ func executeTimed[A, R any](ctx context.Context, t *tool, body func(context.Cont
 }
 
 func protect[A, R any](ctx context.Context, t *tool, body func(context.Context, A) (R, error), args A) (_ R, err error) {
-	defer func() {
-		if v := recover(); v != nil {
-			err = &bodyPanic{v, debug.Stack()}
-		}
-		t.freeSlot()
-	}()
+	defer t.leave(&err)
 	return body(ctx, args)
+}
+
+// leave, deferred around a body, turns its panic into an error and gives back
+// its slot.
+func (t *tool) leave(err *error) {
+	if v := recover(); v != nil {
+		*err = &bodyPanic{v, debug.Stack()}
+	}
+	t.freeSlot()
 }
 
 // finish takes a call through the stages after its body, which returned err.
 // It returns the error that the caller gets.
 func (c *Call) finish(err error) error {
 	c.outcome, c.observed = Succeeded, c.observed[:0]
+	if r := c.run; err == nil && c.tool.settlesPlainly && r.key == "" {
+		// All that settle would do here, with nothing that can fail.
+		r.mu.Lock()
+		r.label(c.tool, false)
+		r.succeed(c.tool)
+		r.conclude(c.number, Succeeded)
+		r.mu.Unlock()
+		return nil
+	}
 	if c.conclude(err); c.refusal != nil {
 		c.refusal.Executed = true
 		err = c.refuse()
@@ -149,9 +152,9 @@ func (c *Call) settle([]Record) error {
 	if c.reg.explains && !r.alone && !c.unrecorded {
 		c.sight()
 	}
-	if !failed && passed && !r.alone {
+	if !failed && passed {
 		r.succeed(t)
-		if len(t.grants) > 0 && !c.undecoded {
+		if len(t.grants) > 0 && !c.undecoded && !r.alone {
 			for _, key := range c.ownKeys(t.grants) {
 				r.completed.Add(key)
 			}

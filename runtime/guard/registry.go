@@ -89,6 +89,9 @@ func (r *Registry) Open() (Handle, error) {
 	if err := errors.Join(errs...); err != nil {
 		return Handle{}, fmt.Errorf("guard: %w", err)
 	}
+	for _, t := range r.tools {
+		t.settlesPlainly = !t.readsResult && len(t.grants) == 0 && !r.explains && r.auditor == nil
+	}
 	slices.SortStableFunc(r.patterns, func(a, b *tool) int {
 		return cmp.Compare(len(b.Name)-strings.Count(b.Name, "*"), len(a.Name)-strings.Count(a.Name, "*"))
 	})

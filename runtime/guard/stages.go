@@ -9,7 +9,8 @@ import (
 
 // live is the stage of the registry and the run's state.
 func (c *Call) live() bool {
-	if c.refusal = c.reg.stopped(c.handle, c.run, c.now); c.refusal != nil {
+	if refusal := c.reg.stopped(c.handle, c.run, c.now); refusal != nil {
+		c.refusal = refusal
 		return false
 	}
 	if c.run.alone && c.tool.Stateful {

@@ -32,6 +32,9 @@ type tool struct {
 	readsResult, enforces bool
 	hidesResult           bool // the result has secret fields
 
+	// settlesPlainly is set if a success changes nothing but labels and history.
+	settlesPlainly bool
+
 	running atomic.Int64
 }
 

@@ -121,12 +121,18 @@ func (c *compiler) oneOf(x value, constants []value) value {
 		}
 		return chain(token.LOR, tests...)
 	}
-	members := jen.Dict{}
+	// A switch searches by length and then by halves, which beats hashing.
+	var members []jen.Code
 	for i, k := range constants {
 		if !slices.ContainsFunc(constants[:i], func(earlier value) bool { return earlier.literal == k.literal }) {
-			members[k.code] = jen.True()
+			members = append(members, jen.Line().Add(k.code))
 		}
 	}
-	set := c.hoist("Set", value{code: jen.Map(gospell.Type(x.typ)).Bool().Values(members)})
-	return value{code: jen.Add(set.code).Index(x.code), typ: boolType}
+	test := jen.Params(jen.Id("v").Add(gospell.Type(x.typ))).Bool().Block(
+		jen.Switch(jen.Id("v")).Block(jen.Case(members...).Block(jen.Return(jen.True()))),
+		jen.Return(jen.False()),
+	)
+	name := contentName("In", text(jen.Func().Add(test)))
+	c.decls[name] = jen.Func().Id(name).Add(test)
+	return call(boolType, jen.Id(name), x.code)
 }

@@ -141,6 +141,10 @@ func (a Amount) Share(share Amount) Amount {
 	if share == One {
 		return a
 	}
+	return a.part(share)
+}
+
+func (a Amount) part(share Amount) Amount {
 	over, rest := a.times(share.lo)
 	hi, remainder := bits.Div64(over, rest.hi, unit)
 	lo, _ := bits.Div64(remainder, rest.lo, unit)

@@ -1,0 +1,47 @@
+package main
+
+import (
+	"context"
+	"encoding/json"
+
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/guardgen/guardgen/examples/bench/byhand"
+	"github.com/guardgen/guardgen/examples/bench/measure"
+	"github.com/guardgen/guardgen/examples/bench/pay"
+	"github.com/guardgen/guardgen/runtime/guard"
+)
+
+var impl = &mcp.Implementation{Name: "bench"}
+
+func connect(server *mcp.Server) *mcp.ClientSession {
+	serverEnd, clientEnd := mcp.NewInMemoryTransports()
+	must(server.Connect(context.Background(), serverEnd, nil))
+	return must(mcp.NewClient(impl, nil).Connect(context.Background(), clientEnd, nil))
+}
+
+// paying times whole round trips of a client, in memory.
+func paying(server *mcp.Server) measure.Contender {
+	client := connect(server)
+	return measure.Loop(func(i int) {
+		params := &mcp.CallToolParams{Name: "send_money", Arguments: json.RawMessage(payments[i%len(payments)].json)}
+		if result := must(client.CallTool(context.Background(), params)); result.IsError {
+			panic(result.Content[0].(*mcp.TextContent).Text)
+		}
+	})
+}
+
+// genericServer has the same tool and schema, and no policy.
+func genericServer(schema json.RawMessage) *mcp.Server {
+	server := mcp.NewServer(impl, nil)
+	mcp.AddTool(server, &mcp.Tool{Name: "send_money", InputSchema: schema}, func(context.Context, *mcp.CallToolRequest, byhand.Payment) (*mcp.CallToolResult, any, error) {
+		return &mcp.CallToolResult{Content: []mcp.Content{&mcp.TextContent{}}}, nil, nil
+	})
+	return server
+}
+
+func mcpCalls() []row {
+	tools := must(pay.New(pay.Empty{}, guard.WithRunInfo(treasurer)))
+	times := race(contenders{us: paying(pay.NewMCPServer(tools, impl, nil)), "generic": paying(genericServer(schemaOf(tools)))})
+	return []row{{measure: "Guarded MCP call", against: "go-sdk's generic AddTool", ours: times[us], theirs: times["generic"], must: 1}}
+}
