@@ -47,12 +47,14 @@ var reviews = []func(*Report, *model.Registry){
 }
 
 // Scan surveys the code and reads no manifest.
-func Scan(scope *program.Scope) (*Report, error) {
+func Scan(scope *program.Scope) (*Report, error) { return scan(scope, true) }
+
+func scan(scope *program.Scope, describe bool) (*Report, error) {
 	p, err := program.Load(scope)
 	if err != nil {
 		return nil, err
 	}
-	r := &Report{Result: *p.Survey(), Program: p, scope: scope}
+	r := &Report{Result: *p.Survey(describe), Program: p, scope: scope}
 	r.Hidden, err = p.Hidden()
 	return r, err
 }
@@ -62,7 +64,7 @@ func Run(scope *program.Scope) (*Report, error) {
 	dirs := slices.DeleteFunc(slices.Clone(scope.Dirs), func(dir string) bool { return !holdsRegistry(dir) })
 	done := make(chan []freshness, 1)
 	go func() { done <- compareAll(dirs, scope.Tags) }()
-	r, err := Scan(scope)
+	r, err := scan(scope, false)
 	compared := <-done
 	if err != nil {
 		return explain(scope, err, compared)

@@ -27,7 +27,7 @@ func slashed(path string) string { return filepath.ToSlash(program.Relative(path
 type jsonDefinition struct {
 	jsonPos
 	Description string              `json:"description,omitempty"`
-	Hints       map[sinks.Hint]bool `json:"hints"`
+	Hints       map[sinks.Hint]bool `json:"hints,omitzero"`
 }
 
 type jsonTool struct {
@@ -100,9 +100,6 @@ func (r *Report) toJSON() jsonSurvey {
 	return jsonSurvey{
 		Tools: each(r.listed(), func(t *survey.Tool) jsonTool {
 			all := each(t.Definitions, func(d survey.Definition) jsonDefinition {
-				if d.Hints == nil {
-					d.Hints = map[sinks.Hint]bool{}
-				}
 				return jsonDefinition{toJSONPos(d.Pos), d.Description, d.Hints}
 			})
 			return jsonTool{t.Name, t.Framework, t.Guarded, t.Declared, all[0], all[1:]}

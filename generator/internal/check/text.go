@@ -11,6 +11,7 @@ import (
 
 	"github.com/guardgen/guardgen/generator/internal/diag"
 	"github.com/guardgen/guardgen/generator/internal/program"
+	"github.com/guardgen/guardgen/generator/internal/sinks"
 	"github.com/guardgen/guardgen/generator/internal/survey"
 )
 
@@ -162,7 +163,7 @@ func (r *Report) listed() []*survey.Tool {
 			if d.Body != "" && !slices.ContainsFunc(tools, func(t *survey.Tool) bool { return t.Name == d.Name }) {
 				tools = append(tools, &survey.Tool{
 					Name: d.Name, Framework: "guardgen", Guarded: true, Declared: true,
-					Definitions: []survey.Definition{{Pos: d.Pos}},
+					Definitions: []survey.Definition{{Pos: d.Pos, Hints: map[sinks.Hint]bool{}}},
 				})
 			}
 		}

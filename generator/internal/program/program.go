@@ -168,9 +168,9 @@ func ReadRegistry(importPath string, names []string) (*survey.Registry, error) {
 	return survey.ReadRegistry(fset, importPath, files), nil
 }
 
-// Survey finds the tools of the whole program.
-func (p *Program) Survey() *survey.Result {
-	in := survey.Input{Fset: p.Fset, Imported: []*survey.Facts{{Registries: p.Libraries}}}
+// Survey finds the tools of the whole program, and if asked their hints.
+func (p *Program) Survey(describe bool) *survey.Result {
+	in := survey.Input{Fset: p.Fset, Describe: describe, Imported: []*survey.Facts{{Registries: p.Libraries}}}
 	for _, pkg := range p.Packages {
 		in.Packages = append(in.Packages, survey.Package{Types: pkg.Types, Files: pkg.Syntax, Info: pkg.TypesInfo})
 	}

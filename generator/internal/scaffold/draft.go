@@ -15,7 +15,6 @@ import (
 
 	"github.com/guardgen/guardgen/generator/internal/diag"
 	"github.com/guardgen/guardgen/generator/internal/gospell"
-	"github.com/guardgen/guardgen/generator/internal/manifest"
 	"github.com/guardgen/guardgen/generator/internal/schema"
 	"github.com/guardgen/guardgen/generator/internal/sinks"
 )
@@ -190,8 +189,9 @@ func (p *plan) declares(name string) bool {
 func (p *plan) collision() string {
 	names := []string{"New", "Tools", "Handlers"}
 	for _, f := range p.frameworks() {
-		if f.Guard != "" {
-			names = append(names, f.Guard, strings.Replace(f.Guard, "Guard", "New", 1))
+		names = append(names, f.Guard, strings.Replace(f.Guard, "Guard", "New", 1))
+		if !f.HasServer() {
+			names = append(names, strings.TrimPrefix(f.Guard, "Guard"))
 		}
 	}
 	if i := slices.IndexFunc(names, p.declares); i >= 0 {
@@ -225,10 +225,9 @@ type serverStep struct {
 
 func (p *plan) planSteps() {
 	for _, f := range p.frameworks() {
-		if slices.Contains(manifest.Adapters, f.Name) {
-			p.Adapters = append(p.Adapters, f.Name)
-		} else {
-			p.Unadapted = append(p.Unadapted, f.Name)
+		p.Adapters = append(p.Adapters, f.Name)
+		if !f.HasServer() {
+			p.Agents = append(p.Agents, f)
 		}
 	}
 	if p.report == nil {

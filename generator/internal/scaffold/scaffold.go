@@ -22,6 +22,7 @@ import (
 	"github.com/guardgen/guardgen/generator/internal/diag"
 	"github.com/guardgen/guardgen/generator/internal/manifest"
 	"github.com/guardgen/guardgen/generator/internal/program"
+	"github.com/guardgen/guardgen/generator/internal/sinks"
 	"github.com/guardgen/guardgen/templates"
 )
 
@@ -46,11 +47,12 @@ type plan struct {
 	Starter    bool
 	Tags       []string
 
-	Adapters, Unadapted []string
-	Schemas             string
-	Tools               []*entry
-	Unresolved          []string
-	Servers             []serverStep
+	Adapters   []string
+	Agents     []*sinks.Framework // those whose tools are guarded as lists
+	Schemas    string
+	Tools      []*entry
+	Unresolved []string
+	Servers    []serverStep
 
 	Written   []string
 	Target    string // the folder, as a relative package pattern

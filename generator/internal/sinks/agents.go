@@ -5,6 +5,7 @@ func describedBy(arg Path) map[Hint]Path { return map[Hint]Path{Description: arg
 
 var eino = &Framework{
 	Name:   "eino",
+	Guard:  "GuardEinoTools",
 	Module: "github.com/cloudwego/eino",
 	Hints:  describedBy("Desc"),
 	Sinks: []Sink{
@@ -68,6 +69,7 @@ var eino = &Framework{
 
 var langChain = &Framework{
 	Name:   "langchaingo",
+	Guard:  "GuardLangChainTools",
 	Module: "github.com/tmc/langchaingo",
 	Hints:  describedBy("Description"),
 	Sinks: []Sink{
@@ -88,16 +90,20 @@ var langChain = &Framework{
 	},
 }
 
-const rawAction = "an action of the tool type is callable by name"
+const (
+	rawAction  = "an action of the tool type is callable by name"
+	defineLess = "a defined tool wins over a guarded copy, so make it with ai.NewTool and pass that to the generated GuardGenkitTools"
+)
 
 var genkit = &Framework{
 	Name:   "genkit",
+	Guard:  "GuardGenkitTools",
 	Module: "github.com/firebase/genkit/go",
 	Sinks: []Sink{
-		{Kind: Register, Symbol: "genkit.DefineTool|DefineMultipartTool", Name: "1", Hints: describedBy("2"), Tools: "3"},
-		{Kind: Register, Symbol: "genkit.DefineToolWithInputSchema", Name: "1", Hints: describedBy("2"), Tools: "4"},
-		{Kind: Register, Symbol: "ai.DefineTool|DefineMultipartTool", Name: "1", Hints: describedBy("2"), Tools: "3"},
-		{Kind: Register, Symbol: "ai.DefineToolWithInputSchema", Name: "1", Hints: describedBy("2"), Tools: "4"},
+		{Kind: Register, Fix: defineLess, Symbol: "genkit.DefineTool|DefineMultipartTool", Name: "1", Hints: describedBy("2"), Tools: "3"},
+		{Kind: Register, Fix: defineLess, Symbol: "genkit.DefineToolWithInputSchema", Name: "1", Hints: describedBy("2"), Tools: "4"},
+		{Kind: Register, Fix: defineLess, Symbol: "ai.DefineTool|DefineMultipartTool", Name: "1", Hints: describedBy("2"), Tools: "3"},
+		{Kind: Register, Fix: defineLess, Symbol: "ai.DefineToolWithInputSchema", Name: "1", Hints: describedBy("2"), Tools: "4"},
 		{Kind: Register, Symbol: "genkit.RegisterAction", Tools: "1", Holder: true},
 		{Kind: Register, Symbol: "ai.WithTools", Tools: "0"},
 		{Kind: Register, Symbol: "ai.ToolDef.Register", Tools: "recv"},
@@ -127,6 +133,7 @@ const byName = "access to every registered tool, each of which is checked where 
 
 var fantasy = &Framework{
 	Name:   "fantasy",
+	Guard:  "GuardFantasyTools",
 	Module: "charm.land/fantasy",
 	Hints:  describedBy("Description"),
 	Sinks: []Sink{

@@ -2,6 +2,7 @@ package sinks
 
 var openAI = &Framework{
 	Name:   "openai",
+	Guard:  "GuardOpenAIHandlers",
 	Module: "github.com/openai/openai-go",
 	Sinks: []Sink{
 		{Kind: Define, Symbol: "shared.FunctionDefinitionParam.Name", Name: "0"},
@@ -17,9 +18,9 @@ var openAI = &Framework{
 		{Kind: Dispatch, Symbol: ".BetaAgentSessionService.Stream", Tools: "2", Holder: true},
 		{Kind: Dispatch, Symbol: ".BetaAgentSessionService.NewStreaming", Tools: "1", Holder: true},
 
-		{Kind: Construct, Symbol: ".ChatCompletionFunctionTool|ChatCompletionCustomTool", Name: "0.Name", Tools: "0"},
-		{Kind: Construct, Symbol: "responses.ToolParamOfFunction|ToolParamOfCustom", Name: "0"},
-		{Kind: Construct, Symbol: "responses.ToolParamOfNamespace", Tools: "2"},
+		{Kind: Construct, Fix: FromRegistry, Symbol: ".ChatCompletionFunctionTool|ChatCompletionCustomTool", Name: "0.Name", Tools: "0"},
+		{Kind: Construct, Fix: FromRegistry, Symbol: "responses.ToolParamOfFunction|ToolParamOfCustom", Name: "0"},
+		{Kind: Construct, Fix: FromRegistry, Symbol: "responses.ToolParamOfNamespace", Tools: "2"},
 		{Kind: Declare, Symbol: ".ChatCompletionNewParams.Tools|Functions", Tools: "0"},
 		{Kind: Declare, Symbol: ".BetaResponseNewParams.Tools", Tools: "0"},
 		{Kind: Declare, Symbol: ".BetaAgentNewParams.Tools", Tools: "0"},
@@ -49,6 +50,7 @@ var openAI = &Framework{
 
 var anthropic = &Framework{
 	Name:   "anthropic",
+	Guard:  "GuardAnthropicTools",
 	Module: "github.com/anthropics/anthropic-sdk-go",
 	Sinks: []Sink{
 		{Kind: Define, Symbol: ".ToolParam.Name", Name: "0"},

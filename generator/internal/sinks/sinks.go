@@ -8,6 +8,7 @@ package sinks
 import (
 	"go/types"
 	"regexp"
+	"slices"
 	"strings"
 )
 
@@ -18,12 +19,16 @@ var Frameworks = []*Framework{goSDK, mcpGo, eino, langChain, genkit, fantasy, op
 type Framework struct {
 	Name   string // as in the manifest's adapters
 	Module string // without a major version
-	// Guard is the generated function that guards a server in place. It is
-	// empty for a framework whose tools are guarded one by one.
+	// Guard is the generated function that guards a server or a list of tools.
 	Guard string
 	Sinks []Sink
 	// Hints says where a tool's definition holds its description and hints.
 	Hints map[Hint]Path
+}
+
+// HasServer reports whether the framework's tools are guarded by their server.
+func (f *Framework) HasServer() bool {
+	return slices.ContainsFunc(f.Sinks, func(s Sink) bool { return s.Kind == Server })
 }
 
 // A Hint is something that a definition says about its tool.
@@ -126,6 +131,8 @@ type Sink struct {
 
 	// What describes an Uncovered sink, or says why a Bypass is one.
 	What string
+	// Fix replaces the usual advice in a finding.
+	Fix string
 }
 
 // A Match is a sink in a program.
@@ -204,3 +211,6 @@ const (
 	rewrite         = "rewrite of tool names, arguments or results"
 	ownLoop         = "tool result from a hand-written loop"
 )
+
+// FromRegistry is the advice for tools that a program declares to a model itself.
+const FromRegistry = "declare the tools in the manifest, and take their definitions and results from the generated adapter"

@@ -7,6 +7,7 @@ import (
 
 	"golang.org/x/tools/go/ssa"
 
+	"github.com/guardgen/guardgen/generator/internal/sinks"
 	"github.com/guardgen/guardgen/generator/internal/valueflow"
 )
 
@@ -17,6 +18,7 @@ type guardCall struct {
 	// inPlace is false where the function returns guarded copies.
 	inPlace bool
 	args    []valueflow.Set
+	held    []*valueflow.Origin // see survey.held
 }
 
 func (s *survey) isGuard(fn *types.Func) bool {
@@ -37,7 +39,7 @@ func (s *survey) noteGuard(instr ssa.CallInstruction, callee *types.Func) {
 		}
 	}
 	for _, arg := range instr.Common().Args {
-		if named := namedOf(arg.Type()); named == nil || !s.isGeneratedObject(named.Obj()) {
+		if named := namedOf(arg.Type()); named == nil || !s.isGeneratedObject(named.Obj()) && named.String() != "context.Context" {
 			g.args = append(g.args, s.flow.Of(arg))
 		}
 	}
@@ -67,10 +69,89 @@ func (g *guardCall) holders() []*valueflow.Origin {
 
 func isError(t types.Type) bool { return types.Identical(t, types.Universe.Lookup("error").Type()) }
 
+// held returns what a guard covers in place: its arguments, what the
+// framework's structs among them hold, and the agents that they are made from.
+func (s *survey) held(g *guardCall) []*valueflow.Origin {
+	if g.held != nil {
+		return g.held
+	}
+	add := func(origins []*valueflow.Origin) {
+		for _, o := range origins {
+			if !slices.Contains(g.held, o) {
+				g.held = append(g.held, o)
+			}
+		}
+	}
+	add(g.holders())
+	for i := 0; i < len(g.held); i++ {
+		o := g.held[i]
+		if from := s.source(o); from != nil && from.Kind == sinks.Register && from.Holder {
+			add(s.origins(from, from.Tools))
+		}
+		if o.Unseen() {
+			continue
+		}
+		switch t := underlying(o.Type).(type) {
+		case *types.Array, *types.Slice:
+			add(s.flow.At(o).Elements().Holders())
+		case *types.Struct:
+			for field := range t.Fields() {
+				if owner, _ := sinks.Of(field.Pkg().Path()); owner != nil && field.Exported() && mayHoldTools(field.Type()) {
+					add(s.flow.At(o).Field(field.Name()).Holders())
+				}
+			}
+		}
+	}
+	return g.held
+}
+
+func mayHoldTools(t types.Type) bool {
+	switch t.Underlying().(type) {
+	case *types.Struct, *types.Slice, *types.Interface:
+		return true
+	}
+	return false
+}
+
+// checkOrder reports a configuration or an agent that the framework can get
+// before, or without, the call that guards it.
+func (s *survey) checkOrder(g *guardCall) {
+	fn := g.instr.Parent()
+	guarded := slices.DeleteFunc(g.holders(), func(o *valueflow.Origin) bool {
+		return s.serverKind(o.Type) != nil || o.Value.Parent() != fn
+	})
+	if len(guarded) == 0 || g.registry == nil {
+		return
+	}
+	overlaps := func(o *valueflow.Origin) bool {
+		return slices.ContainsFunc(guarded, func(h *valueflow.Origin) bool { return h.Within(o) })
+	}
+	var barriers []ssa.Instruction
+	for _, other := range s.guards {
+		if other.instr.Parent() == fn && slices.ContainsFunc(other.holders(), overlaps) {
+			barriers = append(barriers, other.instr)
+		}
+	}
+	open := reachable(fn.Blocks[0].Instrs[0], barriers)
+	for instr := range valueflow.Instructions(fn) {
+		call, ok := instr.(*ssa.Call)
+		if !ok || !open[call] || valueflow.Callee(&call.Call) == nil || valueflow.Callee(&call.Call).Pkg() == nil {
+			continue
+		}
+		callee := valueflow.Callee(&call.Call)
+		if owner, _ := sinks.Of(callee.Pkg().Path()); owner != nil && slices.ContainsFunc(call.Call.Args, func(arg ssa.Value) bool {
+			return arg.Type().String() != "context.Context" && slices.ContainsFunc(s.flow.Of(arg).Holders(), overlaps)
+		}) {
+			s.report(RuleRegistration, s.start(call.Pos()), shortName(callee), nil, "%s can get its tools before they are guarded at line %d; "+
+				"guard them first, on every path", shortName(callee), s.place(s.flow.Pos(g.instr)).Line)
+		}
+	}
+}
+
 // handedOver reports whether o is, or lies in, something guarded in place.
 func (s *survey) handedOver(o *valueflow.Origin) bool {
 	return slices.ContainsFunc(s.guards, func(g *guardCall) bool {
-		return g.inPlace && slices.ContainsFunc(g.holders(), o.Within)
+		return g.inPlace && slices.ContainsFunc(s.held(g), o.Within)
 	})
 }
 

@@ -24,6 +24,9 @@ func (s *survey) describe(d *Definition, at *site, when valueflow.Cond) {
 	if at.said == nil {
 		at.said = s.hintsAt(at)
 	}
+	if d.Hints == nil {
+		d.Hints = map[sinks.Hint]bool{}
+	}
 	values, stated := map[sinks.Hint][]string{}, map[sinks.Hint]bool{}
 	for _, v := range at.said {
 		if (v.Unknown == nil || v.hint != sinks.Description) && when.Agrees(v.When) && when.Agrees(v.option) {

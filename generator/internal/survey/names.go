@@ -22,8 +22,15 @@ type naming struct {
 	name      string
 	framework *sinks.Framework
 	written   map[token.Pos]*Definition
-	slots     []token.Pos // where the name enters the framework
-	uses      []*site     // the registrations and constructors that it reaches
+	mentions  []mention
+	uses      []*site // the registrations and constructors that it reaches
+}
+
+// A mention is a site that a definition's name reaches, and under which condition.
+type mention struct {
+	definition *Definition
+	at         *site
+	when       valueflow.Cond
 }
 
 func (s *survey) texts(at *site, path sinks.Path) []valueflow.Text {
@@ -107,12 +114,10 @@ func (s *survey) noteName(at *site, text valueflow.Text) {
 		pos = s.spelled(text.Pos, text.Value)
 	}
 	if n.written[pos] == nil {
-		n.written[pos] = &Definition{Pos: s.place(pos), Hints: map[sinks.Hint]bool{}}
+		n.written[pos] = &Definition{Pos: s.place(pos)}
 	}
-	s.describe(n.written[pos], at, text.When)
-	if at.Kind == sinks.Define {
-		n.slots = append(n.slots, at.pos)
-	} else if !slices.Contains(n.uses, at) {
+	n.mentions = append(n.mentions, mention{n.written[pos], at, text.When})
+	if at.Kind != sinks.Define && !slices.Contains(n.uses, at) {
 		n.uses = append(n.uses, at)
 	}
 }
@@ -212,6 +217,11 @@ func (s *survey) nameFromFact(instr ssa.CallInstruction, param NameParam) {
 func (s *survey) checkName(n *naming) {
 	tool := &Tool{Name: n.name, Framework: n.framework.Name, Declared: s.declared(n.name)}
 	s.result.Tools = append(s.result.Tools, tool)
+	if s.Describe {
+		for _, m := range n.mentions {
+			s.describe(m.definition, m.at, m.when)
+		}
+	}
 	places := slices.SortedFunc(maps.Keys(n.written), func(a, b token.Pos) int { return ComparePos(s.place(a), s.place(b)) })
 	for _, pos := range places {
 		tool.Definitions = append(tool.Definitions, *n.written[pos])

@@ -48,9 +48,13 @@ func reachable(from ssa.Instruction, barriers []ssa.Instruction) map[ssa.Instruc
 			}
 		}
 	}
+	skip := 1
+	if from == from.Parent().Blocks[0].Instrs[0] && from.Block().Instrs[len(from.Block().Instrs)-1] == from { // an entry that only branches
+		skip = 0
+	}
 	w := walk{barriers: barriers, closed: closed, open: map[ssa.Instruction]bool{}, seen: map[[2]any]bool{}}
 	instrs := from.Block().Instrs
-	w.from(instrs[slices.Index(instrs, from)+1:], nil)
+	w.from(instrs[slices.Index(instrs, from)+skip:], nil)
 	return w.open
 }
 

@@ -21,6 +21,7 @@ type site struct {
 	instr ssa.Instruction // nil for a use that is not an instruction
 	recv  ssa.Value       // the receiver of a method, or the struct of a field
 	args  []valueflow.Set
+	owner *types.Named // the type that implements the sink
 
 	// Set once the site is judged.
 	guarded    bool
@@ -259,7 +260,7 @@ func (s *survey) findImplementations() {
 				}
 			} else if implements(named, fn.Signature().Recv().Type()) {
 				if body := s.body(named, fn.Name()); body != nil {
-					s.sites = append(s.sites, &site{Match: s.sinks[obj], pos: body.Pos(), args: []valueflow.Set{s.flow.Returns(body, 0)}})
+					s.sites = append(s.sites, &site{Match: s.sinks[obj], pos: body.Pos(), owner: named, args: []valueflow.Set{s.flow.Returns(body, 0)}})
 				}
 			}
 		}

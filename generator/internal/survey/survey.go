@@ -35,6 +35,8 @@ type Input struct {
 	// Partial says that callers may exist in packages that are not given.
 	// What such a caller could put right is passed on in Facts, not reported.
 	Partial bool
+	// Describe asks for the description and hints of each definition.
+	Describe bool
 }
 
 // Result is what a survey found, each list in a stable order.

@@ -11,10 +11,20 @@ import (
 	"github.com/guardgen/guardgen/generator/internal/valueflow"
 )
 
-const (
-	fixTool  = "declare it in the manifest and have it only forward to the generated Tools, or pass it to a generated Guard function"
-	fixAllow = "remove it, or accept it with " + allowDirective + " <reason>"
-)
+const fixAllow = "remove it, or accept it with " + allowDirective + " <reason>"
+
+// fix says how to guard the tools at a site.
+func (at *site) fix() string {
+	switch {
+	case at.Fix != "":
+		return at.Fix
+	case at.Kind == sinks.Declare:
+		return sinks.FromRegistry
+	case at.Framework.Guard == "":
+		return "declare it in the manifest and have it only forward to the generated Tools"
+	}
+	return "declare it in the manifest and pass it through the generated " + at.Framework.Guard
+}
 
 // checkTools judges the frameworks that take tools one by one, and every sink
 // that no server's guard covers.
@@ -25,12 +35,18 @@ func (s *survey) checkTools() {
 				s.account(o, true, nil)
 			}
 		}
+		if g.inPlace {
+			s.checkOrder(g)
+		}
 	}
 	for _, at := range s.sites {
 		switch at.Kind {
 		case sinks.Register, sinks.Dispatch, sinks.Declare:
 			s.checkUse(at)
 		case sinks.Bypass:
+			if _, isField := at.instr.(*ssa.Store); isField && s.inGuardedHolder(at) { // the Guard function deals with it
+				continue
+			}
 			s.report(RuleBypass, at.pos, at.Label+s.subject(at), nil, "%s gets past the guard: %s; %s", at.Label, at.What, fixAllow)
 		case sinks.Remote:
 			s.report(RuleRemote, at.pos, at.Label, nil, "%s offers a tool that runs at the provider or the peer, where no guard can be; %s", at.Label, fixAllow)
@@ -121,7 +137,12 @@ func (s *survey) inGuardedHolder(at *site) bool {
 	}
 	if call, ok := at.instr.(*ssa.Call); ok {
 		return at.Kind == sinks.Builtin && slices.ContainsFunc(at.args, all) || slices.ContainsFunc(s.guards, func(g *guardCall) bool {
-			return g.inPlace && slices.ContainsFunc(g.holders(), func(o *valueflow.Origin) bool { return o.Call() == call })
+			return g.inPlace && slices.ContainsFunc(s.held(g), func(o *valueflow.Origin) bool { return o.Call() == call })
+		})
+	}
+	if at.owner != nil {
+		return slices.ContainsFunc(s.guards, func(g *guardCall) bool {
+			return g.inPlace && slices.ContainsFunc(s.held(g), func(o *valueflow.Origin) bool { return namedOf(o.Type) == at.owner })
 		})
 	}
 	return at.recv != nil && all(s.flow.Of(at.recv))
@@ -131,7 +152,7 @@ func (s *survey) inGuardedHolder(at *site) bool {
 func (s *survey) checkUse(at *site) {
 	verb := map[sinks.Kind]string{sinks.Register: "registers", sinks.Dispatch: "runs", sinks.Declare: "offers the model"}[at.Kind]
 	if s.selected(at, at.Tools) == nil {
-		s.report(RuleRegistration, at.pos, at.Label+s.subject(at), nil, "%s %s a tool that is not guarded; %s", at.Label, verb, fixTool)
+		s.report(RuleRegistration, at.pos, at.Label+s.subject(at), nil, "%s %s a tool that is not guarded; %s", at.Label, verb, at.fix())
 		return
 	}
 	held := s.inGuardedHolder(at)
@@ -155,7 +176,7 @@ func (s *survey) checkUse(at *site) {
 		if subject == "" && namedOf(o.Type) != nil {
 			subject = " " + namedOf(o.Type).Obj().Name()
 		}
-		s.report(RuleRegistration, at.pos, at.Label+subject, causes, "%s %s %s; %s", at.Label, verb, what, fixTool)
+		s.report(RuleRegistration, at.pos, at.Label+subject, causes, "%s %s %s; %s", at.Label, verb, what, at.fix())
 		if at.Kind == sinks.Register && at.Name == "" && !at.Holder && s.source(o) == nil {
 			s.unresolvedTool(at, o)
 		}
@@ -282,7 +303,7 @@ func (s *survey) checkUnregistered() {
 		// A type that only embeds a tool, or that an importer may guard, is
 		// judged where it is registered.
 		if t.guarded = s.safeSource(t.site, 0); !t.guarded && s.body(t.named, t.Runs) != nil && !s.importerMayGuard(t.pos) {
-			s.report(RuleTool, t.pos, t.named.Obj().Name(), nil, "%s implements %s and is not guarded; %s", t.named.Obj().Name(), t.Label, fixTool)
+			s.report(RuleTool, t.pos, t.named.Obj().Name(), nil, "%s implements %s and is not guarded; %s", t.named.Obj().Name(), t.Label, t.fix())
 		}
 	}
 	for _, at := range s.sites {
@@ -293,10 +314,10 @@ func (s *survey) checkUnregistered() {
 			continue
 		}
 		if at.Kind == sinks.Builtin {
-			s.report(RuleTool, at.pos, at.Label, nil, "%s supplies tools that are not guarded; pass them to a generated Guard function, or accept them with %s <reason>",
-				at.Label, allowDirective)
+			s.report(RuleTool, at.pos, at.Label, nil, "%s supplies tools that are not guarded; pass them, or the configuration that they go into, "+
+				"to a generated Guard function, or accept them with %s <reason>", at.Label, allowDirective)
 		} else {
-			s.report(RuleTool, at.pos, at.Label+s.subject(at), nil, "%s makes a tool that is not guarded; %s", at.Label, fixTool)
+			s.report(RuleTool, at.pos, at.Label+s.subject(at), nil, "%s makes a tool that is not guarded; %s", at.Label, at.fix())
 		}
 	}
 }

@@ -150,7 +150,7 @@ func (p *Program) argument(f *frame, index int) *node {
 	if index >= len(call.Args) { // merged trails can pair a call with a function of another type
 		return p.only(p.root(call.Value, nil))
 	}
-	return p.value(call.Args[index], f.parent)
+	return p.valueIn(call.Args[index], f.site.Block(), f.parent)
 }
 
 func (p *Program) captured(n *node, v *ssa.FreeVar, f *frame) {
@@ -194,7 +194,7 @@ func (p *Program) result(n *node, call *ssa.Call, index int, self *Origin) {
 		for _, block := range t.fn.Blocks {
 			if ret, ok := block.Instrs[len(block.Instrs)-1].(*ssa.Return); ok && index < len(ret.Results) {
 				taken := Cond{{p.number([2]any{call, f}), p.number(ret)}}
-				p.flow(p.value(ret.Results[index], callee), n, taken.and(when))
+				p.flow(p.valueIn(ret.Results[index], block, callee), n, taken.and(when))
 			}
 		}
 	})

@@ -29,7 +29,9 @@ func (p *Program) libraryResult(n *node, call *ssa.Call, index int, f *frame) bo
 	for i, arg := range call.Call.Args {
 		switch param := fn.Signature().Params().At(i).Type(); {
 		case types.Identical(param, want):
-			sources = append(sources, p.value(arg, f))
+			if c, ok := arg.(*ssa.Const); !ok || len(sources) == 0 || c.String() != ssa.NewConst(nil, c.Type()).String() {
+				sources = append(sources, p.value(arg, f)) // a default of zero says no more than that it is absent
+			}
 		case types.Identical(param, types.NewPointer(want)):
 			sources = append(sources, p.read(p.value(arg, f)))
 		case types.Identical(core(param), types.NewSlice(want)):

@@ -55,11 +55,11 @@ func newMemory() memory {
 }
 
 // decoders matches library functions that fill in what their arguments point to.
-var decoders = regexp.MustCompile(`^(Unmarshal|Decode|Scan|Sscan|Bind)|Var$|VarP$`)
+var decoders = regexp.MustCompile(`^(Unmarshal|Decode|Scan|Sscan|Bind|Parse|Process)|Var$|VarP$`)
 
 func (p *Program) indexWrites(instr ssa.Instruction) {
 	of := func(v ssa.Value) func(*frame) *node {
-		return func(f *frame) *node { return p.value(v, f) }
+		return func(f *frame) *node { return p.valueIn(v, instr.Block(), f) }
 	}
 	switch instr := instr.(type) {
 	case *ssa.Store:
@@ -100,6 +100,9 @@ func (p *Program) indexLibraryWrites(call *ssa.Call) {
 	if !decoders.MatchString(Object(fn).Name()) {
 		return
 	}
+	if len(args) > 0 && call.Call.Signature().Variadic() {
+		args = slices.Concat(args, spread(args[len(args)-1]))
+	}
 	for _, arg := range args {
 		if box, ok := arg.(*ssa.MakeInterface); ok {
 			arg = box.X
@@ -112,6 +115,25 @@ func (p *Program) indexLibraryWrites(call *ssa.Call) {
 			})
 		}
 	}
+}
+
+// spread returns the arguments that a call lists for a variadic parameter.
+func spread(variadic ssa.Value) []ssa.Value {
+	slice, ok := variadic.(*ssa.Slice)
+	if !ok || slice.X.Referrers() == nil {
+		return nil
+	}
+	var args []ssa.Value
+	for _, use := range *slice.X.Referrers() {
+		if addr, ok := use.(*ssa.IndexAddr); ok {
+			for _, use := range *addr.Referrers() {
+				if store, ok := use.(*ssa.Store); ok {
+					args = append(args, store.Val)
+				}
+			}
+		}
+	}
+	return args
 }
 
 func (p *Program) record(addr ssa.Value, t types.Type, value func(*frame) *node, steps ...string) {
@@ -307,9 +329,10 @@ func (p *Program) contents(at *Origin) *node {
 	})
 }
 
-// neverWritten reports whether a location is a field that a literal leaves out.
+// neverWritten reports whether a location is a variable that is never set, or
+// a field that a literal leaves out.
 func (p *Program) neverWritten(at *Origin) bool {
-	if at.Type == nil || at.Unseen() || !strings.HasPrefix(at.step, ".") || strings.Contains(at.path, anyElement) {
+	if at.Type == nil || at.Unseen() || at.Whole() && !isVariable(at.Value) || strings.Contains(at.path, anyElement) {
 		return false
 	}
 	for o := at; o != nil; o = o.parent {
@@ -319,6 +342,12 @@ func (p *Program) neverWritten(at *Origin) bool {
 	}
 	_, basic := at.Type.Underlying().(*types.Basic)
 	return basic
+}
+
+func isVariable(v ssa.Value) bool {
+	_, local := v.(*ssa.Alloc)
+	_, global := v.(*ssa.Global)
+	return local || global
 }
 
 // placeWrites finds out where the writes through pointers land, for those that

@@ -86,7 +86,8 @@ func (p *Program) compute(o *Origin) ([]Text, bool) {
 		return []Text{{Value: v.Value.String(), Implied: p.implied[v]}}, true
 	case *ssa.BinOp:
 		if v.Op == token.ADD && isString(v.Type()) {
-			return p.combine([]*node{p.value(v.X, o.frame), p.value(v.Y, o.frame)}, func(s []string) string { return s[0] + s[1] })
+			operands := []*node{p.valueIn(v.X, v.Block(), o.frame), p.valueIn(v.Y, v.Block(), o.frame)}
+			return p.combine(operands, func(s []string) string { return s[0] + s[1] })
 		}
 	case *ssa.Call:
 		if fn := Callee(&v.Call); fn != nil {
@@ -187,16 +188,12 @@ func (p *Program) combine(operands []*node, apply func([]string) string) ([]Text
 	rows, widest := []row{{}}, 0
 	for _, operand := range operands {
 		texts := p.textsOf(operand)
-		if len(texts) == 0 && len(operand.origins) == 0 {
-			texts = []Text{{}} // never assigned
-		}
 		var next []row
 		for _, r := range rows {
-			fitting := slices.DeleteFunc(slices.Clone(texts), func(t Text) bool { return !r.When.Agrees(t.When) })
-			if len(fitting) == 0 {
-				fitting = unmatched(texts, operand)
-			}
-			for _, t := range fitting {
+			for _, t := range texts {
+				if !r.When.Agrees(t.When) {
+					continue
+				}
 				joined := row{r.Text, append(slices.Clone(r.parts), t.Value)}
 				joined.When = r.When.narrow(t.When)
 				if joined.Unknown == nil {
@@ -211,6 +208,9 @@ func (p *Program) combine(operands []*node, apply func([]string) string) ([]Text
 				return nil, false
 			}
 		}
+		if len(next) == 0 && len(rows) > 0 && len(texts) > 0 { // the conditions cannot all be right
+			return nil, false
+		}
 		rows, widest = next, max(widest, len(texts))
 	}
 	var texts []Text
@@ -222,13 +222,4 @@ func (p *Program) combine(operands []*node, apply func([]string) string) ([]Text
 		texts = append(texts, r.Text)
 	}
 	return texts, true
-}
-
-// unmatched stands for an operand of which no value goes with the others. It
-// may be a field that this row leaves empty, so it is reported as unknown.
-func unmatched(texts []Text, operand *node) []Text {
-	if len(texts) == 0 {
-		return nil
-	}
-	return []Text{{Value: "*", Unknown: operand.origins[0]}}
 }

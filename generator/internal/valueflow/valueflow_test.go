@@ -58,6 +58,13 @@ var cases = []struct{ name, want, code string }{
 		func main() { x, y := two(); sink(x + y) }`},
 	{"a row leaves a part empty", "p_a b", `var t = []struct{ p, n string }{{p: "p_", n: "a"}, {n: "b"}}
 		func main() { for _, r := range t { sink(r.p + r.n) } }`},
+	{"override that is not set", "k_a", `const override = ""; func get() string { return override }
+		func group() string { if g := get(); g != "" { return g }; return "k" }; func main() { sink(group() + "_a") }`},
+	{"default for an empty argument", "k_a g_a", `func add(g string) { if g == "" { g = "k" }; sink(g + "_a") }; func main() { add(""); add("g") }`},
+	{"optional prefix that is not set", "a", `type C struct{ p string }
+		func name(c *C, n string) string { if c.p == "" { return n }; return fmt.Sprintf("%s_%s", c.p, n) }; func main() { sink(name(&C{}, "a")) }`},
+	{"variable that is never set", "a", `var prefix string; func main() { sink(prefix + "a") }`},
+	{"prefix from a flag", "*a", `var prefix string; func main() { _, _ = fmt.Sscan("", &prefix); sink(prefix + "a") }`},
 	{"nested loops multiply", "a1 a2 b1 b2", `func main() { for _, x := range []string{"a", "b"} { for _, y := range []string{"1", "2"} { sink(x + y) } } }`},
 	{"array", "a b", `func main() { for _, n := range [...]string{"a", "b"} { sink(n) } }`},
 	{"map keys", "a b", `func main() { for k := range map[string]int{"a": 1, "b": 2} { sink(k) } }`},

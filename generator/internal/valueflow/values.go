@@ -45,8 +45,8 @@ func (p *Program) define(n *node, v ssa.Value, f *frame) *node {
 		return p.extract(n, v, f)
 	case *ssa.Phi:
 		point := p.number([2]any{v.Block(), f})
-		for i, edge := range v.Edges {
-			p.flow(p.value(edge, f), n, Cond{{point, int32(i)}})
+		for i := range v.Edges {
+			p.flow(p.edge(v, i, f), n, Cond{{point, int32(i)}})
 		}
 		return nil
 	case *ssa.ChangeType:
@@ -128,7 +128,7 @@ func (p *Program) asserted(of *node, to types.Type) *node {
 			if box, ok := o.Value.(*ssa.MakeInterface); !ok {
 				p.add(n, o, when)
 			} else if t := box.X.Type(); to == nil || types.Identical(t, to) || parameterized(t) || parameterized(to) {
-				p.flow(p.value(box.X, o.frame), n, when)
+				p.flow(p.valueIn(box.X, box.Block(), o.frame), n, when)
 			}
 		})
 	})
