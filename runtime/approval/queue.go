@@ -1,0 +1,197 @@
+package approval
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"iter"
+	"log/slog"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/guardgen/guardgen/runtime/guard"
+)
+
+// QueueOptions configure a [Queue]. The zero value is a queue in memory, whose
+// calls wait.
+type QueueOptions struct {
+	// Store holds the requests. Queues on one store are one queue.
+	Store guard.Store
+	// NoWait refuses a call at once as approval_pending. After a yes, the same
+	// call succeeds once; after a no, it is denied until the request expires.
+	NoWait bool
+	// MaxOpen is how many requests may be open, 1,000 by default. Beyond it,
+	// asks are refused as approval_unavailable.
+	MaxOpen int
+	// Announce is called with each new request, by the replica that made it.
+	// It must not block. [Webhook.Announce] fits.
+	Announce func(Entry)
+	// Record is called with each answer, by the replica that took it. A failure
+	// is logged. The Answered method of an audit log fits.
+	Record func(context.Context, guard.Request, guard.Answer) error
+	// Now is the clock that was given to [guard.WithClock], if one was.
+	Now func() time.Time
+}
+
+// A Status is what has become of a request.
+type Status string
+
+// The statuses.
+const (
+	Pending  Status = "pending"
+	Approved Status = "approved"
+	Denied   Status = "denied"
+)
+
+// An Entry is a request in a [Queue].
+type Entry struct {
+	ID       string        `json:"id"`
+	Request  guard.Request `json:"request"`
+	Status   Status        `json:"status"`
+	By       string        `json:"by,omitempty"`
+	Note     string        `json:"note,omitempty"`
+	Answered time.Time     `json:"answered,omitzero"`
+}
+
+func (e Entry) answer() guard.Answer {
+	return guard.Answer{ID: e.ID, Approved: e.Status == Approved, Pending: e.Status == Pending, By: e.By, Note: e.Note}
+}
+
+// Errors of a [Queue].
+var (
+	ErrNotFound = errors.New("approval: no such request; it may have expired, or its caller has stopped waiting")
+	ErrAnswered = errors.New("approval: the request has already been answered")
+	ErrFull     = errors.New("approval: too many requests are open")
+)
+
+// A Queue is a [guard.Approver] whose requests application code, or the
+// console, lists and answers. It is safe for concurrent use.
+type Queue struct {
+	opts QueueOptions
+
+	mu      sync.Mutex
+	changed chan struct{} // closed by each change that this process makes
+}
+
+// pollEvery is how soon a change made by another replica is seen.
+const pollEvery = 500 * time.Millisecond
+
+// NewQueue returns a queue.
+func NewQueue(opts QueueOptions) *Queue {
+	if opts.MaxOpen = cmp.Or(opts.MaxOpen, 1000); opts.Store == nil {
+		opts.Store = guard.NewMemoryStore()
+	}
+	if opts.Now == nil {
+		opts.Now = time.Now
+	}
+	return &Queue{opts: opts, changed: make(chan struct{})}
+}
+
+// Approve implements [guard.Approver].
+func (q *Queue) Approve(ctx context.Context, req guard.Request) (guard.Answer, error) {
+	entry, created, err := q.submit(ctx, req)
+	if err != nil {
+		return guard.Answer{}, err
+	}
+	if created {
+		if q.notify(); q.opts.Announce != nil {
+			q.opts.Announce(entry)
+		}
+	}
+	if q.opts.NoWait {
+		return entry.answer(), nil
+	}
+	defer q.notify()
+	// If the store fails here, the request only lingers until it expires: no
+	// other call can claim it.
+	defer q.withdraw(context.WithoutCancel(ctx), entry.ID)
+	for range q.changes(ctx) {
+		// A store that is down may be back before the time is up.
+		switch now, err := q.Get(ctx, entry.ID); {
+		case errors.Is(err, ErrNotFound):
+			return guard.Answer{ID: entry.ID}, context.DeadlineExceeded
+		case err == nil && now.Status != Pending:
+			return now.answer(), nil
+		}
+	}
+	return guard.Answer{ID: entry.ID}, ctx.Err()
+}
+
+// Answer says yes or no to a pending request, on behalf of answer.By, whom the
+// caller has authenticated. The first answer stands.
+func (q *Queue) Answer(ctx context.Context, id string, answer guard.Answer) (Entry, error) {
+	if answer.By == "" || answer.Pending {
+		return Entry{}, errors.New("approval: an answer is a yes or a no, and names who gave it in By")
+	}
+	entry, err := q.settle(ctx, id, answer)
+	if err != nil {
+		return Entry{}, err
+	}
+	defer q.notify()
+	if q.opts.Record != nil {
+		if err := q.opts.Record(context.WithoutCancel(ctx), entry.Request, entry.answer()); err != nil {
+			slog.ErrorContext(ctx, "approval: an answer was not recorded", "request", id, "error", err)
+		}
+	}
+	return entry, nil
+}
+
+// Pending returns the requests that await an answer, oldest first.
+func (q *Queue) Pending(ctx context.Context) ([]Entry, error) {
+	entries, err := q.scan(ctx, openPrefix)
+	entries = slices.DeleteFunc(entries, func(e Entry) bool { return e.Status != Pending })
+	slices.SortStableFunc(entries, func(a, b Entry) int { return a.Request.Time.Compare(b.Request.Time) })
+	return entries, err
+}
+
+// Answered returns the requests that were answered in the last hour, newest first.
+func (q *Queue) Answered(ctx context.Context) ([]Entry, error) {
+	entries, err := q.scan(ctx, answeredPrefix)
+	slices.SortStableFunc(entries, func(a, b Entry) int { return b.Answered.Compare(a.Answered) })
+	return entries, err
+}
+
+// Watch yields the pending requests at once, and again whenever they change,
+// until ctx is done. It goes on after an error of the store.
+func (q *Queue) Watch(ctx context.Context) iter.Seq2[[]Entry, error] {
+	return func(yield func([]Entry, error) bool) {
+		var last []Entry
+		known := false
+		for range q.changes(ctx) {
+			entries, err := q.Pending(ctx)
+			if err == nil && known && slices.EqualFunc(entries, last, func(a, b Entry) bool { return a.ID == b.ID }) {
+				continue
+			}
+			if last, known = slices.Clone(entries), err == nil; ctx.Err() != nil || !yield(entries, err) {
+				return
+			}
+		}
+	}
+}
+
+// changes yields at once, and then whenever the queue may have changed.
+func (q *Queue) changes(ctx context.Context) func(yield func() bool) {
+	return func(yield func() bool) {
+		for ctx.Err() == nil {
+			q.mu.Lock()
+			changed := q.changed
+			q.mu.Unlock()
+			if !yield() {
+				return
+			}
+			select {
+			case <-changed:
+			case <-time.After(pollEvery):
+			case <-ctx.Done():
+			}
+		}
+	}
+}
+
+func (q *Queue) notify() {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	close(q.changed)
+	q.changed = make(chan struct{})
+}

@@ -1,0 +1,100 @@
+package approval
+
+import (
+	"bufio"
+	"cmp"
+	"context"
+	"crypto/rand"
+	"fmt"
+	"io"
+	"os"
+	"os/user"
+	"runtime"
+	"strings"
+	"time"
+
+	"github.com/guardgen/guardgen/runtime/guard"
+)
+
+// Terminal returns an approver that asks on the process's controlling terminal,
+// one request at a time, and never uses standard input or output. With no
+// terminal, an ask is refused as approval_unavailable.
+//
+// A yes must repeat a code that is shown with the request, so that what was
+// typed ahead, or too late for another request, approves nothing.
+func Terminal() guard.Approver { return guard.ApproverFunc(askTerminal) }
+
+// terminalTurn is held by the request that is on the terminal.
+var terminalTurn = make(chan struct{}, 1)
+
+func askTerminal(ctx context.Context, req guard.Request) (guard.Answer, error) {
+	select {
+	case terminalTurn <- struct{}{}:
+		defer func() { <-terminalTurn }()
+	case <-ctx.Done():
+		return guard.Answer{}, ctx.Err()
+	}
+	inName, outName := "/dev/tty", "/dev/tty"
+	if runtime.GOOS == "windows" {
+		inName, outName = "CONIN$", "CONOUT$"
+	}
+	in, err := os.OpenFile(inName, os.O_RDWR, 0)
+	if err != nil {
+		return guard.Answer{}, fmt.Errorf("approval: the process has no terminal: %w", err)
+	}
+	out, err := os.OpenFile(outName, os.O_RDWR, 0)
+	if err != nil {
+		in.Close()
+		return guard.Answer{}, fmt.Errorf("approval: the process has no terminal: %w", err)
+	}
+
+	var answer guard.Answer
+	done := make(chan error, 1)
+	go func() {
+		var err error
+		answer, err = converse(in, out, req)
+		done <- err
+	}()
+	select {
+	case err := <-done:
+		in.Close()
+		out.Close()
+		return answer, err
+	case <-ctx.Done():
+		// Not every system lets Close interrupt a read, so nothing waits for it.
+		go in.Close()
+		if out.SetWriteDeadline(time.Now().Add(time.Second)) == nil {
+			fmt.Fprint(out, "\nThe request is over, and the call was refused.\n")
+		}
+		go out.Close()
+		return guard.Answer{}, ctx.Err()
+	}
+}
+
+func converse(in io.Reader, out io.Writer, req guard.Request) (guard.Answer, error) {
+	summary, code := Summarize(req), digest(rand.Text(), 2)
+	answer := guard.Answer{ID: code, By: "terminal"}
+	if u, err := user.Current(); err == nil {
+		answer.By += ":" + cmp.Or(u.Username, u.Uid)
+	}
+	text := fmt.Sprintf("\nA call needs your approval by %s.\n%s", req.Expires.Local().Format(time.TimeOnly), summary)
+	for lines := bufio.NewReader(in); ; text = "" {
+		if _, err := fmt.Fprintf(out, "%sTo run %s type \"yes %s\", or else \"no\" and any note: ", text, summary.Tool, code); err != nil {
+			return guard.Answer{}, fmt.Errorf("approval: writing to the terminal: %w", err)
+		}
+		line, err := lines.ReadString('\n')
+		if err != nil {
+			return guard.Answer{}, fmt.Errorf("approval: reading the terminal: %w", err)
+		}
+		switch words := append(strings.Fields(line), "", ""); strings.ToLower(words[0]) {
+		case "y", "yes":
+			if words[1] == code {
+				answer.Approved, answer.Note = true, strings.TrimSpace(strings.Join(words[2:], " "))
+				return answer, nil
+			}
+		case "n", "no":
+			answer.Note = strings.TrimSpace(strings.Join(words[1:], " "))
+			return answer, nil
+		}
+	}
+}

@@ -1,0 +1,23 @@
+package audit
+
+import (
+	"errors"
+	"os"
+	"syscall"
+)
+
+// lockFile opens a file that nobody may share.
+func lockFile(path string) (*os.File, error) {
+	const sharingViolation = syscall.Errno(32)
+	name, err := syscall.UTF16PtrFromString(path)
+	if err != nil {
+		return nil, err
+	}
+	handle, err := syscall.CreateFile(name, syscall.GENERIC_WRITE, 0, nil, syscall.OPEN_ALWAYS, syscall.FILE_ATTRIBUTE_NORMAL, 0)
+	if errors.Is(err, sharingViolation) {
+		return nil, ErrLocked
+	} else if err != nil {
+		return nil, err
+	}
+	return os.NewFile(uintptr(handle), path), nil
+}

@@ -1,0 +1,96 @@
+package audit
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"io"
+	"slices"
+	"time"
+
+	"github.com/guardgen/guardgen/runtime/guard"
+)
+
+// Traces gathers records into the runs that guardgen replay reads. The zero
+// value is empty.
+type Traces struct {
+	runs  []*trace
+	byRun map[string]*trace
+	calls map[string]*tracedCall // those that await their outcome
+}
+
+type trace struct {
+	ID        string        `json:"id"`
+	Prompt    string        `json:"prompt,omitempty"`
+	Principal string        `json:"principal,omitempty"`
+	Roles     []string      `json:"roles,omitempty"`
+	Tainted   bool          `json:"tainted,omitempty"`
+	Calls     []*tracedCall `json:"calls"`
+}
+
+type tracedCall struct {
+	Tool   string          `json:"tool"`
+	Args   json.RawMessage `json:"args"`
+	Result json.RawMessage `json:"result,omitempty"`
+	Error  string          `json:"error,omitempty"`
+	Time   time.Time       `json:"time"`
+
+	// Replay ignores what was decided at the time.
+	Verdict guard.Verdict `json:"verdict"`
+	Code    guard.Code    `json:"code,omitempty"`
+}
+
+// undecoded stands for arguments that did not decode, and does not either.
+const undecoded = `"(these arguments did not decode, and were not logged)"`
+
+// Add takes the next record of a log. It fits [VerifyOptions.Each].
+func (t *Traces) Add(r Record) error {
+	if t.byRun == nil {
+		t.byRun, t.calls = map[string]*trace{}, map[string]*tracedCall{}
+	}
+	switch call := t.calls[r.Call]; {
+	case r.Kind == KindDecision:
+		t.decided(r)
+	case r.Kind == KindOutcome && call != nil:
+		if call.Result = r.Result; r.Outcome == guard.Failed.String() {
+			call.Error = cmp.Or(r.Error, r.Outcome)
+		}
+		delete(t.calls, r.Call)
+	}
+	return nil
+}
+
+func (t *Traces) decided(r Record) {
+	id := cmp.Or(r.Run, r.Call) // a call with no run is a run of its own
+	run := t.byRun[id]
+	if run == nil {
+		run = &trace{ID: id, Principal: r.Principal, Roles: r.Roles, Tainted: r.Tainted, Calls: []*tracedCall{}}
+		t.runs, t.byRun[id] = append(t.runs, run), run
+	}
+	run.Prompt = cmp.Or(r.Prompt, run.Prompt)
+	if r.Observed || r.Executed || r.Verdict == guard.VerdictAsk || t.calls[r.Call] != nil {
+		return
+	}
+	call := &tracedCall{Tool: cmp.Or(r.Tool, "(no name)"), Args: r.Args, Time: r.Time, Verdict: r.Verdict, Code: r.Code}
+	if call.Args == nil {
+		call.Args = json.RawMessage(undecoded)
+	}
+	// Replay approves every ask, so a call that was retried must appear once.
+	run.Calls = append(slices.DeleteFunc(run.Calls, func(c *tracedCall) bool {
+		return c.Code == guard.CodeApprovalPending && c.Tool == call.Tool && bytes.Equal(c.Args, call.Args)
+	}), call)
+	if r.Verdict == guard.VerdictAllow {
+		t.calls[r.Call] = call
+	}
+}
+
+// Encode writes one run per line, in the order in which they began.
+func (t *Traces) Encode(w io.Writer) error {
+	enc := json.NewEncoder(w)
+	for _, run := range t.runs {
+		if err := enc.Encode(run); err != nil {
+			return err
+		}
+	}
+	return nil
+}

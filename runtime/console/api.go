@@ -1,0 +1,138 @@
+package console
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"encoding/json"
+	"errors"
+	"log/slog"
+	"mime"
+	"net/http"
+	"strings"
+	"time"
+
+	"github.com/guardgen/guardgen/runtime/approval"
+	"github.com/guardgen/guardgen/runtime/guard"
+	"github.com/guardgen/guardgen/runtime/plain"
+)
+
+// A problem is an error that the client may read.
+type problem struct {
+	status int
+	text   string
+}
+
+func (p problem) Error() string { return p.text }
+
+// api authenticates a request, and replies with what f returns as JSON.
+func (c *Console) api(f func(r *http.Request, who string) (any, error)) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		const largestBody = 16 << 10
+		var reply any
+		who, err := c.opts.Authenticate(r)
+		if r.Body = http.MaxBytesReader(w, r.Body, largestBody); err != nil || who == "" {
+			w.Header().Set("WWW-Authenticate", "Bearer")
+			err = problem{http.StatusUnauthorized, "You are not signed in, or the token is wrong."}
+		} else {
+			reply, err = f(r, who)
+		}
+		w.Header().Set("Content-Type", "application/json")
+		if err != nil {
+			p := problemOf(r.Context(), err)
+			w.WriteHeader(p.status)
+			reply = map[string]string{"error": p.text}
+		}
+		_ = json.NewEncoder(w).Encode(reply) // the client may have left
+	})
+}
+
+func problemOf(ctx context.Context, err error) (p problem) {
+	switch {
+	case errors.As(err, &p):
+		return p
+	case errors.Is(err, approval.ErrNotFound):
+		return problem{http.StatusNotFound, "There is no such request. It may have expired, or its caller has stopped waiting."}
+	case errors.Is(err, approval.ErrAnswered):
+		return problem{http.StatusConflict, "The request has already been answered."}
+	case ctx.Err() == nil:
+		slog.ErrorContext(ctx, "console: the store failed", "error", err)
+	}
+	return problem{http.StatusServiceUnavailable, "The store cannot be reached. Try again."}
+}
+
+// A shown entry has its request in words too.
+type shown struct {
+	approval.Entry
+	Summary approval.Summary `json:"summary"`
+	// Own is set if the person may not answer, being the principal.
+	Own bool `json:"own,omitempty"`
+}
+
+func (c *Console) present(e approval.Entry, who string) shown {
+	return shown{e, approval.Summarize(e.Request), c.opts.ForbidSelf && strings.EqualFold(e.Request.Run.Principal, who)}
+}
+
+// list returns the pending requests. Given the version of the last reply as
+// "after", it first waits a while for them to change.
+func (c *Console) list(r *http.Request, who string) (any, error) {
+	const longestWait = 20 * time.Second
+	ctx, cancel := context.WithTimeout(r.Context(), longestWait)
+	defer cancel()
+	var reply struct {
+		You      string    `json:"you"`
+		Now      time.Time `json:"now"`
+		Version  string    `json:"version"`
+		Requests []shown   `json:"requests"`
+	}
+	var entries []approval.Entry
+	for pending, err := range c.queue.Watch(ctx) {
+		if err != nil {
+			return nil, err
+		}
+		ids := sha256.New()
+		for _, e := range pending {
+			ids.Write([]byte(e.ID))
+		}
+		if entries, reply.Version = pending, hex.EncodeToString(ids.Sum(nil)[:8]); reply.Version != r.URL.Query().Get("after") {
+			break
+		}
+	}
+	if reply.Version == "" {
+		return nil, ctx.Err()
+	}
+	reply.You, reply.Now, reply.Requests = plain.Text(who), time.Now().UTC(), []shown{}
+	for _, e := range entries {
+		reply.Requests = append(reply.Requests, c.present(e, who))
+	}
+	return reply, nil
+}
+
+func (c *Console) show(r *http.Request, who string) (any, error) {
+	e, err := c.queue.Get(r.Context(), r.PathValue("id"))
+	return c.present(e, who), err
+}
+
+func (c *Console) answer(r *http.Request, who string) (any, error) {
+	// No form can send this type, and a script on another site needs leave to.
+	if kind, _, _ := mime.ParseMediaType(r.Header.Get("Content-Type")); kind != "application/json" {
+		return nil, problem{http.StatusUnsupportedMediaType, "Send the answer as application/json."}
+	}
+	var body struct {
+		Approved *bool  `json:"approved"`
+		Note     string `json:"note"`
+	}
+	dec := json.NewDecoder(r.Body)
+	if dec.DisallowUnknownFields(); dec.Decode(&body) != nil || dec.More() || body.Approved == nil {
+		return nil, problem{http.StatusBadRequest, `Send {"approved": true or false, "note": "optional text"}, in 16 KiB or less.`}
+	}
+	e, err := c.queue.Get(r.Context(), r.PathValue("id"))
+	if err != nil {
+		return nil, err
+	}
+	if c.present(e, who).Own {
+		return nil, problem{http.StatusForbidden, "This is your own request, so someone else must answer it."}
+	}
+	e, err = c.queue.Answer(r.Context(), e.ID, guard.Answer{Approved: *body.Approved, By: who, Note: body.Note})
+	return c.present(e, who), err
+}

@@ -1,0 +1,84 @@
+package sqlstore
+
+import (
+	"context"
+	"database/sql"
+	"fmt"
+	"strings"
+)
+
+// A dialect is what differs between the databases.
+type dialect struct {
+	conns int // how many transactions a store runs at once
+	begin []string
+	// locks is set where a transaction must lock its keys itself.
+	locks      bool
+	blob       string
+	skipLocked string
+}
+
+var (
+	sqlite = &dialect{conns: 1, blob: "BLOB", begin: []string{
+		"PRAGMA busy_timeout = 250", // begin tries again until its time is up
+		"BEGIN IMMEDIATE",
+	}}
+	postgres = &dialect{conns: 8, blob: "BYTEA", locks: true, skipLocked: " FOR UPDATE SKIP LOCKED", begin: []string{
+		// Each statement must see what was committed while the last waited for its lock.
+		"BEGIN ISOLATION LEVEL READ COMMITTED",
+	}}
+)
+
+func detect(ctx context.Context, db *sql.DB) (*dialect, error) {
+	var name string
+	err := db.QueryRowContext(ctx, "SELECT version()").Scan(&name)
+	switch {
+	case err == nil && strings.HasPrefix(name, "PostgreSQL"):
+		return postgres, nil
+	case err == nil:
+		return nil, fmt.Errorf("the database is %q; use SQLite or PostgreSQL", name)
+	case db.QueryRowContext(ctx, "SELECT sqlite_version()").Scan(&name) == nil:
+		return sqlite, nil
+	}
+	return nil, err
+}
+
+// migrations[n] takes the schema from version n to the next. Add to the list,
+// and never change what is in it.
+func (d *dialect) migrations() [][]string {
+	return [][]string{{
+		fmt.Sprintf("CREATE TABLE guardgen_records (name %s PRIMARY KEY, value %[1]s NOT NULL, expires BIGINT NOT NULL)", d.blob),
+		"CREATE INDEX guardgen_records_expires ON guardgen_records (expires)",
+	}}
+}
+
+// migrate runs in one transaction under a lock, so replicas may race to it.
+func (s *Store) migrate(ctx context.Context) error {
+	return s.transact(ctx, []string{"the schema"}, func(ctx context.Context, tx *sql.Conn) error {
+		if _, err := tx.ExecContext(ctx, "CREATE TABLE IF NOT EXISTS guardgen_schema (version INTEGER PRIMARY KEY)"); err != nil {
+			return err
+		}
+		var version int
+		if err := tx.QueryRowContext(ctx, "SELECT COALESCE(MAX(version), 0) FROM guardgen_schema").Scan(&version); err != nil {
+			return err
+		}
+		migrations := s.dialect.migrations()
+		if version > len(migrations) {
+			return fmt.Errorf("the schema has version %d, and this program knows %d; upgrade guardgen", version, len(migrations))
+		}
+		for ; version < len(migrations); version++ {
+			if err := execAll(ctx, tx, append(migrations[version], fmt.Sprintf("INSERT INTO guardgen_schema VALUES (%d)", version+1))); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}
+
+func execAll(ctx context.Context, conn *sql.Conn, statements []string) error {
+	for _, statement := range statements {
+		if _, err := conn.ExecContext(ctx, statement); err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -1,0 +1,116 @@
+package sqlstore
+
+import (
+	"context"
+	"crypto/sha256"
+	"database/sql"
+	"database/sql/driver"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+)
+
+// timeout bounds each operation, so that a database that hangs refuses calls as
+// one that is down does.
+const timeout = 10 * time.Second
+
+// use calls f once it is the caller's turn for a connection.
+func (s *Store) use(ctx context.Context, f func(context.Context) error) error {
+	ctx, cancel := context.WithTimeout(ctx, timeout)
+	defer cancel()
+	select {
+	case s.turns <- struct{}{}:
+		defer func() { <-s.turns }()
+		return f(ctx)
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}
+
+// transact calls f in a transaction that holds the keys. It does not use sql.Tx,
+// which cannot ask SQLite for the write lock up front.
+func (s *Store) transact(ctx context.Context, keys []string, f func(context.Context, *sql.Conn) error) error {
+	return s.use(ctx, func(ctx context.Context) error {
+		conn, err := s.begin(ctx)
+		if err != nil {
+			return err
+		}
+		committed := false
+		defer func() { // also if f panics
+			if !committed {
+				rollback(ctx, conn)
+			}
+			conn.Close()
+		}()
+		if err := s.lock(ctx, conn, keys); err != nil {
+			return err
+		}
+		if err := f(ctx, conn); err != nil {
+			return err
+		}
+		_, err = conn.ExecContext(ctx, "COMMIT")
+		committed = err == nil
+		return err
+	})
+}
+
+// begin tries again while SQLite is busy, and while the pool hands out
+// connections to a server that has restarted since.
+func (s *Store) begin(ctx context.Context) (*sql.Conn, error) {
+	for {
+		conn, err := s.db.Conn(ctx)
+		if err != nil {
+			return nil, err
+		}
+		if err = execAll(ctx, conn, s.dialect.begin); err == nil {
+			return conn, nil
+		}
+		rollback(ctx, conn)
+		conn.Close()
+		if !pause(ctx) {
+			return nil, errors.Join(err, ctx.Err())
+		}
+	}
+}
+
+func pause(ctx context.Context) bool {
+	select {
+	case <-time.After(10 * time.Millisecond):
+		return true
+	case <-ctx.Done():
+		return false
+	}
+}
+
+// rollback ends a transaction, or else keeps its connection out of the pool.
+func rollback(ctx context.Context, conn *sql.Conn) {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), time.Second)
+	defer cancel()
+	if _, err := conn.ExecContext(ctx, "ROLLBACK"); err != nil {
+		_ = conn.Raw(func(any) error { return driver.ErrBadConn })
+	}
+}
+
+// lock takes advisory locks, which unlike row locks cover keys that have no row
+// yet. All take them in one order. The server frees those of a replica that hangs.
+func (s *Store) lock(ctx context.Context, conn *sql.Conn, keys []string) error {
+	if !s.dialect.locks {
+		return nil
+	}
+	ids := make([]int64, len(keys))
+	for i, key := range keys {
+		sum := sha256.Sum256([]byte(key))
+		ids[i] = int64(binary.BigEndian.Uint64(sum[:]))
+	}
+	slices.Sort(ids)
+	query := fmt.Sprintf("SELECT set_config('idle_in_transaction_session_timeout', '%d', true)", timeout.Milliseconds())
+	var args []any
+	for _, id := range ids {
+		args = append(args, id)
+		query += fmt.Sprintf(", pg_advisory_xact_lock($%d)", len(args))
+	}
+	_, err := conn.ExecContext(ctx, query, args...)
+	return err
+}
