@@ -16,8 +16,8 @@ import (
 // The run lasts at most the manifest's limits.timeout, or 300 seconds. At the
 // timeout Invoke returns, whether or not the agent has, with an error that is a
 // [*Refusal] and matches [context.DeadlineExceeded]. When a refusal halts the
-// run, the agent's context is cancelled and the error is that refusal, whatever
-// the framework made of it.
+// run or finds the tools closed, the agent's context is cancelled and the error
+// is that refusal, whatever the framework made of it.
 //
 // If ctx already carries a run of these tools, Invoke joins it as Begin does,
 // and leaves its ending and its timeout to the outermost caller.
@@ -85,6 +85,9 @@ func supervise[T any](ctx context.Context, r *run, agent func(context.Context) (
 		if !e.returned {
 			runtime.Goexit()
 		}
+		if refusal, ok := errors.AsType[*Refusal](context.Cause(agentCtx)); ok {
+			return e.result, refusal
+		}
 		return e.result, e.err
 	case <-ctx.Done():
 		return none, ctx.Err()
@@ -98,7 +101,12 @@ func (r *run) hasTimedOut() bool {
 	return r.over(now) && r.ended == timedOut
 }
 
-var errHalted = errors.New("guard: a refusal halted the run")
+// cancelAgents ends the invocations under way. The run is locked.
+func (r *run) cancelAgents(why *Refusal) {
+	for _, cancel := range r.agents {
+		(*cancel)(new(*why))
+	}
+}
 
 // watch notes that a model is at work. Until stop is called, a halt cancels its
 // context before the refusal is returned, so that no further request is sent.

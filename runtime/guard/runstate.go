@@ -174,7 +174,12 @@ func (r *run) endAs(why ending) {
 // limit on denials is reached.
 func (r *run) countDenial(ctx context.Context, refusal *Refusal, observe bool) {
 	switch refusal.Code {
-	case CodeClosed, CodeRunEnded, CodeApprovalPending:
+	case CodeClosed: // it ends the invocations, but the run may be resumed elsewhere
+		r.mu.Lock()
+		defer r.mu.Unlock()
+		r.cancelAgents(refusal)
+		return
+	case CodeRunEnded, CodeApprovalPending:
 		return
 	}
 	if r.alone || refusal.Code == CodeInternal && !refusal.Halt { // an outage is not the model's doing
@@ -189,9 +194,7 @@ func (r *run) countDenial(ctx context.Context, refusal *Refusal, observe bool) {
 		if refusal.Halt && r.ended == "" {
 			halt := *refusal
 			r.ended, r.halt = halted, &halt
-			for _, cancel := range r.agents {
-				(*cancel)(errHalted)
-			}
+			r.cancelAgents(refusal)
 		}
 	})
 	r.reg.logFailure(ctx, refusal.Tool, err)

@@ -71,6 +71,11 @@ func Files(reg *model.Registry, tools []*policy.Tool, has API) (map[string][]byt
 			return nil, err
 		}
 	}
+	if len(reg.Upstreams) > 0 {
+		if files[AdapterFile("gateway")], err = e.adapter("gateway", has); err != nil {
+			return nil, err
+		}
+	}
 	for name, text := range files {
 		if files[name], err = avoidNames(text, reg.Declared); err != nil {
 			return nil, err

@@ -19,7 +19,7 @@ import (
 const Name = "guardgen.yaml"
 
 // Adapters are the valid entries of the adapters key.
-var Adapters = []string{"mcp", "mcp-go"}
+var Adapters = []string{"mcp", "mcp-go", "eino", "genkit", "fantasy", "langchaingo", "openai", "anthropic", "otel"}
 
 // A File is a manifest as it was written.
 type File struct {
@@ -103,6 +103,7 @@ func (r reader) file(f *File, root *yamldoc.Node) {
 		"budgets":    func(n *yamldoc.Node) { reg.Budgets = r.budgets(n) },
 		"rules":      func(n *yamldoc.Node) { reg.Rules = r.rules(n, "all") },
 		"registrars": func(n *yamldoc.Node) { reg.Registrars = r.registrars(n) },
+		"gateway":    func(n *yamldoc.Node) { reg.Upstreams = r.gateway(n, root) },
 		"tools": func(n *yamldoc.Node) {
 			for _, p := range r.Pairs(n, "tools") {
 				f.Tools = append(f.Tools, r.entry(p.Key, p.Value))

@@ -37,6 +37,9 @@ type Registry struct {
 	Observe bool // mode: observe
 	Halt    bool // on_refusal: halt
 
+	// Upstreams are the servers behind a gateway, in the manifest's order.
+	Upstreams []Upstream
+
 	// Registrars are the user's own registration functions, for the analyzer.
 	Registrars []Registrar
 	// StrictFlow turns the warnings of flow analysis into failures.

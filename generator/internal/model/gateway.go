@@ -1,0 +1,17 @@
+package model
+
+import "time"
+
+// An Upstream is an MCP server behind a gateway. It has a Command or a URL.
+type Upstream struct {
+	Name string
+
+	Command []string
+	Dir     string
+	Env     []string // the names of the variables that it inherits
+
+	URL, TokenEnv string
+
+	Timeout time.Duration // 0 for the default
+	Allow   []string      // parts of MCP that no policy covers
+}

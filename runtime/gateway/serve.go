@@ -1,0 +1,97 @@
+package gateway
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"net/http"
+	"net/netip"
+	"net/url"
+	"slices"
+	"strings"
+	"time"
+)
+
+// Serve starts the upstreams, and serves until ctx or the client over stdio
+// ends. Over HTTP, a request reaches handler only once its Host, Origin and
+// token have passed.
+func (g *Gateway) Serve(ctx context.Context, stdio func(context.Context) error, handler http.Handler) (err error) {
+	listener, err := g.listen()
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, g.Stop(ctx)) }()
+	go func() { _, _ = g.List(ctx) }() // starts them, and logs what fails
+	if listener == nil {
+		if err := stdio(ctx); ctx.Err() == nil {
+			return err
+		}
+		return nil
+	}
+
+	g.log.Info("gateway: listening", "url", "http://"+listener.Addr().String())
+	server := &http.Server{Handler: g.protect(handler), ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 5 * time.Minute}
+	defer context.AfterFunc(ctx, func() { _ = server.Close() })()
+	if err := server.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
+		return err
+	}
+	return nil
+}
+
+// listen checks the settings, and returns nil for stdio.
+func (g *Gateway) listen() (_ net.Listener, err error) {
+	c := g.config
+	if c.HTTP == "" {
+		if c.Tokens != "" || len(c.Hosts)+len(c.Origins) > 0 {
+			return nil, errors.New("-tokens, -hosts and -origins apply only over HTTP; add -http, or drop them")
+		}
+		return nil, nil
+	}
+	host, port, err := net.SplitHostPort(c.HTTP)
+	if err != nil {
+		return nil, fmt.Errorf("-http: %w; write an address such as :8080", err)
+	}
+	host = cmp.Or(host, "127.0.0.1")
+	switch {
+	case c.Tokens == "" && (!loopback(host) || len(c.Hosts) > 0):
+		return nil, errors.New("a gateway that other machines can reach needs -tokens; make one with -add-token")
+	case c.Tokens != "" && len(c.Roles) > 0:
+		return nil, errors.New("with -tokens, roles come from each token; drop -roles")
+	case c.Tokens != "":
+		if g.tokens, err = readTokens(c.Tokens); err != nil {
+			return nil, err
+		}
+	}
+	return net.Listen("tcp", net.JoinHostPort(host, port))
+}
+
+func loopback(host string) bool {
+	addr, _ := netip.ParseAddr(host)
+	return addr.IsLoopback() || strings.EqualFold(host, "localhost")
+}
+
+// protect keeps out web pages, whether of another origin or under a name that
+// was rebound to this address, and clients with no token.
+func (g *Gateway) protect(next http.Handler) http.Handler {
+	listed := func(list []string, name string) bool {
+		return slices.ContainsFunc(list, func(entry string) bool { return strings.EqualFold(entry, name) })
+	}
+	own, _, _ := net.SplitHostPort(g.config.HTTP)
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		host, origin := (&url.URL{Host: r.Host}).Hostname(), r.Header.Get("Origin")
+		_, stranger := g.Identify(r.Header)
+		switch {
+		case !loopback(host) && !listed(g.config.Hosts, host) && (host == "" || host != own):
+			http.Error(w, "The gateway does not answer under this name; see its flag -hosts.", http.StatusForbidden)
+		case origin != "" && !listed([]string{"http://" + r.Host, "https://" + r.Host}, origin) && !listed(g.config.Origins, origin):
+			http.Error(w, "The gateway does not answer this origin; see its flag -origins.", http.StatusForbidden)
+		case stranger != nil:
+			w.Header().Set("WWW-Authenticate", "Bearer")
+			http.Error(w, "The gateway needs a valid bearer token.", http.StatusUnauthorized)
+		default:
+			next.ServeHTTP(w, r)
+		}
+	})
+}

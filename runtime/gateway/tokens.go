@@ -1,0 +1,95 @@
+package gateway
+
+import (
+	"bytes"
+	"context"
+	"crypto/rand"
+	"crypto/sha256"
+	"encoding/hex"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"net/http"
+	"os"
+	"strings"
+
+	"github.com/guardgen/guardgen/runtime/guard"
+)
+
+// RunHeader names the conversation that a request over HTTP belongs to. Without
+// it, all requests of a principal share one run, however often it reconnects.
+const RunHeader = "Guardgen-Run"
+
+// A holder is one entry of the file of tokens, which keeps only their hashes.
+type holder struct {
+	SHA256    string   `json:"sha256"`
+	Principal string   `json:"principal"`
+	Roles     []string `json:"roles,omitempty"`
+}
+
+type tokens []holder
+
+func hash(token string) string {
+	sum := sha256.Sum256([]byte(token))
+	return hex.EncodeToString(sum[:])
+}
+
+func readTokens(path string) (list tokens, err error) {
+	text, err := os.ReadFile(path)
+	if err != nil {
+		return nil, err
+	}
+	decoder := json.NewDecoder(bytes.NewReader(text))
+	decoder.DisallowUnknownFields()
+	if err := decoder.Decode(&list); err != nil {
+		return nil, fmt.Errorf(`%s: %w; write a list of {"sha256", "principal", "roles"}, or use -add-token`, path, err)
+	}
+	seen := map[string]bool{}
+	for i, h := range list {
+		if sum, err := hex.DecodeString(h.SHA256); err != nil || len(sum) != sha256.Size || h.SHA256 != strings.ToLower(h.SHA256) || h.Principal == "" || seen[h.SHA256] {
+			return nil, fmt.Errorf("%s: entry %d needs a principal and a sha256 of its own, in 64 lowercase hex digits", path, i+1)
+		}
+		seen[h.SHA256] = true
+	}
+	return list, nil
+}
+
+func addToken(path string, h holder) (token string, err error) {
+	if h.Principal == "" {
+		return "", errors.New("a token needs a -principal")
+	}
+	list, err := readTokens(path)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return "", err
+	}
+	token = rand.Text()
+	h.SHA256 = hash(token)
+	text, err := json.MarshalIndent(append(list, h), "", "  ")
+	if err != nil {
+		return "", err
+	}
+	return token, os.WriteFile(path, append(text, '\n'), 0o600)
+}
+
+// Identify returns whom a request over HTTP is from. Tokens are compared by
+// their hashes, so the time it takes says nothing about them.
+func (g *Gateway) Identify(header http.Header) (guard.RunInfo, error) {
+	if g.config.Tokens == "" {
+		return guard.RunInfo{Principal: g.config.Principal, Roles: g.config.Roles}, nil
+	}
+	if fields := strings.Fields(header.Get("Authorization")); len(fields) == 2 && strings.EqualFold(fields[0], "Bearer") {
+		sum := hash(fields[1])
+		for _, h := range g.tokens {
+			if h.SHA256 == sum {
+				return guard.RunInfo{Principal: h.Principal, Roles: h.Roles}, nil
+			}
+		}
+	}
+	return guard.RunInfo{}, errors.New("the request has no valid bearer token")
+}
+
+func (g *Gateway) resolve(_ context.Context, header http.Header) (guard.RunInfo, string, error) {
+	info, err := g.Identify(header)
+	return info, "gateway/" + header.Get(RunHeader), err
+}
