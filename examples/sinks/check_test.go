@@ -71,6 +71,7 @@ func TestDrivers(t *testing.T) {
 	for _, driver := range drivers {
 		m.must("go", driver...)
 	}
+	m.must("go", "test", "-toolexec="+guardgen, "-cover", "-coverpkg=./...", "-vet=off", "-run=None", "./...")
 	if out := m.must("go", "run", "-toolexec="+guardgen, "./cmd/app"); out != "linked\n" {
 		t.Errorf("the program printed %q", out)
 	}

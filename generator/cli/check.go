@@ -26,10 +26,14 @@ unless --write-baseline is given.`,
 	}
 	flags := addSurveyFlags(cmd, check.CheckFormats)
 	record := cmd.Flags().Bool("write-baseline", false, "record today's findings in guardgen.baseline, so that only new ones fail")
+	strict := cmd.Flags().Bool("strict", false, "fail on paths from untrusted text that nothing gates, which are otherwise warnings")
 	cmd.RunE = func(cmd *cobra.Command, patterns []string) error {
 		report, write, err := flags.run(patterns, check.Run)
 		if err != nil {
 			return err
+		}
+		if *strict {
+			report.FailOnFlow()
 		}
 		if *record {
 			written, err := report.WriteBaseline()

@@ -44,6 +44,7 @@ type Report struct {
 var reviews = []func(*Report, *model.Registry){
 	(*Report).reviewExternals,
 	(*Report).reviewRegistrars,
+	(*Report).reviewFlow,
 }
 
 // Scan surveys the code and reads no manifest.

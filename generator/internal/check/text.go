@@ -27,7 +27,7 @@ var (
 func checkText(w io.Writer, r *Report) error {
 	var b strings.Builder
 	for _, f := range r.Findings {
-		fmt.Fprintln(&b, diag.Diagnostic{Pos: f.Pos, Message: f.Message, Warning: f.Warning})
+		diag.Print(w, diag.Diagnostic{Pos: f.Pos, Message: f.Message, Warning: f.Warning})
 	}
 	if len(r.Findings) > 0 {
 		b.WriteString("\n")

@@ -26,6 +26,7 @@ type entry struct {
 	Comments    []string
 	GoName      string // only where the default would collide
 	Remote      bool
+	Origins     []origin
 
 	listed bool
 }
@@ -104,6 +105,7 @@ func (p *plan) collect(from string) error {
 			}
 			e.weigh(hints)
 			e.comment(tool.Description)
+			e.proposeOrigins(tool.Input)
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(entries)) {

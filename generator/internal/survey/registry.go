@@ -102,7 +102,7 @@ func GeneratedName(file string) bool { return strings.HasPrefix(filepath.Base(fi
 
 func isGenerated(fset *token.FileSet, file *ast.File) bool {
 	return GeneratedName(fset.Position(file.Package).Filename) && slices.ContainsFunc(file.Comments, func(g *ast.CommentGroup) bool {
-		return g.Pos() < file.Package && g.List[0].Text == Header
+		return g.Pos() < file.Package && slices.ContainsFunc(g.List, func(c *ast.Comment) bool { return c.Text == Header })
 	})
 }
 

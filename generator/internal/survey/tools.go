@@ -236,7 +236,7 @@ func (s *survey) safeSource(from *site, depth int) bool {
 }
 
 // glue lists the packages that a function may use while it only forwards a call.
-var glue = []string{"context", "encoding/json", "errors", "fmt", "log", "log/slog", "strconv", "strings", "time", guardPackage}
+var glue = []string{"context", "encoding/json", "errors", "fmt", "log", "log/slog", "strconv", "strings", "sync/atomic", "time", guardPackage}
 
 // forwards reports whether fn does nothing but pass a call on to the generated
 // Tools, or to another tool, which is then judged by itself.
