@@ -95,6 +95,7 @@ func (r *resolver) checkEntry(t *model.Tool, e *manifest.Entry) {
 	if t.Remote && !external {
 		r.Errorf(e.Keys["remote"], "only an external tool can be remote; add external: true, or remove this key")
 	}
+	t.Remote = t.Remote || external && len(r.reg.Upstreams) > 0
 	if t.Effect != "" {
 		return
 	}
