@@ -153,7 +153,9 @@ func (r report) outcomes() map[place][]string {
 		got[at] = slices.Compact(slices.Sorted(slices.Values(append(got[at], outcome))))
 	}
 	for _, f := range r.Findings {
-		add(f.place, f.Rule)
+		if !strings.HasPrefix(f.Rule, "flow-") { // these judge the policy, not the code
+			add(f.place, f.Rule)
+		}
 	}
 	for _, u := range r.Unresolved {
 		add(u.place, "unresolved")

@@ -84,6 +84,10 @@ func Load(scope *Scope) (*Program, error) {
 	p.Packages = slices.DeleteFunc(slices.Clone(roots), func(pkg *packages.Package) bool { return len(pkg.Syntax) == 0 })
 	slices.SortFunc(p.Packages, func(a, b *packages.Package) int { return strings.Compare(a.PkgPath, b.PkgPath) })
 	if len(p.Packages) == 0 {
+		// go/packages drops some failures, such as a go.mod that is not tidy.
+		if _, err := goCommand(scope.Dir, slices.Concat([]string{"list", "-e"}, config.BuildFlags, scope.Patterns)...); err != nil {
+			return nil, err
+		}
 		return nil, fmt.Errorf("%w: %s", ErrNoPackages, strings.Join(scope.Patterns, " "))
 	}
 	if err := p.checkPatterns(roots); err != nil {
