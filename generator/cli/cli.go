@@ -41,6 +41,7 @@ Exit codes: 0 success; 1 findings or an invalid manifest; 2 wrong usage or code 
 		return fmt.Errorf("%w; run '%s --help' for usage", err, cmd.CommandPath())
 	})
 	root.AddCommand(commands()...)
+	showProgress(root, "generate", "scan", "check", "test", "diff", "report")
 
 	var diagnostics *diag.List
 	switch err := root.Execute(); {
@@ -49,7 +50,7 @@ Exit codes: 0 success; 1 findings or an invalid manifest; 2 wrong usage or code 
 	case errors.Is(err, errFindings):
 		return exitFindings
 	case errors.As(err, &diagnostics):
-		fmt.Fprintln(os.Stderr, diagnostics)
+		diag.Print(os.Stderr, diagnostics.All()...)
 		return exitFindings
 	default:
 		fmt.Fprintln(os.Stderr, "guardgen:", err)
@@ -66,6 +67,11 @@ func commands() []*cobra.Command {
 		generateCommand(),
 		replayCommand(),
 		testCommand(),
+		diffCommand(),
+		reportCommand(),
+		auditCommand(),
+		approvalsCommand(),
+		schemaCommand(),
 	}
 }
 

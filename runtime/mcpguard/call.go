@@ -15,6 +15,11 @@ type Request struct {
 	Args []byte
 	// State is the requestState of a call that answers input requests.
 	State string
+
+	Client Client
+	// Answers is set, for [Next], if the request's input responses are for the
+	// guard, so that the handler must not get them.
+	Answers bool
 }
 
 // A Reply is the result of a tools/call, beside its form R in the library.
@@ -29,6 +34,9 @@ type Reply[R any] struct {
 	// Unfinished is set if the handler asks for input, under its own State.
 	Unfinished bool
 	State      string
+
+	// Question, under State, is all of a reply in which the guard asks for approval.
+	Question *Question
 }
 
 // Next passes a request on to the server's handler.
@@ -40,17 +48,19 @@ type Next[R any] func(context.Context, Request) (Reply[R], error)
 func Call[R any](ctx context.Context, s *Server, req Request, next Next[R]) (Reply[R], error) {
 	call, resumed := s.waiting.take(&req)
 	if !resumed {
-		call = &admitted{server: s, name: req.Name}
+		var asking Reply[R]
 		var err error
-		if call.pass, err = s.Admit(context.WithValue(ctx, admittedKey{}, call), req.Name, req.Args); err != nil {
+		if call, asking.Question, asking.State, err = s.admit(ctx, &req); err != nil {
 			return failure[R](err), nil
+		} else if asking.Question != nil {
+			return asking, nil
 		}
 	}
 
 	// After a timeout the handler may still run, so it shares only this.
 	var returned atomic.Pointer[handled[R]]
 	handler := func(ctx context.Context, args []byte) ([]byte, error) {
-		reply, err := next(ctx, Request{req.Name, args, req.State})
+		reply, err := next(ctx, Request{Name: req.Name, Args: args, State: req.State, Answers: req.Answers})
 		returned.Store(&handled[R]{reply, err})
 		if own := call.own.Load(); own != nil && err == nil {
 			return own.result, own.err

@@ -70,7 +70,7 @@ var losses = []loss{
 	{"mcp-go", mcpGo + "/mcp", []string{"CallToolParams", "RawArguments"}, "it decodes arguments before the guard sees them, so repeated keys are merged and integers past 2^53 are rounded"},
 	{"mcp-go", mcpGo + "/server", []string{"MCPServer", "GetHooks"}, "a run resolver sees every request's headers only if MCPGoHTTPContext is given to server.WithHTTPContextFunc"},
 	{"mcp-go", mcpGo + "/server", []string{"MCPServer", "passesToolFilters"}, "a call that runs as a task, if it has tasks, skips the guard, and only guardgen check finds such tools"},
-	{"mcp-go", mcpGo + "/mcp", []string{"CallToolParams", "RequestState"}, "it has no input requests, so the client cannot be asked for approval"},
+	{"mcp-go", mcpGo + "/mcp", []string{"ElicitationCapability", "Form"}, "it has no elicitation with forms, so the client cannot be asked for approval"},
 }
 
 func warnOfLosses(reg *model.Registry, deps *imports, diags *diag.List) {

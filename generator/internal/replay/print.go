@@ -6,12 +6,11 @@ import (
 	"io"
 	"maps"
 	"slices"
-	"strconv"
 	"strings"
 	"text/tabwriter"
-	"unicode"
 
 	"github.com/guardgen/guardgen/runtime/guard"
+	"github.com/guardgen/guardgen/runtime/plain"
 	"github.com/guardgen/guardgen/runtime/replay"
 )
 
@@ -61,7 +60,7 @@ func (p *Printer) Print(line Line, verdicts []replay.Verdict) error {
 		for _, check := range p.Engine.Skipped(line.Calls[i].Tool) {
 			p.skipped[check] = true
 		}
-		fmt.Fprintf(table, "  %d\t%s\t%s\n", i, Plain(line.Calls[i].Tool), Describe(v))
+		fmt.Fprintf(table, "  %d\t%s\t%s\n", i, plain.Text(line.Calls[i].Tool), Describe(v))
 	}
 	fmt.Fprintln(table)
 	return table.Flush()
@@ -82,7 +81,7 @@ func (p *Printer) Summary() {
 // Name says which trace a line is.
 func (l Line) Name() string {
 	if id := (guard.Result{Content: l.ID}).Text(); id != "" {
-		return fmt.Sprintf("%s (line %d)", Plain(id), l.Number)
+		return fmt.Sprintf("%s (line %d)", plain.Text(id), l.Number)
 	}
 	return fmt.Sprint("line ", l.Number)
 }
@@ -92,19 +91,5 @@ func Describe(v replay.Verdict) string {
 	if v.Verdict == guard.VerdictAllow {
 		return string(v.Verdict)
 	}
-	return Plain(fmt.Sprintf("%s (%s): %s", v.Verdict, strings.TrimSuffix(string(v.Code)+": "+v.Rule, ": "), v.Reason))
-}
-
-// Plain escapes what a terminal would act on or hide, since traces hold text
-// that an attacker wrote.
-func Plain(text string) string {
-	var b strings.Builder
-	for _, r := range text {
-		if unicode.IsPrint(r) {
-			b.WriteRune(r)
-		} else {
-			b.WriteString(strings.Trim(strconv.QuoteRuneToASCII(r), "'"))
-		}
-	}
-	return b.String()
+	return plain.Text(fmt.Sprintf("%s (%s): %s", v.Verdict, strings.TrimSuffix(string(v.Code)+": "+v.Rule, ": "), v.Reason))
 }

@@ -1,0 +1,198 @@
+package cli
+
+import (
+	"bufio"
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/guardgen/guardgen/runtime/audit"
+	"github.com/guardgen/guardgen/runtime/plain"
+)
+
+func auditCommand() *cobra.Command {
+	cmd := group(&cobra.Command{
+		Use:   "audit",
+		Short: "Verify, read and export an audit log, and make its keys",
+		Long: `Audit reads a log with the files that were rotated out of it. The keys are in the file
+given as --keys, or in $GUARDGEN_AUDIT_KEYS. Every subcommand that reads a log verifies
+it, and exits 1, naming the file and line, if it was changed.`,
+		Example: "  guardgen audit keygen audit.keys\n  guardgen audit verify --keys audit.keys audit.jsonl",
+	})
+	cmd.AddCommand(auditVerifyCommand(), auditShowCommand(), auditExportCommand(), auditKeygenCommand())
+	return cmd
+}
+
+// logReader holds the flags of the commands that read a log.
+type logReader struct {
+	keys, after string
+	checkpoints []string
+}
+
+func (l *logReader) command(use, short string, run func(cmd *cobra.Command, path string) error) *cobra.Command {
+	cmd := &cobra.Command{Use: use, Short: short, Args: cobra.ExactArgs(1), RunE: func(cmd *cobra.Command, args []string) error {
+		err := run(cmd, args[0])
+		if broken, ok := errors.AsType[*audit.Break](err); ok {
+			fmt.Fprintln(cmd.ErrOrStderr(), broken)
+			return errFindings
+		}
+		return err
+	}}
+	cmd.Flags().StringVar(&l.keys, "keys", "", "the file of keys")
+	cmd.Flags().StringArrayVar(&l.checkpoints, "checkpoint", nil, "a checkpoint that the log must hold; may be repeated")
+	cmd.Flags().StringVar(&l.after, "after", "", "the checkpoint at the end of the files that were archived")
+	return cmd
+}
+
+func (l *logReader) read(path string, each func(audit.Record) error) (_ audit.Report, err error) {
+	var keys *audit.Keys
+	if text := os.Getenv("GUARDGEN_AUDIT_KEYS"); l.keys != "" {
+		keys, err = audit.LoadKeys(l.keys)
+	} else if keys, err = audit.ParseKeys(text); text == "" {
+		err = errors.New("give the log's keys in --keys or $GUARDGEN_AUDIT_KEYS")
+	}
+	opts := audit.VerifyOptions{Each: each}
+	for _, text := range l.checkpoints {
+		c, invalid := audit.ParseCheckpoint(text)
+		opts.Checkpoints, err = append(opts.Checkpoints, c), errors.Join(err, invalid)
+	}
+	if err == nil && l.after != "" {
+		opts.After, err = audit.ParseCheckpoint(l.after)
+	}
+	if err != nil {
+		return audit.Report{}, err
+	}
+	return audit.Verify(path, keys, opts)
+}
+
+func auditVerifyCommand() *cobra.Command {
+	var l logReader
+	return l.command("verify log", "Check that no record was changed, removed, inserted or reordered", func(cmd *cobra.Command, path string) error {
+		report, err := l.read(path, nil)
+		if err != nil {
+			return err
+		}
+		out := cmd.OutOrStdout()
+		fmt.Fprintf(out, "%s verifies (records: %d, files: %d)\ncheckpoint %s\n", path, report.Records, report.Files, report.Last)
+		if report.Unfinished > 0 {
+			fmt.Fprintf(out, "It ends in %d bytes of an unfinished record, as after a crash or a cut. The next writer removes them.\n", report.Unfinished)
+		}
+		if len(l.checkpoints) == 0 {
+			fmt.Fprintln(out, "Only an earlier checkpoint, given as --checkpoint, can show that the tail was not cut.")
+		}
+		return nil
+	})
+}
+
+func auditShowCommand() *cobra.Command {
+	var l logReader
+	var format, run, tool, principal, verdict string
+	cmd := l.command("show log", "Print the records, decrypted", func(cmd *cobra.Command, path string) error {
+		if format != "text" && format != "json" {
+			return fmt.Errorf("unknown format %q; use text or json", format)
+		}
+		if verdict != "" && verdict != "allow" && verdict != "ask" && verdict != "deny" {
+			return fmt.Errorf("unknown verdict %q; use allow, ask or deny", verdict)
+		}
+		out := bufio.NewWriter(cmd.OutOrStdout())
+		differs := func(got, want string) bool { return want != "" && got != want }
+		_, err := l.read(path, func(r audit.Record) error {
+			switch {
+			case differs(r.Run, run) || differs(r.Tool, tool) || differs(r.Principal, principal) || differs(string(r.Verdict), verdict):
+				return nil
+			case format == "json":
+				return json.NewEncoder(out).Encode(r)
+			}
+			_, err := fmt.Fprintln(out, describeRecord(r))
+			return err
+		})
+		return errors.Join(err, out.Flush())
+	})
+	cmd.Flags().StringVar(&format, "format", "text", "text or json")
+	cmd.Flags().StringVar(&run, "run", "", "only the records of this run")
+	cmd.Flags().StringVar(&tool, "tool", "", "only the records of this tool")
+	cmd.Flags().StringVar(&principal, "principal", "", "only the decisions and approvals for this principal")
+	cmd.Flags().StringVar(&verdict, "verdict", "", "only the decisions with this verdict")
+	return cmd
+}
+
+func describeRecord(r audit.Record) string {
+	text := fmt.Sprintf("%d %s %-9s %s", r.Seq, r.Time.Format(time.RFC3339), cmp.Or(string(r.Verdict), r.Outcome, string(r.Kind)), r.Tool)
+	add := func(format, value string) {
+		if value != "" {
+			text += fmt.Sprintf(format, value)
+		}
+	}
+	add(" %s", string(r.Args))
+	add(" for %s", r.Principal)
+	add(" (%s)", strings.TrimSuffix(string(r.Code)+": "+r.Rule, ": "))
+	if r.Observed {
+		text += " observed only"
+	}
+	if a := r.Answer; a != nil {
+		answered := ", denied"
+		if a.Approved {
+			answered = ", approved"
+		}
+		text += answered
+		add(" by %s", a.By)
+		add(" with the note %q", a.Note)
+	}
+	add(" error: %s", r.Error)
+	add(" result: %s", string(r.Result))
+	if r.Dropped > 0 {
+		text += fmt.Sprintf("after removing %d bytes of an unfinished record", r.Dropped)
+	}
+	return plain.Text(strings.TrimSpace(text))
+}
+
+func auditExportCommand() *cobra.Command {
+	var l logReader
+	return l.command("export log", "Print the log's runs as traces for guardgen replay", func(cmd *cobra.Command, path string) error {
+		var traces audit.Traces
+		if _, err := l.read(path, traces.Add); err != nil {
+			return err
+		}
+		return traces.Encode(cmd.OutOrStdout())
+	})
+}
+
+func auditKeygenCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "keygen [file]",
+		Short: "Add a new key to a file, or print one",
+		Long: `Keygen appends a key to the file, which it creates for its owner alone. A log is
+written with the last key in the file from its next start, and read with all of them.`,
+		Args: cobra.MaximumNArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			key := audit.NewKey()
+			if len(args) == 0 {
+				_, err := fmt.Fprint(cmd.OutOrStdout(), key)
+				return err
+			}
+			id := strings.Fields(key)[0]
+			old, _ := os.ReadFile(args[0]) // opening it reports any problem
+			if len(old) > 0 && old[len(old)-1] != '\n' {
+				key = "\n" + key
+			}
+			if _, err := audit.ParseKeys(string(old) + key); err != nil {
+				return fmt.Errorf("%s is not a file of keys: %w", args[0], err)
+			}
+			f, err := os.OpenFile(args[0], os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
+			if err != nil {
+				return err
+			}
+			_, err = f.WriteString(key)
+			if err = errors.Join(err, f.Sync(), f.Close()); err == nil {
+				fmt.Fprintf(cmd.OutOrStdout(), "added the key %s to %s\n", id, args[0])
+			}
+			return err
+		},
+	}
+}
