@@ -1,8 +1,6 @@
 package cli
 
 import (
-	"fmt"
-
 	"github.com/spf13/cobra"
 
 	"github.com/guardgen/guardgen/generator/internal/build"
@@ -40,9 +38,7 @@ func addTags(cmd *cobra.Command, tags *[]string) {
 // printDiagnostics prints errors and warnings, and returns errFindings if there
 // was an error.
 func printDiagnostics(cmd *cobra.Command, diags *diag.List) error {
-	for _, d := range diags.All() {
-		fmt.Fprintln(cmd.ErrOrStderr(), d)
-	}
+	diag.Print(cmd.ErrOrStderr(), diags.All()...)
 	if diags.Failed() {
 		return errFindings
 	}

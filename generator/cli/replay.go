@@ -42,7 +42,7 @@ verdicts, and 1 if a line cannot be read.`,
 				return err
 			}
 			defer in.Close()
-			engine, err := replay.Start(cmd.Context(), dir, tags, cmd.ErrOrStderr())
+			engine, err := replay.Start(cmd.Context(), dir, dir, tags, cmd.ErrOrStderr())
 			if err != nil {
 				return err
 			}
@@ -102,7 +102,7 @@ case fired.`,
 			if len(cases) == 0 {
 				return fmt.Errorf("%s has no policy tests; write some cases in guardgen_test.yaml, beside the manifest", dir)
 			}
-			engine, err := replay.Start(cmd.Context(), dir, tags, cmd.ErrOrStderr())
+			engine, err := replay.Start(cmd.Context(), dir, dir, tags, cmd.ErrOrStderr())
 			if err != nil {
 				return err
 			}

@@ -22,8 +22,8 @@ const (
 type Path struct {
 	Kind    string
 	Tool    *model.Tool
-	Pos     diag.Pos
-	Message string // with the key that would close the path
+	Sources []*model.Tool // the tools whose results travel the path
+	Message string        // with the key that would close the path
 }
 
 // Paths returns the ungated paths of a valid registry.
@@ -54,11 +54,11 @@ func Paths(reg *model.Registry) []Path {
 			continue
 		}
 		if t.Effect != "read" {
-			paths = append(paths, Path{Steered, t.Tool, t.Pos, fmt.Sprintf("untrusted text (%s) can steer %s tool %s, and nothing gates it; %s",
+			paths = append(paths, Path{Steered, t.Tool, sources, fmt.Sprintf("untrusted text (%s) can steer %s tool %s, and nothing gates it; %s",
 				source, t.Effect, t.Name, fix(t.Tool, gated, ""))})
 		}
 		if leaked := carried(t.Tool, private); len(leaked) > 0 {
-			paths = append(paths, Path{Leak, t.Tool, t.Pos, fmt.Sprintf("private data (from %s), untrusted text (%s) and an ungated way out (%s) meet; %s",
+			paths = append(paths, Path{Leak, t.Tool, leaked, fmt.Sprintf("private data (from %s), untrusted text (%s) and an ungated way out (%s) meet; %s",
 				names(leaked), source, t.Name, fix(t.Tool, gated, "set egress: public, or "))})
 		}
 	}

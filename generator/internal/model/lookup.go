@@ -89,3 +89,27 @@ func (t *Type) Marked(f func(Marks) bool) bool {
 	}
 	return false
 }
+
+// A Place is where marks stand inside a value.
+type Place struct {
+	Path string
+	Marks
+}
+
+// Places returns the marks inside t, which may be nil, with paths that start
+// with root. A recursive type's are given at their shallowest place.
+func (t *Type) Places(root string) []Place { return t.places(root, nil) }
+
+func (t *Type) places(path string, inside []*Type) (found []Place) {
+	if t == nil || slices.Contains(inside, t.Deref()) || !t.Marked(func(m Marks) bool { return m != Marks{} }) {
+		return nil
+	}
+	t = t.Deref()
+	if inside = append(inside, t); t.Marks != (Marks{}) {
+		found = append(found, Place{path, t.Marks})
+	}
+	for _, f := range t.Fields {
+		found = append(found, f.Type.places(path+"."+f.Name, inside)...)
+	}
+	return slices.Concat(found, t.Elem.places(path+"[]", inside), t.Extra.places(path+".*", inside))
+}

@@ -36,9 +36,10 @@ type Engine struct {
 	dec    *gob.Decoder
 }
 
-// Start compiles the policy of the registry in dir. It writes warnings to log,
-// and returns an invalid manifest's problems as a *diag.List.
-func Start(ctx context.Context, dir string, tags []string, log io.Writer) (*Engine, error) {
+// Start compiles the policy of the registry in dir, whose relative folders are
+// taken from workDir. It writes warnings to log, and returns an invalid
+// manifest's problems as a *diag.List.
+func Start(ctx context.Context, dir, workDir string, tags []string, log io.Writer) (*Engine, error) {
 	reg, diags, err := build.Load(dir, tags)
 	if err != nil || reg == nil {
 		return nil, errors.Join(err, diags.Err())
@@ -55,19 +56,19 @@ func Start(ctx context.Context, dir string, tags []string, log io.Writer) (*Engi
 	if e.dir, err = os.MkdirTemp("", "guardgen-replay"); err != nil {
 		return nil, err
 	}
-	if err := e.start(ctx, files, log); err != nil {
+	if err := e.start(ctx, files, workDir, log); err != nil {
 		return nil, errors.Join(err, os.RemoveAll(e.dir))
 	}
 	return e, nil
 }
 
-func (e *Engine) start(ctx context.Context, files map[string][]byte, log io.Writer) error {
+func (e *Engine) start(ctx context.Context, files map[string][]byte, workDir string, log io.Writer) error {
 	program := filepath.Join(e.dir, "policy.exe")
 	if err := compile(ctx, e.dir, program, files, e.Registry.Params != nil); err != nil {
 		return err
 	}
 	e.cmd = exec.CommandContext(ctx, program)
-	e.cmd.Dir, e.cmd.Stderr = e.Registry.Dir, log
+	e.cmd.Dir, e.cmd.Stderr = workDir, log
 	stdin, err1 := e.cmd.StdinPipe()
 	stdout, err2 := e.cmd.StdoutPipe()
 	if err := errors.Join(err1, err2); err != nil {

@@ -1,0 +1,68 @@
+package cli
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"github.com/guardgen/guardgen/generator/internal/build"
+	"github.com/guardgen/guardgen/generator/internal/report"
+	"github.com/guardgen/guardgen/runtime/audit"
+)
+
+func reportCommand() *cobra.Command {
+	var format, output, logPath string
+	var tags []string
+	var log logReader
+	cmd := &cobra.Command{
+		Use:   "report [dir]",
+		Short: "Draw the tools, their gates and the paths between them",
+		Long: `Report describes the registry in dir as one self-contained HTML page, or as Markdown
+with Mermaid. Given an audit log, which it verifies, it adds the verdicts by tool and
+rule, and what observe mode let through.`,
+		Example: `  guardgen report -o tools.html ./bank
+  guardgen report --format markdown --audit audit.jsonl --keys audit.keys`,
+		Args: cobra.MaximumNArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			write := map[string]func(*report.Report, io.Writer) error{"html": (*report.Report).HTML, "markdown": (*report.Report).Markdown}[format]
+			if write == nil {
+				return fmt.Errorf("unknown format %q; use html or markdown", format)
+			}
+			reg, diags, err := build.Load(append(args, ".")[0], tags)
+			var r *report.Report
+			if reg != nil {
+				r, err = report.New(reg, diags)
+			}
+			if err = errors.Join(err, diags.Err()); err != nil {
+				return err
+			}
+			if logPath != "" {
+				r.Audit = report.NewAudit()
+				if _, err = log.read(logPath, r.Audit.Add); errors.As(err, new(*audit.Break)) {
+					fmt.Fprintln(cmd.ErrOrStderr(), err)
+					return errFindings
+				}
+			}
+			var page bytes.Buffer
+			if err = errors.Join(err, write(r, &page)); err != nil {
+				return err
+			}
+			if output != "" {
+				return os.WriteFile(output, page.Bytes(), 0o666)
+			}
+			_, err = page.WriteTo(cmd.OutOrStdout())
+			return err
+		},
+	}
+	cmd.Flags().StringVar(&format, "format", "html", "html or markdown")
+	cmd.Flags().StringVarP(&output, "output", "o", "", "the file to write, in place of standard output")
+	cmd.Flags().StringVar(&logPath, "audit", "", "an audit log to count verdicts from")
+	cmd.Flags().StringVar(&log.keys, "keys", "", "the file of the audit log's keys")
+	cmd.Flags().StringVar(&log.after, "after", "", "the checkpoint at the end of the log's archived files")
+	addTags(cmd, &tags)
+	return cmd
+}

@@ -1,0 +1,141 @@
+package changes
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+
+	"github.com/guardgen/guardgen/generator/internal/build"
+	"github.com/guardgen/guardgen/generator/internal/diag"
+	"github.com/guardgen/guardgen/generator/internal/model"
+	"github.com/guardgen/guardgen/generator/internal/policy"
+	"github.com/guardgen/guardgen/generator/internal/replay"
+)
+
+// Options say what to compare.
+type Options struct {
+	Dir, Ref string
+	Tags     []string
+	// Traces, named TracesName, are replayed under both policies unless nil.
+	Traces     io.Reader
+	TracesName string
+	Log        io.Writer // for warnings
+}
+
+// A Diff is all that differs, the looser first.
+type Diff struct {
+	Ref     string   `json:"ref"`
+	Changes []Change `json:"changes"`
+	// Calls is nil unless traces were replayed.
+	Calls []Call `json:"calls,omitzero"`
+}
+
+// A Call is a recorded call whose verdict would change.
+type Call struct {
+	Line   int             `json:"line"`
+	ID     json.RawMessage `json:"id"`
+	Index  int             `json:"index"`
+	Tool   string          `json:"tool"`
+	Before string          `json:"before"`
+	After  string          `json:"after"`
+	// Reason is that of the verdict that is not an allow.
+	Reason string `json:"reason"`
+}
+
+// Compare compares every registry and exemption below a folder with those at a
+// git ref.
+func Compare(ctx context.Context, o Options) (*Diff, error) {
+	scratch, err := os.MkdirTemp("", "guardgen-diff")
+	if err != nil {
+		return nil, err
+	}
+	defer os.RemoveAll(scratch)
+	before, after, err := trees(ctx, o.Dir, o.Ref, scratch)
+	if err != nil {
+		return nil, err
+	}
+	dirs := slices.Compact(slices.Sorted(slices.Values(append(before.registries(), after.registries()...))))
+	if len(dirs) == 0 {
+		return nil, fmt.Errorf("there is no registry below %s, now or at %s; give the right folder with --dir", o.Dir, o.Ref)
+	}
+	d := &Diff{Ref: o.Ref, Changes: []Change{}}
+	for _, dir := range dirs {
+		is, err := after.load(dir, o.Tags)
+		if err != nil {
+			return nil, err
+		}
+		r := recorder{&d.Changes, dir, "all tools"}
+		if was, err := before.load(dir, o.Tags); err != nil {
+			r.note(Unknown, "the registry at %s does not load, so nothing can be compared", o.Ref)
+		} else {
+			r.registry(was, is)
+		}
+	}
+	was, err1 := before.exemptions()
+	is, err2 := after.exemptions()
+	members(recorder{&d.Changes, ".", "check"}, "the exemption", was, is, itself, Looser, nil)
+	order := []Direction{Looser, Unknown, Tighter}
+	slices.SortStableFunc(d.Changes, func(a, b Change) int {
+		return cmp.Compare(slices.Index(order, a.Direction), slices.Index(order, b.Direction))
+	})
+
+	switch err := errors.Join(err1, err2); {
+	case err != nil || o.Traces == nil:
+		return d, err
+	case len(dirs) > 1:
+		return nil, fmt.Errorf("traces are replayed against one registry, and there are %d; choose one with --dir", len(dirs))
+	}
+	return d, d.replay(ctx, o, before.path(dirs[0]), after.path(dirs[0]))
+}
+
+// load returns the registry in a folder, which is empty if there is none.
+func (t tree) load(dir string, tags []string) (*model.Registry, error) {
+	if !slices.Contains(t.registries(), dir) {
+		return new(model.Registry), nil
+	}
+	reg, diags, err := build.Load(t.path(dir), tags)
+	if reg != nil {
+		policy.Compile(reg, diags)
+	}
+	return reg, errors.Join(err, diags.Err())
+}
+
+func (d *Diff) replay(ctx context.Context, o Options, beforeDir, afterDir string) (err error) {
+	var engines [2]*replay.Engine
+	for i, dir := range []string{beforeDir, afterDir} {
+		if engines[i], err = replay.Start(ctx, dir, afterDir, o.Tags, o.Log); err != nil {
+			return err
+		}
+		defer func() { err = errors.Join(err, engines[i].Close()) }()
+	}
+	var unreadable diag.List
+	d.Calls = []Call{}
+	for line := range replay.Traces(o.TracesName, o.Traces, func(problem diag.Diagnostic) { unreadable.Add(problem) }) {
+		was, err1 := engines[0].Decide(line.Trace)
+		is, err2 := engines[1].Decide(line.Trace)
+		if err := errors.Join(err1, err2); err != nil {
+			return err
+		}
+		for i, call := range line.Calls {
+			if was[i].Verdict != is[i].Verdict {
+				d.Calls = append(d.Calls, Call{line.Number, line.ID, i, call.Tool, string(was[i].Verdict), string(is[i].Verdict), cmp.Or(is[i].Reason, was[i].Reason)})
+			}
+		}
+	}
+	return unreadable.Err()
+}
+
+// Count returns how many changes go in a direction.
+func (d *Diff) Count(direction Direction) (n int) {
+	for _, c := range d.Changes {
+		if c.Direction == direction {
+			n++
+		}
+	}
+	return n
+}

@@ -1,0 +1,123 @@
+package changes
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"golang.org/x/mod/modfile"
+
+	"github.com/guardgen/guardgen/generator/internal/exempt"
+)
+
+// A tree is one version of a repository, as files.
+type tree struct {
+	root  string
+	files []string // below the folder under comparison, from root, with slashes
+}
+
+func git(ctx context.Context, dir string, env []string, args ...string) (string, error) {
+	cmd := exec.CommandContext(ctx, "git", args...)
+	cmd.Dir = dir
+	cmd.Env = append(cmd.Environ(), env...)
+	out, err := cmd.Output()
+	if exit, ok := errors.AsType[*exec.ExitError](err); ok {
+		err = fmt.Errorf("git %s: %s", args[0], bytes.TrimSpace(exit.Stderr))
+	}
+	return strings.TrimSuffix(string(out), "\n"), err
+}
+
+func listing(ctx context.Context, dir string, env []string, flags ...string) ([]string, error) {
+	out, err := git(ctx, dir, env, append([]string{"ls-files", "-z", "--full-name", "--cached"}, flags...)...)
+	return slices.DeleteFunc(strings.Split(out, "\x00"), func(name string) bool {
+		return name == "" || slices.ContainsFunc(strings.Split(name, "/"), func(part string) bool { return part == "vendor" || part == "testdata" })
+	}), err
+}
+
+// trees returns the repository at ref, written below scratch, and as it is now.
+// It uses an index of its own, so the user's is untouched.
+func trees(ctx context.Context, dir, ref, scratch string) (before, after tree, err error) {
+	if after.root, err = git(ctx, dir, nil, "rev-parse", "--show-toplevel"); err != nil {
+		return before, after, fmt.Errorf("%w; run diff inside a git repository", err)
+	}
+	id, err := git(ctx, dir, nil, "rev-parse", "--verify", "--quiet", "--end-of-options", ref+"^{tree}")
+	if err != nil {
+		return before, after, fmt.Errorf("%q is not a commit of this repository; name a branch, tag or hash, and in CI fetch it first", ref)
+	}
+	files, current := listing(ctx, dir, nil, "--others", "--exclude-standard")
+	after.files = slices.DeleteFunc(files, func(name string) bool {
+		info, err := os.Stat(after.path(name))
+		return err != nil || info.IsDir()
+	})
+	before.root = filepath.Join(scratch, "tree")
+	index := []string{"GIT_INDEX_FILE=" + filepath.Join(scratch, "index")}
+	_, read := git(ctx, after.root, index, "read-tree", id)
+	_, written := git(ctx, after.root, index, "checkout-index", "--all", "--prefix="+filepath.ToSlash(before.root)+"/")
+	var old error
+	before.files, old = listing(ctx, dir, index)
+	all, listed := listing(ctx, after.root, index)
+	for _, name := range all {
+		if path.Base(name) == "go.mod" {
+			err = errors.Join(err, before.anchor(name, after))
+		}
+	}
+	return before, after, errors.Join(err, read, written, old, current, listed)
+}
+
+func (t tree) path(name string) string { return filepath.Join(t.root, filepath.FromSlash(name)) }
+
+// anchor points a copied go.mod's replacements that lie outside the repository
+// at the folders that they meant.
+func (t tree) anchor(name string, original tree) error {
+	if info, err := os.Lstat(t.path(name)); err != nil || !info.Mode().IsRegular() {
+		return err
+	}
+	text, err := os.ReadFile(t.path(name))
+	if err != nil {
+		return err
+	}
+	mod, err := modfile.Parse(name, text, nil)
+	if err != nil {
+		return nil // the go command says what is wrong, if the module matters
+	}
+	for _, r := range mod.Replace {
+		if target := path.Join(path.Dir(name), r.New.Path); strings.HasPrefix(r.New.Path, ".") && !filepath.IsLocal(target) {
+			err = errors.Join(err, mod.AddReplace(r.Old.Path, r.Old.Version, original.path(target), ""))
+		}
+	}
+	text, formatErr := mod.Format()
+	return errors.Join(err, formatErr, os.WriteFile(t.path(name), text, 0o600))
+}
+
+// registries returns the folders that hold a manifest or a generated registry.
+func (t tree) registries() (dirs []string) {
+	for _, name := range t.files {
+		if base := path.Base(name); base == "guardgen.yaml" || base == "guardgen.yml" || base == "guardgen_tools.go" {
+			dirs = append(dirs, path.Dir(name))
+		}
+	}
+	return dirs
+}
+
+// exemptions names each exemption by its file and text, not by its line.
+func (t tree) exemptions() (all []string, err error) {
+	for _, name := range t.files {
+		found, err := exempt.Read(t.path(name))
+		if err != nil {
+			return nil, err
+		}
+		counts := map[string]int{}
+		for _, entry := range found {
+			counts[entry]++
+			all = append(all, strings.TrimSuffix(fmt.Sprintf("in %s, `%s` #%d", name, entry, counts[entry]), " #1"))
+		}
+	}
+	return all, nil
+}

@@ -1,0 +1,98 @@
+// Package report describes a registry for people: its tools and their gates,
+// the paths between them, its exemptions, and what an audit log says of it.
+package report
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/guardgen/guardgen/generator/internal/diag"
+	"github.com/guardgen/guardgen/generator/internal/exempt"
+	"github.com/guardgen/guardgen/generator/internal/flowcheck"
+	"github.com/guardgen/guardgen/generator/internal/model"
+	"github.com/guardgen/guardgen/generator/internal/policy"
+	"github.com/guardgen/guardgen/generator/internal/schema"
+)
+
+// A Report is what both formats print.
+type Report struct {
+	Package    string
+	Tools      []Tool
+	Edges      []Edge
+	Ungated    []string
+	Exemptions [][]string // file and text
+	Audit      *Audit     // nil without a log
+}
+
+// A Tool is one entry of the registry.
+type Tool struct {
+	Name, Description, Effect string
+	Observed, Ungated         bool
+	Schema                    string
+	Gates                     []Gate
+}
+
+// New describes a registry. It returns nil if diags has failed, before or since
+// the expressions were compiled.
+func New(reg *model.Registry, diags *diag.List) (*Report, error) {
+	tools := policy.Compile(reg, diags)
+	if diags.Failed() {
+		return nil, nil
+	}
+	paths := flowcheck.Paths(reg)
+	r := &Report{Package: reg.Package, Edges: edges(reg, paths)}
+	for _, path := range paths {
+		r.Ungated = append(r.Ungated, path.Message)
+	}
+	for _, t := range tools {
+		var indented bytes.Buffer
+		if err := json.Indent(&indented, schema.JSON(t.Args), "", "  "); err != nil {
+			return nil, err
+		}
+		r.Tools = append(r.Tools, Tool{
+			Name: t.Name, Description: t.Description, Effect: t.Effect, Observed: t.Observe, Schema: indented.String(), Gates: gates(reg, t),
+			Ungated: slices.ContainsFunc(paths, func(p flowcheck.Path) bool { return p.Tool == t.Tool }),
+		})
+	}
+	return r, r.findExemptions(cmp.Or(moduleRoot(reg.Dir), reg.Dir))
+}
+
+func isModule(dir string) bool {
+	_, err := os.Stat(filepath.Join(dir, "go.mod"))
+	return err == nil
+}
+
+func moduleRoot(dir string) string {
+	for ; !isModule(dir); dir = filepath.Dir(dir) {
+		if dir == filepath.Dir(dir) {
+			return ""
+		}
+	}
+	return dir
+}
+
+// findExemptions reads the module's own files, as the go command picks them.
+func (r *Report) findExemptions(root string) error {
+	return filepath.WalkDir(root, func(path string, entry fs.DirEntry, err error) error {
+		if err != nil || path == root {
+			return err
+		}
+		if name := entry.Name(); entry.IsDir() {
+			if strings.ContainsAny(name[:1], "._") || slices.Contains([]string{"vendor", "testdata", "node_modules"}, name) || isModule(path) {
+				return fs.SkipDir
+			}
+			return nil
+		}
+		found, err := exempt.Read(path)
+		for _, text := range found {
+			r.Exemptions = append(r.Exemptions, []string{filepath.ToSlash(path[len(root)+1:]), text})
+		}
+		return err
+	})
+}
