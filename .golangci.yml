@@ -18,6 +18,28 @@ linters:
           list-mode: strict
           files: ["**/runtime/**"]
           allow: [$gostd, github.com/guardgen/guardgen/runtime]
+        model:
+          list-mode: strict
+          files: ["**/generator/internal/model/*", "**/generator/internal/diag/*", "**/generator/internal/yamldoc/*", "!$test"]
+          allow:
+            - $gostd
+            - github.com/guardgen/guardgen/generator/internal/diag
+            - github.com/guardgen/guardgen/generator/internal/textfile
+            - github.com/guardgen/guardgen/runtime
+            - golang.org/x/term
+            - gopkg.in/yaml.v3
+        reading:
+          files: ["**/generator/internal/{manifest,schema,goscan,resolve}/*", "!$test"]
+          deny:
+            - {pkg: github.com/guardgen/guardgen/generator/internal/celgo, desc: stages flow one way}
+            - {pkg: github.com/guardgen/guardgen/generator/internal/codecgen, desc: stages flow one way}
+            - {pkg: github.com/guardgen/guardgen/generator/internal/policy, desc: stages flow one way}
+            - {pkg: github.com/guardgen/guardgen/generator/internal/emit, desc: stages flow one way}
+        writing:
+          files: ["**/generator/internal/{celgo,codecgen,policy,emit}/*", "!$test"]
+          deny:
+            - {pkg: github.com/guardgen/guardgen/generator/internal/manifest, desc: later stages read only the model}
+            - {pkg: github.com/guardgen/guardgen/generator/internal/resolve, desc: later stages read only the model}
     nolintlint:
       require-explanation: true
       require-specific: true

@@ -1,18 +1,22 @@
 # The examples are modules of their own, so that this one names no framework.
 MODULES := . $(patsubst %/go.mod,%,$(wildcard examples/*/go.mod))
 NODE := examples/node/node_modules/.package-lock.json
+# The other examples are tests that register unguarded tools on purpose.
+CHECKED := examples/bank examples/injection examples/notes
+PLATFORMS := linux-amd64 linux-arm64 darwin-amd64 darwin-arm64 windows-amd64
+DIST := dist
 LINT := bin/golangci-lint-v2.15.0
 
 # each runs a command in every module, and stops at the first failure.
 each = @for module in $(MODULES); do echo "== $$module: $(1)"; (cd $$module && $(1)) || exit 1; done
 
-.PHONY: demo test lint generate check tidy
+.PHONY: demo test lint generate check bench dist api tidy
 
 demo:
 	cd examples/bank && go generate . && go run ./cmd/demo
 
 test: $(NODE)
-	$(call each,go test -count=1 ./...)
+	$(call each,go test -count=1 -timeout 40m ./...)
 	go test -count=1 -race ./runtime/...
 
 lint: $(LINT)
@@ -22,6 +26,20 @@ lint: $(LINT)
 generate: bin/guardgen
 	@git ls-files -co --exclude-standard '*/guardgen_tools.go' | while read -r file; do bin/guardgen generate "$${file%/*}" || exit 1; done
 
+check: bin/guardgen
+	@for module in $(CHECKED); do echo "== $$module: guardgen check"; (cd $$module && $(CURDIR)/bin/guardgen check ./...) || exit 1; done
+
+bench:
+	cd examples/bench && go run . $(BENCHFLAGS)
+
+dist:
+	@for platform in $(PLATFORMS); do echo "== $(DIST)/$$platform"; \
+		GOOS=$${platform%-*} GOARCH=$${platform#*-} CGO_ENABLED=0 go build -o $(DIST)/$$platform/ ./cmd/guardgen ./runtime/... || exit 1; done
+
+api:
+	go test -run TestAPI . -record
+
+tidy: MODULES += $(patsubst %/go.mod,%,$(wildcard examples/*/testdata/*/go.mod))
 tidy:
 	$(call each,go mod tidy)
 

@@ -1,0 +1,10 @@
+module github.com/guardgen/guardgen/examples/manual
+
+go 1.26.0
+
+require (
+	github.com/guardgen/guardgen v0.0.0
+	golang.org/x/mod v0.43.0
+)
+
+replace github.com/guardgen/guardgen => ../..

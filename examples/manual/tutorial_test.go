@@ -1,0 +1,47 @@
+package manual
+
+import (
+	"errors"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/guardgen/guardgen/internal/testenv"
+)
+
+var saveAs = regexp.MustCompile("Save this as `(.*)`:$")
+
+func TestTutorial(t *testing.T) {
+	t.Setenv("GUARDGEN", testenv.Root())
+	dir, commands := t.TempDir(), 0
+	var output string
+	var failed bool
+	for _, s := range samples(t, filepath.Join(testenv.Root(), "docs", "tutorial.md")) {
+		switch name := saveAs.FindStringSubmatch(s.lead); {
+		case name != nil:
+			write(t, filepath.Join(dir, name[1]), s.text)
+		case s.language == "sh":
+			cmd := exec.CommandContext(t.Context(), "sh", "-ec", s.text)
+			cmd.Dir = dir
+			out, err := cmd.CombinedOutput()
+			exit, _ := errors.AsType[*exec.ExitError](err)
+			if failed = strings.Contains(s.lead, "command fails"); failed != (err != nil) || failed && exit.ExitCode() != 1 {
+				t.Fatalf("%s: %v\n%s", s.text, err, out)
+			}
+			if output, commands = string(out), commands+strings.Count(s.text, "\n"); strings.Contains(s.text, "cd refunds") {
+				dir = filepath.Join(dir, "refunds")
+			}
+		case !strings.Contains(output, strings.TrimSpace(s.text)):
+			t.Errorf("the output lacks %q:\n%s", s.text, output)
+		}
+	}
+	if !failed || commands > 10 {
+		t.Errorf("the tutorial has %d lines of commands, and must end in a failing check within ten", commands)
+	}
+	listed := testenv.Command(t, testenv.Node(t), "node", "client.js", `[{"name":"refund","arguments":{"order":"A1","amount":900}}]`, filepath.Join(dir, "refunds"))
+	if !strings.Contains(listed, "Refunds over 200 need a manager.") {
+		t.Errorf("the server answered %s", listed)
+	}
+}
