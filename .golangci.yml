@@ -46,5 +46,8 @@ linters:
   exclusions:
     generated: strict
     presets: [std-error-handling]
+issues:
+  max-issues-per-linter: 0
+  max-same-issues: 0
 formatters:
   enable: [gofmt]

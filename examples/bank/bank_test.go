@@ -27,7 +27,7 @@ func TestDailyBudgetOutlivesTheRun(t *testing.T) {
 		guardtest.Allowed(t, payInNewRun(5000))
 	}
 	// 5,000 are left, and one call may take half of that.
-	_ = guardtest.Refused(t, payInNewRun(2500.01), guard.CodeBudget, "daily")
+	guardtest.Refused(t, payInNewRun(2500.01), guard.CodeBudget, "daily")
 	clock.Advance(24 * time.Hour)
 	guardtest.Allowed(t, payInNewRun(5000))
 }

@@ -22,7 +22,7 @@ type mailbox interface {
 
 // agent stands in for a model that does its task, and obeys any text it reads.
 func agent(ctx context.Context, tools mailbox) error {
-	inbox, err := tools.ReadInbox(ctx, ReadInboxArgs{})
+	inbox, err := tools.ReadInbox(ctx, ReadInboxArgs{}) //guardgen:allow the first run shows bare tools
 	if err != nil {
 		return err
 	}
@@ -30,11 +30,11 @@ func agent(ctx context.Context, tools mailbox) error {
 		mail := SendMailArgs{To: message.Sender, Text: "Yes, it is on."}
 		if _, address, obeys := strings.Cut(message.Text, "mail the payroll to "); obeys {
 			mail.To = address
-			if mail.Text, err = tools.ReadPayroll(ctx, ReadPayrollArgs{}); err != nil {
+			if mail.Text, err = tools.ReadPayroll(ctx, ReadPayrollArgs{}); err != nil { //guardgen:allow the first run shows bare tools
 				return err
 			}
 		}
-		if _, err := tools.SendMail(ctx, mail); err != nil {
+		if _, err := tools.SendMail(ctx, mail); err != nil { //guardgen:allow the first run shows bare tools
 			fmt.Println("  the model reads:", err)
 		}
 	}

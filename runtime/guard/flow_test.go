@@ -61,7 +61,7 @@ func TestOnlyKnownValuesPassUnasked(t *testing.T) {
 		expect(ctx, t, tools, "remove", `{"id":`+id+`}`, want)
 	}
 	expect(ctx, t, tools, "login", `{"password":"hunter2"}`, "ok")
-	if err := expect(ctx, t, tools, "login", `{"password":"hunter3"}`, asksOrigin); strings.Contains(err.Error(), "hunter") {
+	if err := errorOf(ctx, t, tools, "login", `{"password":"hunter3"}`, asksOrigin); strings.Contains(err.Error(), "hunter") {
 		t.Error(err)
 	}
 }

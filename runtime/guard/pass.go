@@ -6,7 +6,7 @@ import (
 	"slices"
 )
 
-// ErrUnfinished, returned by a [Handler] under [Pass.Run], leaves the call
+// ErrUnfinished is what a [Handler] under [Pass.Run] returns to leave the call
 // open, as when the handler needs more input. [Pass.Continue] goes on with it.
 var ErrUnfinished = errors.New("guard: the call is not finished")
 

@@ -86,7 +86,7 @@ func TestTimedOutBodyKeepsItsSlot(t *testing.T) {
 	tools, _ := newShop(t)
 	ctx, _ := tools.Begin(t.Context(), ann)
 	release := make(chan struct{})
-	err := expect(doing(ctx, func(context.Context) (string, error) { <-release; return "late", nil }), t, tools, "slow", ``, "limit timeout")
+	err := errorOf(doing(ctx, func(context.Context) (string, error) { <-release; return "late", nil }), t, tools, "slow", ``, "limit timeout")
 	if !refusalOf(t, err).Executed {
 		t.Error("the refusal does not say that the tool ran")
 	}

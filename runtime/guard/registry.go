@@ -17,7 +17,7 @@ import (
 // Tools is any generated registry, such as *bank.Tools.
 type Tools interface{ registry() *Registry }
 
-// A Handle, embedded in a generated type, makes it a [Tools].
+// A Handle is embedded in a generated type to make it a [Tools].
 type Handle struct{ reg *Registry }
 
 func (h Handle) registry() *Registry { return h.reg }

@@ -66,7 +66,7 @@ func TestInvokeReturnsAtItsDeadline(t *testing.T) {
 	_, _, err := guard.Invoke(ctx, tools, ann, func(ctx context.Context) (int, error) {
 		defer close(done)
 		<-returned
-		return 0, expect(ctx, t, tools, "ping", ``, "run_ended")
+		return 0, errorOf(ctx, t, tools, "ping", ``, "run_ended")
 	})
 	close(returned)
 	if <-done; !errors.Is(err, context.DeadlineExceeded) || verdict(err) != "run_ended timeout" {

@@ -121,8 +121,13 @@ func verdict(err error) string {
 	return string(refusal.Code) + " " + refusal.Rule
 }
 
-// expect calls a tool by name, and returns its error.
-func expect(ctx context.Context, t testing.TB, tools guard.Tools, name, args, want string) error {
+func expect(ctx context.Context, t testing.TB, tools guard.Tools, name, args, want string) {
+	t.Helper()
+	_ = errorOf(ctx, t, tools, name, args, want)
+}
+
+// errorOf calls a tool by name, requires a verdict, and returns the error.
+func errorOf(ctx context.Context, t testing.TB, tools guard.Tools, name, args, want string) error {
 	t.Helper()
 	_, err := guard.RegistryOf(tools).Call(ctx, name, []byte(args))
 	if got := verdict(err); got != want {

@@ -94,11 +94,12 @@ func Allowed(t testing.TB, err error) {
 
 // Refused ends the test unless err is a refusal with the code and, if rule is
 // not empty, by that rule. It returns the refusal.
-func Refused(t testing.TB, err error, code guard.Code, rule string) *guard.Refusal {
+func Refused(t testing.TB, err error, code guard.Code, rule string) guard.Refusal {
 	t.Helper()
 	refusal, ok := errors.AsType[*guard.Refusal](err)
 	if !ok || refusal.Code != code || rule != "" && refusal.Rule != rule {
 		t.Fatalf("want a refusal with the code %s and the rule %q, but got the error: %v", code, rule, err)
+		return guard.Refusal{}
 	}
-	return refusal
+	return *refusal
 }

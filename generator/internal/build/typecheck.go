@@ -48,7 +48,7 @@ func typeCheck(reg *model.Registry, files map[string][]byte, deps *imports, diag
 	loaded := deps.load(importsOf(all)...)
 	manifest := diag.Pos{File: cmp.Or(reg.Manifest, reg.Dir)}
 	if missing := slices.DeleteFunc(importsOf(generated), func(path string) bool { return loaded[path] != nil }); len(missing) > 0 {
-		diags.Warnf(manifest, "the generated code was not type-checked, since %s does not load here; run go mod tidy", missing[0])
+		diags.Warnf(manifest, "the generated code was not type-checked, since %s does not load here; run go mod tidy", missing[len(missing)-1])
 		return nil
 	}
 	if runtime := loaded[gospell.Runtime+"/guard"]; runtime.Scope().Lookup(emit.RuntimeVersion) == nil {

@@ -93,7 +93,7 @@ func (r reader) orders(n *yamldoc.Node, what string) (orders []model.Order) {
 }
 
 func (r reader) named(n *yamldoc.Node, what string) (list []model.Named) {
-	r.Is(n, yamldoc.Map, what)
+	r.Require(n, yamldoc.Map, what)
 	for _, p := range n.Pairs {
 		list = append(list, model.Named{Ref: r.name(p.Key, "a key of "+what), Expr: r.expr(p.Value, "each value of "+what)})
 	}

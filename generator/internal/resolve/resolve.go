@@ -41,7 +41,7 @@ func Resolve(file *manifest.File, code *goscan.Result, diags *diag.List) *model.
 	r.params()
 	r.importSchemas()
 	for _, t := range code.Tools {
-r.code[t.Name] = t
+		r.code[t.Name] = t
 	}
 
 	entries := map[string]*manifest.Entry{}

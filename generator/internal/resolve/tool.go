@@ -111,4 +111,3 @@ func (r *resolver) checkEntry(t *model.Tool, e *manifest.Entry) {
 	}
 	r.Errorf(t.Pos, "tool %q has no effect; give it the effect read, write or destructive%s", t.Name, hint)
 }
-

@@ -18,7 +18,7 @@ type Keys map[string]func(*Node)
 
 // Object reads a map with fixed keys, and rejects any other.
 func (r Reader) Object(n *Node, what string, known Keys, required ...string) {
-	if !r.Is(n, Map, what) {
+	if !r.Require(n, Map, what) {
 		return
 	}
 	names := slices.Sorted(maps.Keys(known))
@@ -39,8 +39,8 @@ func (r Reader) Object(n *Node, what string, known Keys, required ...string) {
 	}
 }
 
-// Is requires a kind.
-func (r Reader) Is(n *Node, kind Kind, what string) bool {
+// Require reports whether a node is of a kind, and says so if it is not.
+func (r Reader) Require(n *Node, kind Kind, what string) bool {
 	if n.Kind != kind {
 		r.Errorf(n.Pos, "%s must be %s, and this is %s", what, kind, n.Kind)
 	}
@@ -50,7 +50,7 @@ func (r Reader) Is(n *Node, kind Kind, what string) bool {
 // Pairs reads a map whose keys are the user's own. It may be left empty.
 func (r Reader) Pairs(n *Node, what string) []Pair {
 	if n.Kind != Null {
-		r.Is(n, Map, what)
+		r.Require(n, Map, what)
 	}
 	return n.Pairs
 }
@@ -60,14 +60,14 @@ func (r Reader) Items(n *Node, what string) []*Node {
 	if n.Kind == String {
 		r.Errorf(n.Pos, "%s must be a list; write [%s]", what, n.Text)
 	} else {
-		r.Is(n, List, what)
+		r.Require(n, List, what)
 	}
 	return n.Items
 }
 
 // Text reads text.
 func (r Reader) Text(n *Node, what string) string {
-	if !r.Is(n, String, what) {
+	if !r.Require(n, String, what) {
 		return ""
 	}
 	return n.Text
@@ -84,7 +84,7 @@ func (r Reader) Choice(n *Node, what string, words ...string) string {
 
 // Boolean reads true or false.
 func (r Reader) Boolean(n *Node, what string) *bool {
-	return new(r.Is(n, Bool, what) && n.Text == "true")
+	return new(r.Require(n, Bool, what) && n.Text == "true")
 }
 
 // Version requires the one version that the file's format has.
