@@ -22,6 +22,13 @@ func edges(reg *model.Registry, paths []flowcheck.Path) (all []Edge) {
 			seen[e], all = true, append(all, e)
 		}
 	}
+	for _, path := range paths { // first, so that they are drawn on top
+		hub := map[string]string{flowcheck.Steered: "ungated: untrusted text", flowcheck.Leak: "ungated: private data"}[path.Kind]
+		add(Edge{"", hub, path.Tool.Name, "ungated"})
+		for _, source := range path.Sources {
+			add(Edge{source.Name, hub, "", "ungated"})
+		}
+	}
 	for _, t := range reg.Tools {
 		for _, o := range t.After {
 			add(Edge{o.Tool.Name, keyed("after "+o.Tool.Name, o), t.Name, "order"})
@@ -36,13 +43,6 @@ func edges(reg *model.Registry, paths []flowcheck.Path) (all []Edge) {
 			for _, kind := range slices.DeleteFunc([]string{m.Origin, m.Links}, func(kind string) bool { return kind == "" }) {
 				add(Edge{"", "origin: " + kind, t.Name, "vouches"})
 			}
-		}
-	}
-	for _, path := range paths {
-		hub := map[string]string{flowcheck.Steered: "ungated: untrusted text", flowcheck.Leak: "ungated: private data"}[path.Kind]
-		add(Edge{"", hub, path.Tool.Name, "ungated"})
-		for _, source := range path.Sources {
-			add(Edge{source.Name, hub, "", "ungated"})
 		}
 	}
 	return all
