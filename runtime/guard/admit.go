@@ -115,7 +115,8 @@ func (c *Call) inspect() {
 
 // decide runs the stages in their order, under the run's lock and with the
 // store's records held, so that checking and reserving are one step. A stage
-// returns false to stop: it has refused the call, or is waiting.
+// returns false to stop: it has refused the call, or is waiting. A tool skips
+// the stages for which it declares nothing.
 func (c *Call) decide(records []Record) error {
 	c.asks, c.observed, c.waiting = c.asks[:0], c.observed[:0], forNothing
 	for i := range records {
@@ -126,8 +127,16 @@ func (c *Call) decide(records []Record) error {
 	if c.run.hasSecrets() {
 		c.note().secrets = c.run.secrets
 	}
-	if c.live() && c.permitted() && c.wellFormed() && c.inOrder() && c.byRules() &&
-		c.flows() && c.withinLimits() && c.affordable(records) && c.served() && c.approved() {
+	if t := c.tool; c.live() &&
+		(len(t.Roles) == 0 || c.permitted()) &&
+		(c.invalid == nil || c.wellFormed()) &&
+		(!t.ordered || c.inOrder()) &&
+		c.byRules() &&
+		(!t.traced || c.flows()) &&
+		(!t.limited || c.withinLimits()) &&
+		(len(t.meters) == 0 || c.affordable(records)) &&
+		(!t.external || c.served()) &&
+		(len(c.asks) == 0 || c.approved()) {
 		c.reserve(records)
 	}
 	return nil

@@ -82,9 +82,6 @@ const stepsShown = 50
 // approved is the stage of approval. It passes if the last yes covers every
 // reason to ask, so a reason that arose while a human decided is asked anew.
 func (c *Call) approved() bool {
-	if len(c.asks) == 0 {
-		return true
-	}
 	n := c.note()
 	if !slices.ContainsFunc(c.asks, func(a Ask) bool { return !slices.ContainsFunc(n.approved, a.same) }) {
 		return true

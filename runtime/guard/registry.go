@@ -90,7 +90,7 @@ func (r *Registry) Open() (Handle, error) {
 		return Handle{}, fmt.Errorf("guard: %w", err)
 	}
 	for _, t := range r.tools {
-		t.settlesPlainly = !t.readsResult && len(t.grants) == 0 && !r.explains && r.auditor == nil
+		t.plan(r)
 	}
 	slices.SortStableFunc(r.patterns, func(a, b *tool) int {
 		return cmp.Compare(len(b.Name)-strings.Count(b.Name, "*"), len(a.Name)-strings.Count(a.Name, "*"))

@@ -40,18 +40,27 @@ func ledgerIn(r *Record) *ledger.Ledger { return (*ledger.Ledger)(&r.Value) }
 // store's records, which it takes off the list.
 func (c *Call) ledgerOf(m *meter, records *[]Record) (*ledger.Ledger, *Record) {
 	if m.per == PerRun {
-		return &c.run.account(m).Ledger, nil
+		return &c.run.account(m).Window, nil
 	}
 	record := &(*records)[0]
 	*records = (*records)[1:]
 	return ledgerIn(record), record
 }
 
+// isTotal reports whether the meter is just what the run has spent.
+func (m *meter) isTotal() bool { return m.per == PerRun && m.window == 0 }
+
 // affordable is the stage of budgets and rates. With headroom h, a call may
 // spend at most share·h.
 func (c *Call) affordable(records []Record) bool {
 	for i, m := range c.tool.meters {
-		l, _ := c.ledgerOf(m, &records)
+		var used ledger.Amount
+		if m.isTotal() {
+			used = c.run.account(m).Spent
+		} else {
+			l, _ := c.ledgerOf(m, &records)
+			used = l.Used(c.now, m.window)
+		}
 		amount, err := ledger.One, error(nil)
 		if m.index >= 0 && c.undecoded {
 			amount = ledger.Amount{}
@@ -63,7 +72,7 @@ func (c *Call) affordable(records []Record) bool {
 			if !c.denyf(CodeBudget, m.name, "What this call would spend cannot be counted: %v.", err) {
 				return false
 			}
-		} else if most := m.max.Sub(l.Used(c.now, m.window)).Share(m.share); !amount.AtMost(most) && !c.overspends(m, most) {
+		} else if most := m.max.Sub(used).Share(m.share); !amount.AtMost(most) && !c.overspends(m, most) {
 			return false
 		}
 	}
@@ -87,14 +96,16 @@ func (c *Call) reserve(records []Record) {
 	}
 	c.reserved = true
 	for i, m := range c.tool.meters {
+		if m.index >= 0 {
+			account := c.run.account(m)
+			account.Spent = account.Spent.Add(c.amounts[i])
+		}
+		if m.isTotal() {
+			continue
+		}
 		l, record := c.ledgerOf(m, &records)
-		*l = l.Spend(c.amounts[i], c.now, m.window)
-		if record != nil {
+		if *l = l.Spend(c.amounts[i], c.now, m.window); record != nil {
 			record.Changed, record.Expires = true, l.Expires(c.now, m.window)
-			if m.index >= 0 {
-				account := c.run.account(m)
-				account.Shared = account.Shared.Add(c.amounts[i])
-			}
 		}
 	}
 	if c.run.alone {
@@ -144,8 +155,8 @@ func (c *Call) uncount([]Record) error {
 	for i, m := range c.tool.meters {
 		if m.index >= 0 {
 			account := c.run.account(m)
-			account.Ledger.Refund(c.amounts[i], c.now, m.window)
-			account.Shared = account.Shared.Sub(c.amounts[i])
+			account.Window.Refund(c.amounts[i], c.now, m.window)
+			account.Spent = account.Spent.Sub(c.amounts[i])
 		}
 	}
 	if !c.run.alone {

@@ -71,11 +71,11 @@ type usage struct {
 	Succeeded bool  `json:"succeeded,omitempty"`
 }
 
-// An account is a run's use of one budget: the Ledger of a per-run budget, or
-// what the run has put into one that is Shared.
+// An account is a run's use of one budget: all that it has spent, and for a
+// per-run budget with a window, when.
 type account struct {
-	Ledger ledger.Ledger `json:"ledger,omitempty"`
-	Shared ledger.Amount `json:"shared,omitzero"`
+	Spent  ledger.Amount `json:"spent"`
+	Window ledger.Ledger `json:"window,omitempty"`
 }
 
 // A run counts by name up to maxMatched tools under patterns, with names of up

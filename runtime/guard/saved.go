@@ -106,7 +106,7 @@ func (r *run) unmarshal(data []byte) (state, error) {
 	}
 	for i, m := range r.reg.budgets {
 		loaded.accounts[i] = s.Budgets[m.name]
-		if err := loaded.accounts[i].Ledger.Check(); err != nil {
+		if err := loaded.accounts[i].Window.Check(); err != nil {
 			return state{}, fmt.Errorf("guard: %w", err)
 		}
 	}

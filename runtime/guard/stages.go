@@ -27,11 +27,8 @@ func (c *Call) permitted() bool {
 		c.denyf(CodeRole, "", "This tool needs one of the roles %s, which this run lacks. Do not call it again.", strings.Join(c.tool.Roles, ", "))
 }
 
-// wellFormed is the stage of decoding and constraints.
+// wellFormed is the stage of decoding and constraints, for arguments that failed.
 func (c *Call) wellFormed() bool {
-	if c.invalid == nil {
-		return true
-	}
 	e := c.tool.Enforcement
 	// Only an external handler can take arguments that did not decode, and only
 	// if no enforced rule needed to read them.
@@ -170,9 +167,10 @@ func (c *Call) tooManyAtOnce() bool {
 	return c.denyf(CodeLimit, "concurrent", "This tool runs at most %d calls at once. Wait for one to finish.", c.tool.Concurrent)
 }
 
-// served refuses a call that nothing could run, before anyone is asked about it.
+// served refuses an external call that nothing could run, before anyone is
+// asked about it.
 func (c *Call) served() bool {
-	if c.tool.external && !c.foreign && c.reg.workbench == nil {
+	if !c.foreign && c.reg.workbench == nil {
 		c.refusal = &Refusal{Code: CodeInternal, Reason: "This external tool has no handler. The application must pass guard.WithWorkbench to New."}
 	}
 	return c.refusal == nil

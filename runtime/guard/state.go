@@ -83,8 +83,11 @@ func (r *run) snapshot(roles []string, now int64, steps int) State {
 		Tainted: r.tainted, Secrecy: r.secrecy,
 	}
 	for _, m := range r.reg.budgets {
-		account := r.account(m)
-		s.Budgets[m.name] = account.Ledger.Used(now, m.window).Add(account.Shared).Float()
+		used := r.account(m).Spent
+		if m.per == PerRun && !m.isTotal() {
+			used = r.account(m).Window.Used(now, m.window)
+		}
+		s.Budgets[m.name] = used.Float()
 	}
 	if r.halt != nil {
 		halt := *r.halt

@@ -34,6 +34,8 @@ type tool struct {
 
 	// settlesPlainly is set if a success changes nothing but labels and history.
 	settlesPlainly bool
+	// Whether the stages of order, data flow and limits have anything to do.
+	ordered, traced, limited bool
 
 	running atomic.Int64
 }
@@ -88,6 +90,14 @@ func (t *tool) link(r *Registry) error {
 	}
 	r.explains = r.explains || t.hasOrigin
 	return errors.Join(errs...)
+}
+
+// plan notes which stages the tool needs, once all tools are linked.
+func (t *tool) plan(r *Registry) {
+	t.ordered = len(t.after)+len(t.notAfter) > 0
+	t.traced = t.hasOrigin || t.Sends || len(r.screens) > 0
+	t.limited = r.policy.Calls > 0 || r.policy.Repeats > 0 || t.Calls > 0 || t.Concurrent > 0 || len(t.forbids) > 0
+	t.settlesPlainly = !t.readsResult && len(t.grants) == 0 && !r.explains && r.auditor == nil
 }
 
 func (t *tool) admits(roles []string) bool {
