@@ -51,6 +51,9 @@ func (c *Call) traceOrigins() bool {
 	}
 	for _, v := range c.values.list {
 		m := &c.tool.Marks[v.mark]
+		if slices.Contains(m.Defaults, v.text) {
+			continue
+		}
 		if m.Origin != "" {
 			trace(m, "origin", m.Origin, v.text)
 		}

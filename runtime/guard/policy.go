@@ -110,6 +110,8 @@ type Mark struct {
 	Secret        bool
 	Origin, Links string
 	Key           bool // some Order has this argument as its key
+	// Defaults are the values that an absent argument takes, which need no origin.
+	Defaults []string
 
 	// Confine tests the value against the Allowed entries of within or hosts,
 	// which Rule names. CheckEntry tests an entry, as it may come from a param.

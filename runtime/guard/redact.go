@@ -2,6 +2,7 @@ package guard
 
 import (
 	"bytes"
+	"encoding/base64"
 	"encoding/json"
 	"errors"
 	"slices"
@@ -98,7 +99,11 @@ func (c *Call) scrub(text string) string {
 		if c.tool.Marks[v.mark].Secret {
 			asGo := strconv.Quote(v.text)
 			asJSON, _ := json.Marshal(v.text) // a string always encodes
-			for _, form := range []string{v.text, asGo[1 : len(asGo)-1], string(asJSON[1 : len(asJSON)-1])} {
+			forms := []string{v.text, asGo[1 : len(asGo)-1], string(asJSON[1 : len(asJSON)-1])}
+			if decoded, err := base64.StdEncoding.DecodeString(v.text); err == nil && len(decoded) > 0 {
+				forms = append(forms, string(decoded)) // what the body sees of a []byte
+			}
+			for _, form := range forms {
 				if secrets.Add(form); secrets.Overflowed {
 					text = strings.ReplaceAll(text, form, provenance.Redacted)
 				}
