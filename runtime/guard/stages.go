@@ -35,7 +35,8 @@ func (c *Call) wellFormed() bool {
 	if c.undecoded && e.Observe && (!c.tool.external || c.tool.enforces || c.notes == nil || c.notes.raw == nil) {
 		e = Enforcement{}
 	}
-	return c.deny(e, CodeInvalidArgs, "", c.invalid.Error())
+	reason, _ := c.run.secrets.Scrub(c.invalid.Error()) // it may quote a key
+	return c.deny(e, CodeInvalidArgs, "", reason)
 }
 
 // inOrder is the stage of after and not_after.
