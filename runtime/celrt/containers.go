@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"maps"
 	"slices"
+	"strings"
 	"unicode/utf8"
 )
 
@@ -70,6 +71,26 @@ func Has(container any, name string) (bool, error) {
 	}
 	_, found, _ := find(container, name)
 	return found, nil
+}
+
+// WrongCase is the failure to read the field at a path, whose key was also or
+// only given in another case.
+type WrongCase string
+
+func (w WrongCase) Error() string {
+	return string(w) + " is given with a key in the wrong case; write it as here"
+}
+
+// OneCase reports whether an untyped object has no key that differs from name
+// only in case. It is true of any other value.
+func OneCase(container any, name string) bool {
+	object, _ := container.(map[string]any)
+	for key := range object {
+		if key != name && strings.EqualFold(key, name) {
+			return false
+		}
+	}
+	return true
 }
 
 // In is the operator in on dyns.

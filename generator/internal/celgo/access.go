@@ -64,9 +64,12 @@ func (c *compiler) selection(e ast.Expr) value {
 	case t.Kind == model.Object:
 		from = extra(from)
 	case t.Kind != model.Map && test:
-		return c.try(boolType, "Has", c.dyn(from).code, jen.Lit(name))
+		return c.try(boolType, "Has", c.spelled(e, c.dyn(from)).code, jen.Lit(name))
 	case t.Kind != model.Map:
-		return c.try(dynType, "Select", c.dyn(from).code, jen.Lit(name), path)
+		return c.try(dynType, "Select", c.spelled(e, c.dyn(from)).code, jen.Lit(name), path)
+	}
+	if from.typ.Elem.Kind == model.Any {
+		from = c.spelled(e, from)
 	}
 	if test {
 		return hasKey(from, constant(name))
@@ -74,6 +77,19 @@ func (c *compiler) selection(e ast.Expr) value {
 	from = c.once(from)
 	c.require(hasKey(from, constant(name)), absent)
 	return lookup(from, constant(name))
+}
+
+// spelled returns the container of an undeclared argument that e selects, and
+// fails if it has that key in another case. A handler that ignores case, as
+// encoding/json does, would otherwise read a value that the rule did not see.
+func (c *compiler) spelled(e ast.Expr, container value) value {
+	path := c.path(e)
+	if root, _, _ := strings.Cut(path, "."); root != "args" && (root == "params" || c.env.Result != nil) {
+		return container
+	}
+	container = c.once(container)
+	c.require(call(boolType, helper("OneCase"), container.code, jen.Lit(e.AsSelect().FieldName())), helper("WrongCase").Call(jen.Lit(path)))
+	return container
 }
 
 // extra returns the map of an open object's undeclared properties.

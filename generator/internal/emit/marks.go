@@ -7,7 +7,9 @@ import (
 
 	"github.com/dave/jennifer/jen"
 
+	"github.com/guardgen/guardgen/generator/internal/gospell"
 	"github.com/guardgen/guardgen/generator/internal/model"
+	"github.com/guardgen/guardgen/runtime/codec"
 )
 
 // A marker prints the functions that hand a tool's marked values to the
@@ -42,9 +44,30 @@ func (m *marker) arguments(keys []string) (visitors []jen.Code) {
 		mark.text("Path", key)
 		mark.flag("Key", true)
 		index := m.add(mark)
+		if f := m.tool.Args.Deref().Field(key); !plainKey(f.Type) {
+			visitors = append(visitors, m.wholeKey(index, f))
+			continue
+		}
 		visitors = append(visitors, m.visitor(onlyField(m.tool.Args, key), fmt.Sprint("Key", i+1), func(model.Marks, string) []int { return []int{index} }))
 	}
 	return visitors
+}
+
+// plainKey reports whether a key holds nothing but strings and numbers.
+func plainKey(t *model.Type) bool {
+	if t = t.Deref(); t.Kind == model.Array {
+		t = t.Elem.Deref()
+	}
+	return slices.Contains([]model.Kind{model.String, model.Time, model.Int, model.Uint, model.Float}, t.Kind)
+}
+
+// wholeKey is the collector of a key whose values are compared as JSON.
+func (m *marker) wholeKey(index int, f *model.Field) jen.Code {
+	absent := string(f.Default)
+	if absent == "" && f.Type.Kind == model.Bool { // omitempty leaves it out
+		absent = "false"
+	}
+	return guard("WholeKey").Call(jen.Lit(index), gospell.Text(f.Name), gospell.Text(absent), m.codecs.Encoder(m.tool.Args))
 }
 
 // onlyField returns a copy of args that has just one field, with a mark that
@@ -96,9 +119,42 @@ func (m *marker) policyMarks(marks model.Marks, path string) (indexes []int) {
 		mark.flag("Secret", marks.Secret)
 		mark.text("Origin", marks.Origin)
 		mark.text("Links", marks.Links)
+		if marks.Origin != "" || marks.Links != "" {
+			mark.strings("Defaults", defaultsAt(m.tool.Args, path))
+		}
 		indexes = append(indexes, m.add(mark))
 	}
 	return indexes
+}
+
+// defaultsAt returns the strings and numbers in the default of the field at a
+// visitor's path.
+func defaultsAt(t *model.Type, path string) (texts []string) {
+	t, path = t.Deref(), strings.TrimPrefix(path, ".")
+	switch t.Kind {
+	case model.Array:
+		if rest, ok := strings.CutPrefix(path, "[]"); ok {
+			return defaultsAt(t.Elem, rest)
+		}
+	case model.Map:
+		if rest, ok := strings.CutPrefix(path, "*"); ok {
+			return defaultsAt(t.Elem, rest)
+		}
+	case model.Object:
+		for _, f := range t.Fields {
+			switch rest, ok := strings.CutPrefix(path, f.Name); {
+			case !ok:
+			case rest == "" || rest == "[]":
+				if f.Optional {
+					codec.Scalars(f.Default, func(text string, _ bool) { texts = append(texts, text) })
+				}
+				return texts
+			case f.Name != "" && (rest[0] == '.' || rest[0] == '['):
+				texts = append(texts, defaultsAt(f.Type, rest)...)
+			}
+		}
+	}
+	return texts
 }
 
 // allowed is the list of within or hosts, with its params filled in.

@@ -76,32 +76,31 @@ func (r *resolver) checkOrder(t *model.Tool, o model.Order) {
 			r.Errorf(o.Key.Pos, "key %q is not a declared argument of %s; %s", o.Key.Name, tool.Name, diag.Suggest(o.Key.Name, names))
 			return
 		}
-		class := keyClass(f.Type)
-		if class == "" {
-			r.Errorf(o.Key.Pos, "argument %q of %s cannot be a key; use a string, a number or a list of them", o.Key.Name, tool.Name)
-			return
-		}
-		classes = append(classes, class)
+		classes = append(classes, keyClass(f.Type))
 	}
 	if classes[0] != classes[1] && !slices.Contains(classes, "any") {
 		r.Errorf(o.Key.Pos, "key %q is %s in %s and %s in %s; give both the same type", o.Key.Name, classes[0], t.Name, classes[1], other.Name)
 	}
 }
 
-// keyClass says how values of a type compare as keys, or "" if they cannot.
+// keyClass says how values of a type compare as keys.
 func keyClass(t *model.Type) string {
 	if t = t.Deref(); t.Kind == model.Array {
 		t = t.Elem.Deref()
 	}
 	switch t.Kind {
-	case model.String, model.Time:
+	case model.String, model.Time, model.Bytes:
 		return "a string"
 	case model.Int, model.Uint, model.Float:
 		return "a number"
-	case model.Any, model.Custom:
-		return "any"
+	case model.Bool:
+		return "a boolean"
+	case model.Object, model.Map:
+		return "an object"
+	case model.Array:
+		return "a list of lists"
 	default:
-		return ""
+		return "any"
 	}
 }
 
