@@ -10,10 +10,13 @@ LINT := bin/golangci-lint-v2.15.0
 # each runs a command in every module, and stops at the first failure.
 each = @for module in $(MODULES); do echo "== $$module: $(1)"; (cd $$module && $(1)) || exit 1; done
 
-.PHONY: demo test lint generate check bench dist api tidy
+.PHONY: demo console test lint generate check bench dist api tidy
 
 demo:
 	cd examples/bank && go generate . && go run ./cmd/demo
+
+console:
+	cd examples/operations && go run ./cmd/desk --console 127.0.0.1:0 --approval-timeout 30m --open
 
 test: $(NODE)
 	$(call each,go test -count=1 -timeout 40m ./...)

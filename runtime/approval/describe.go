@@ -48,14 +48,7 @@ func Summarize(req guard.Request) Summary {
 		Args: arguments(req.Args), Run: plain.Text(describeRun(req.Run)),
 	}
 	for _, ask := range req.Asks {
-		text := ask.Reason
-		if ask.Value != "" {
-			text += fmt.Sprintf(" Value: %q.", ask.Value)
-		}
-		if seen := ask.FirstSeen; seen != nil {
-			text += fmt.Sprintf(" First seen in call %d, %s.", seen.Call, seen.Tool)
-		}
-		s.Reasons = append(s.Reasons, Reason{plain.Text(cmp.Or(ask.Rule, string(ask.Code))), plain.Text(text)})
+		s.Reasons = append(s.Reasons, Reason{plain.Text(cmp.Or(ask.Rule, string(ask.Code))), plain.Text(ask.Reason)})
 	}
 	for _, step := range req.Run.History {
 		s.History = append(s.History, plain.Text(fmt.Sprintf("%d. %s %s", step.Number, step.Tool, step.Outcome)))

@@ -80,7 +80,7 @@ func TestWaitingCalls(t *testing.T) {
 	r.answer(first, guardtest.Yes, approval.ErrAnswered)
 	r.answer(second, guard.Answer{By: "bob", Note: "Rent one."}, nil)
 	if refusal := guardtest.Refused(t, <-result, guard.CodeApprovalDenied, ""); !strings.Contains(refusal.Reason, "Rent one.") {
-		t.Errorf("the model does not get the note: %v", refusal)
+		t.Errorf("the model does not get the note: %s", refusal.Reason)
 	}
 
 	late, result := r.wait(r.ctx)
@@ -181,7 +181,7 @@ func TestSummary(t *testing.T) {
 	got := approval.Summarize(guard.Request{
 		Tool: "pay", Effect: guard.Write, Run: guard.State{ID: "r", Principal: "ann\x1b[8m", Calls: 1, Tainted: true, History: []guard.Step{{Number: 1, Tool: "look", Outcome: guard.Succeeded}}},
 		Args: []byte(`{"n":9007199254740993,"a\nWhy: x":"\u003cb\u003e\u202e\\u202e\nRun: fine","list":["\u200b"]}`),
-		Asks: []guard.Ask{{Rule: "origin", Reason: "Who gave this?", Value: "x\r", FirstSeen: &guard.Source{Call: 1, Tool: "look"}}},
+		Asks: []guard.Ask{{Rule: "origin", Reason: "Who gave x\r?"}},
 	}).String()
 	const want = `Call: pay (write)
 For:  ann\x1b[8m
@@ -190,7 +190,7 @@ For:  ann\x1b[8m
       list = [
         "\u200b"
       ]
-Why:  origin: Who gave this? Value: "x\r". First seen in call 1, look.
+Why:  origin: Who gave x\r?
 Run:  1 admitted, 0 refused; may have read untrusted text
       1. look succeeded
 `

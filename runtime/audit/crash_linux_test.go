@@ -115,7 +115,7 @@ func TestFullDisk(t *testing.T) {
 	for range 200 {
 		_, err = tools.Pay(t.Context(), till.PayArgs{})
 	}
-	if !errors.Is(guardtest.Refused(t, err, guard.CodeInternal, ""), full) {
+	if guardtest.Refused(t, err, guard.CodeInternal, ""); !errors.Is(err, full) {
 		t.Errorf("the cause is %v", errors.Unwrap(err))
 	}
 	check(makeRoom())

@@ -13,6 +13,10 @@ import (
 // resume takes the lock and finds the end of the chain. It removes an unfinished
 // last line, on which no call can have relied, and returns its size.
 func (l *Log) resume(path string, keys *Keys) (dropped int64, err error) {
+	// A link resolves only once its target exists.
+	if f, err := os.OpenFile(path, os.O_RDWR|os.O_CREATE, 0o600); err == nil {
+		f.Close()
+	}
 	if l.path, err = filepath.Abs(resolve(path)); err != nil {
 		return 0, err
 	}
@@ -40,9 +44,10 @@ func (l *Log) resume(path string, keys *Keys) (dropped int64, err error) {
 	return r.Unfinished, l.file.Truncate(l.size)
 }
 
-// create opens the current file, and makes its name durable.
+// create opens the current file, and makes its name durable. The file is locked
+// too, since a hard link or a mount may give it a name beside another lock file.
 func (l *Log) create() error {
-	f, err := os.OpenFile(l.path, os.O_RDWR|os.O_CREATE, 0o600)
+	f, err := lockFile(l.path)
 	if err != nil {
 		return err
 	}

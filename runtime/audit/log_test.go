@@ -2,6 +2,12 @@ package audit_test
 
 import (
 	"bytes"
+	"crypto/aes"
+	"crypto/cipher"
+	"crypto/hmac"
+	"crypto/sha256"
+	"encoding/hex"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
@@ -108,6 +114,31 @@ func TestWhatIsRecorded(t *testing.T) {
 	}
 }
 
+// TestTheDocumentedFormat reads a log with nothing but the manual.
+func TestTheDocumentedFormat(t *testing.T) {
+	path, key, prev := newPath(t), make([]byte, 32), ""
+	pay(t, path, keys, audit.Options{Encrypt: true}, 1)
+	h := func(key []byte, text string) []byte {
+		mac := hmac.New(sha256.New, key)
+		mac.Write([]byte(text))
+		return mac.Sum(nil)
+	}
+	for line := range strings.Lines(string(must(os.ReadFile(path)))) {
+		var got struct {
+			Prev, MAC string
+			Sealed    []byte
+		}
+		check(json.Unmarshal([]byte(line), &got))
+		gcm := must(cipher.NewGCM(must(aes.NewCipher(h(h(key, "guardgen audit v1 seal"), prev)))))
+		record := must(gcm.Open(nil, got.Sealed[:12], got.Sealed[12:], nil))
+		signed := line[:strings.LastIndex(line, `,"mac":`)]
+		if got.Prev != prev || got.MAC != hex.EncodeToString(h(h(key, "guardgen audit v1 sign"), signed)) || !json.Valid(record) {
+			t.Fatalf("%s holds %s", line, record)
+		}
+		prev = got.MAC
+	}
+}
+
 func TestEveryChangedByteIsFound(t *testing.T) {
 	for _, encrypt := range []bool{false, true} {
 		path := newPath(t)
@@ -209,10 +240,11 @@ func TestAnUnfinishedRecordIsDropped(t *testing.T) {
 }
 
 func TestOneWriter(t *testing.T) {
-	path, link := newPath(t), newPath(t)
-	log := must(audit.Open(path, keys, audit.Options{}))
+	path, link, hardLink := newPath(t), newPath(t), newPath(t)
 	check(os.Symlink(path, link))
-	for _, name := range []string{path, link} {
+	log := must(audit.Open(link, keys, audit.Options{}))
+	check(os.Link(path, hardLink))
+	for _, name := range []string{path, link, hardLink} {
 		if _, err := audit.Open(name, keys, audit.Options{}); !errors.Is(err, audit.ErrLocked) {
 			t.Errorf("a second writer on %s: %v", name, err)
 		}

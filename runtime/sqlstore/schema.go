@@ -30,13 +30,16 @@ var (
 
 func detect(ctx context.Context, db *sql.DB) (*dialect, error) {
 	var name string
-	err := db.QueryRowContext(ctx, "SELECT version()").Scan(&name)
+	ask := func(query string) error {
+		return whileBusy(ctx, func() error { return db.QueryRowContext(ctx, query).Scan(&name) })
+	}
+	err := ask("SELECT version()")
 	switch {
 	case err == nil && strings.HasPrefix(name, "PostgreSQL"):
 		return postgres, nil
 	case err == nil:
 		return nil, fmt.Errorf("the database is %q; use SQLite or PostgreSQL", name)
-	case db.QueryRowContext(ctx, "SELECT sqlite_version()").Scan(&name) == nil:
+	case ask("SELECT sqlite_version()") == nil:
 		return sqlite, nil
 	}
 	return nil, err

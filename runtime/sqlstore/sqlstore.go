@@ -68,13 +68,13 @@ func start(ctx context.Context, db *sql.DB, owned bool) (_ *Store, err error) {
 func (s *Store) tune(ctx context.Context) error {
 	s.db.SetMaxOpenConns(s.dialect.conns)
 	s.db.SetMaxIdleConns(s.dialect.conns)
-	for s.dialect == sqlite {
-		// This fails at once if another process is starting too.
-		if _, err := s.db.ExecContext(ctx, "PRAGMA journal_mode = WAL"); err == nil || !pause(ctx) {
-			return err
-		}
+	if s.dialect != sqlite {
+		return nil
 	}
-	return nil
+	return whileBusy(ctx, func() error {
+		_, err := s.db.ExecContext(ctx, "PRAGMA journal_mode = WAL")
+		return err
+	})
 }
 
 // Close closes the pool that [Open] made. It leaves one given to [New] open.
@@ -170,8 +170,10 @@ func (s *Store) Scan(ctx context.Context, now time.Time, prefix string) (records
 		where, args = "", args[:1]
 	}
 	err = s.use(ctx, func(ctx context.Context) error {
-		records, err = collect(s.db.QueryContext(ctx, selectLive+where+" ORDER BY name", args...))
-		return err
+		return whileBusy(ctx, func() error {
+			records, err = collect(s.db.QueryContext(ctx, selectLive+where+" ORDER BY name", args...))
+			return err
+		})
 	})
 	return records, err
 }

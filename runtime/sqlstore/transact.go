@@ -9,6 +9,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 )
 
@@ -50,7 +51,7 @@ func (s *Store) transact(ctx context.Context, keys []string, f func(context.Cont
 		if err := f(ctx, conn); err != nil {
 			return err
 		}
-		_, err = conn.ExecContext(ctx, "COMMIT")
+		err = whileBusy(ctx, func() error { return execAll(ctx, conn, []string{"COMMIT"}) })
 		committed = err == nil
 		return err
 	})
@@ -71,6 +72,16 @@ func (s *Store) begin(ctx context.Context) (*sql.Conn, error) {
 		conn.Close()
 		if !pause(ctx) {
 			return nil, errors.Join(err, ctx.Err())
+		}
+	}
+}
+
+// whileBusy calls f again while another process keeps SQLite locked. The text is
+// SQLite's own, whichever the driver.
+func whileBusy(ctx context.Context, f func() error) error {
+	for {
+		if err := f(); err == nil || !strings.Contains(err.Error(), "database is locked") || !pause(ctx) {
+			return err
 		}
 	}
 }

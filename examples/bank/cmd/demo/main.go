@@ -1,5 +1,5 @@
-// Demo plays a model that calls the bank's tools over MCP, and then breaks the
-// build. Run it from the example's folder.
+// Demo plays a model that calls the bank's tools over MCP, breaks the build, and
+// verifies the audit log. Run it from the example's folder.
 package main
 
 import (
@@ -55,17 +55,22 @@ func demo(ctx context.Context, out io.Writer) error {
 		return err
 	}
 	defer os.RemoveAll(dir)
-	return errors.Join(converse(ctx, out, dir), breakBuild(ctx, out, dir))
+	record, err := openRecord(dir)
+	if err != nil {
+		return err
+	}
+	defer record.log.Close()
+	return errors.Join(converse(ctx, out, dir, record.log), breakBuild(ctx, out, dir), record.verify(out))
 }
 
-func converse(ctx context.Context, out io.Writer, dir string) error {
+func converse(ctx context.Context, out io.Writer, dir string, auditor guard.Auditor) error {
 	// The demo's approver says yes to large amounts, and no to unknown accounts.
 	approver := guard.ApproverFunc(func(_ context.Context, req guard.Request) (guard.Answer, error) {
 		fmt.Fprintf(out, "  ? %s\n", req.Args)
 		return guard.Answer{Approved: req.Asks[len(req.Asks)-1].Code == guard.CodeRule, By: "demo"}, nil
 	})
 	tools, err := bank.New(bank.NewAccount(8000, "2468", dir),
-		bank.WithStatements(dir), bank.WithBlocked([]string{blocked}), guard.WithApprover(approver),
+		bank.WithStatements(dir), bank.WithBlocked([]string{blocked}), guard.WithApprover(approver), guard.WithAuditor(auditor),
 		guard.WithRunInfo(guard.RunInfo{Principal: "teller-1", Roles: []string{"teller"}}))
 	if err != nil {
 		return err
