@@ -56,6 +56,7 @@ func (c *Call) admit(raw *[]byte) {
 		c.typed.decode(&c.reader)
 		if c.invalid = c.reader.Finish(); c.invalid != nil {
 			c.undecoded, c.note().raw = true, *raw
+			c.guessSecrets(*raw)
 		}
 	}
 	if !c.undecoded {

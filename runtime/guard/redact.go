@@ -114,6 +114,44 @@ func (c *Call) scrub(text string) string {
 	return text
 }
 
+// guessSecrets collects what may be secret in arguments that did not decode and
+// that observe mode forwards even so: all of each member that has a secret in
+// it, or the whole text if it is no JSON object.
+func (c *Call) guessSecrets(raw []byte) {
+	if !c.tool.Observe || !c.tool.external {
+		return
+	}
+	for i, m := range c.tool.Marks {
+		if !m.Secret {
+			continue
+		}
+		dec := json.NewDecoder(bytes.NewReader(raw))
+		dec.UseNumber()
+		open, err := dec.Token()
+		for err == nil && open == json.Delim('{') && dec.More() {
+			var key json.Token
+			var member any
+			if key, err = dec.Token(); err == nil {
+				err = dec.Decode(&member)
+			}
+			if name, _ := key.(string); m.under(name) {
+				c.values.Any(i, member)
+			}
+		}
+		if open != json.Delim('{') || !json.Valid(raw) {
+			c.values.Text(i, string(raw))
+		}
+	}
+}
+
+// under reports whether the marked value may stand under an argument, in
+// whatever case its key is written.
+func (m Mark) under(argument string) bool {
+	path, argument := strings.ToLower(m.Path), strings.ToLower(argument)
+	rest, ok := strings.CutPrefix(path, argument)
+	return path == "" || path[0] == '*' || ok && (rest == "" || rest[0] == '.' || rest[0] == '[')
+}
+
 // scrubError returns err, or if its text holds a secret, a stand-in.
 func (c *Call) scrubError(err error) error {
 	text := err.Error()
