@@ -25,25 +25,6 @@ func openAILoop(loop func(context.Context, openai.Client, *Tools) error) func(co
 	}
 }
 
-func chatLoop(ctx context.Context, client openai.Client, tools *Tools) (err error) {
-	params := openai.ChatCompletionNewParams{Model: "gpt-5", Messages: []openai.ChatCompletionMessageParamUnion{openai.UserMessage("Go.")}}
-	if params.Tools, err = OpenAIChatTools(ctx, tools); err != nil {
-		return err
-	}
-	for {
-		completion, err := client.Chat.Completions.New(ctx, params)
-		if err != nil {
-			return err
-		}
-		message := completion.Choices[0].Message
-		answers, err := OpenAIChatResults(ctx, tools, message.ToolCalls)
-		if err != nil || len(answers) == 0 {
-			return err
-		}
-		params.Messages = append(append(params.Messages, message.ToParam()), answers...)
-	}
-}
-
 func responsesLoop(ctx context.Context, client openai.Client, tools *Tools) error {
 	params := responses.ResponseNewParams{Model: "gpt-5", Tools: must(OpenAIResponsesTools(ctx, tools))}
 	for {
@@ -59,7 +40,7 @@ func responsesLoop(ctx context.Context, client openai.Client, tools *Tools) erro
 	}
 }
 
-func TestOpenAIChat(t *testing.T)      { conformLoop(t, false, openAILoop(chatLoop)) }
+func TestOpenAIChat(t *testing.T)      { conformLoop(t, false, openAILoop(ChatLoop)) }
 func TestOpenAIResponses(t *testing.T) { conformLoop(t, false, openAILoop(responsesLoop)) }
 
 func TestWhatAStrictSchemaAcceptsTheGuardAccepts(t *testing.T) {

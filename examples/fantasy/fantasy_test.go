@@ -115,3 +115,17 @@ func TestConformance(t *testing.T) {
 		})
 	}
 }
+
+func TestUsage(t *testing.T) {
+	tools, _ := New(nil)
+	m := conformance.Script("lookup", `{"topic":"go"}`)
+	agent, err := NewAgent(t.Context(), tools, scripted{script: m})
+	if err == nil {
+		_, err = agent.Generate(t.Context(), fantasy.AgentCall{Prompt: "Go."})
+	}
+	if _, _, read := m.Seen(); err != nil || !slices.Equal(read, []string{"Notes on go."}) {
+		t.Errorf("the model read %q, with %v", read, err)
+	}
+}
+
+func TestCheckAcceptsTheAdapter(t *testing.T) { conformance.Check(t) }

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/guardgen/guardgen/internal/conformance"
 	"github.com/guardgen/guardgen/internal/testenv"
 )
 
@@ -82,3 +83,5 @@ func TestAgentsUseTheFilesystemServer(t *testing.T) {
 		})
 	}
 }
+
+func TestDocs(t *testing.T) { conformance.Docs(t, "gateway.md", "yaml", "guardgen.yaml") }

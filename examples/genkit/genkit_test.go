@@ -112,3 +112,14 @@ func TestRegisteredToolsAndInterruptsWork(t *testing.T) {
 		t.Errorf("the model read %q, and the error is %v", read, err)
 	}
 }
+
+func TestUsage(t *testing.T) {
+	tools, _ := New(nil)
+	g, m := genkit.Init(t.Context()), conformance.Script("lookup", `{"topic":"go"}`)
+	answer, err := Ask(t.Context(), tools, g, scripted(g, m), "Go.")
+	if _, _, read := m.Seen(); answer != conformance.Answer || !slices.Equal(read, []string{"Notes on go."}) {
+		t.Errorf("the model read %q and answered %q, with %v", read, answer, err)
+	}
+}
+
+func TestCheckAcceptsTheAdapter(t *testing.T) { conformance.Check(t) }

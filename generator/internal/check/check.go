@@ -149,7 +149,10 @@ func (r *Report) reviewExternals(reg *model.Registry) {
 	inModule := func(pos diag.Pos) bool { return r.scope.ModuleOf(pos.File) == module }
 	registers := slices.ContainsFunc(r.Servers, func(s survey.Server) bool { return inModule(s.Pos) }) ||
 		slices.ContainsFunc(r.Tools, func(t *survey.Tool) bool { return inModule(t.Definitions[0].Pos) })
-	if !registers || !r.scope.Covers(module) {
+	// An agent framework and its libraries bring tools of their own, whose names
+	// are nowhere in the module.
+	borrows := slices.ContainsFunc(reg.Adapters, func(a model.Ref) bool { return !slices.Contains([]string{"mcp", "mcp-go", "otel"}, a.Name) })
+	if !registers || borrows || !r.scope.Covers(module) {
 		return
 	}
 	for _, tool := range reg.Tools {
