@@ -194,7 +194,7 @@ func TestAHungUpstreamIsRestartedAndTheCallIsNotRepeated(t *testing.T) {
 			<-ctx.Done()
 			return ctx.Err()
 		}
-		wantCall(t, g, "work", "the server a was silent for 1m0s, and is restarted")
+		wantCall(t, g, "work", "the upstream a was silent for 1m0s, and is restarted")
 		hung := f.link
 
 		// Neither progress nor a wait for the client is silence.

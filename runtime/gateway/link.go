@@ -97,11 +97,11 @@ func connect(u *upstream) (_ *Link, err error) {
 }
 
 func (l *Link) hung() {
-	l.fail(fmt.Errorf("the server %s was silent for %s, and is restarted", l.Name, l.Timeout), nil)
+	l.fail(fmt.Errorf("the upstream %s was silent for %s, and is restarted", l.Name, l.Timeout), nil)
 }
 
 func (l *Link) broken(cause error) {
-	l.fail(fmt.Errorf("the server %s has stopped or failed, and is restarted", l.Name), cause)
+	l.fail(fmt.Errorf("the upstream %s has stopped or failed, and is restarted", l.Name), cause)
 }
 
 func (l *Link) fail(reason, cause error) {

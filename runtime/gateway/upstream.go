@@ -123,7 +123,7 @@ func (u *upstream) prepare(relist bool) error {
 	}
 	// The cause may hold a path or an address, so it is for the operator only.
 	u.gateway.log.Error("gateway: an upstream does not start", "upstream", u.Name, "error", err)
-	u.link, u.failure = nil, fmt.Errorf("the server %s does not start", u.Name)
+	u.link, u.failure = nil, fmt.Errorf("the upstream %s does not start", u.Name)
 	u.delay = min(max(2*u.delay, firstDelay), lastDelay)
 	u.retry = time.Now().Add(u.delay)
 	return u.failure
