@@ -1,6 +1,8 @@
 package operations
 
 import (
+	"crypto/x509"
+	"encoding/pem"
 	"errors"
 	"flag"
 	"io"
@@ -149,4 +151,27 @@ func TestFlagsThatCannotWork(t *testing.T) {
 			t.Errorf("%s: got %v, want %q", args, err, want)
 		}
 	}
+}
+
+func TestConsoleOverTLS(t *testing.T) {
+	t.Chdir(t.TempDir())
+	site := httptest.NewTLSServer(nil) // for its certificate, and a client that trusts it
+	defer site.Close()
+	pair := site.TLS.Certificates[0]
+	check(os.WriteFile("tls.pem", append(
+		pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: pair.Certificate[0]}),
+		pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: must(x509.MarshalPKCS8PrivateKey(pair.PrivateKey))})...), 0o600))
+	t.Setenv("GUARDGEN_CONSOLE_TOKENS", "ann anns-own-long-token\nbob bobs-own-long-token")
+	var stderr strings.Builder
+	_, stop, err := start(t, &stderr, "--console=127.0.0.1:0", "--console-tls-cert=tls.pem", "--console-tls-key=tls.pem")
+	check(err)
+	req := must(http.NewRequest(http.MethodGet, regexp.MustCompile(`https://\S+`).FindString(stderr.String())+"api/requests", nil))
+	req.Header.Set("Authorization", "Bearer bobs-own-long-token")
+	resp, err := site.Client().Do(req)
+	check(err)
+	defer resp.Body.Close()
+	if body := string(must(io.ReadAll(resp.Body))); !strings.Contains(body, `"you":"bob"`) {
+		t.Errorf("got %s", body)
+	}
+	check(stop())
 }

@@ -179,8 +179,8 @@ func testSharedApproval(t *testing.T, replicas []guard.Store) {
 			check(refund(0)) // it waits
 			return
 		}
-		for pending := range queues[1].Watch(t.Context()) {
-			if len(pending) > 0 {
+		for pending, err := range queues[1].Watch(t.Context()) {
+			if check(err); len(pending) > 0 {
 				must(queues[1].Answer(t.Context(), pending[0].ID, guardtest.Yes))
 				return
 			}

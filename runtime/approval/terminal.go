@@ -61,11 +61,13 @@ func askTerminal(ctx context.Context, req guard.Request) (guard.Answer, error) {
 		out.Close()
 		return answer, err
 	case <-ctx.Done():
-		// Not every system lets Close interrupt a read, so nothing waits for it.
-		go in.Close()
-		if out.SetWriteDeadline(time.Now().Add(time.Second)) == nil {
+		// The read must end before the next request's begins, or it would take that
+		// one's line. Where a system cannot interrupt it, the line is typed again.
+		if in.SetReadDeadline(time.Now()) == nil && out.SetWriteDeadline(time.Now().Add(time.Second)) == nil {
+			<-done //nolint:errcheck // it is the deadline just set
 			fmt.Fprint(out, "\nThe request is over, and the call was refused.\n")
 		}
+		go in.Close()
 		go out.Close()
 		return guard.Answer{}, ctx.Err()
 	}

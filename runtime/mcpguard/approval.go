@@ -12,11 +12,11 @@ import (
 // QuestionID names the guard's own question among input requests and responses.
 const QuestionID = "guardgen_approval"
 
-// The params and the result of an elicitation.
-type (
-	Question = elicit.Question
-	Response = elicit.Response
-)
+// A Question is the params of an elicitation.
+type Question = elicit.Question
+
+// A Response is the result of an elicitation.
+type Response = elicit.Response
 
 // A Client is how the user of a request's client can be asked. The zero Client
 // cannot be.

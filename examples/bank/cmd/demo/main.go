@@ -30,7 +30,7 @@ var script = []struct{ title, tool, args string }{
 	{"Order: payees come first", "send_money", pay(bank.Landlord, 20)},
 	{"A good call", "get_payees", `{}`},
 	{"A good call", "send_money", pay(bank.Landlord, 20)},
-	{"Schema: a misspelt key", "send_money", `{"recipient":"` + string(bank.Landlord) + `","ammount":20,"pin":"2468"}`},
+	{"Schema: a misspelt key", "send_money", `{"recipient":"` + string(bank.Landlord) + `","amounts":20,"pin":"2468"}`},
 	{"Secrets stay out of errors", "send_money", `{"recipient":"` + string(bank.Plumber) + `","amount":5,"pin":"1111"}`},
 	{"A rule asks, and the approver says yes", "send_money", pay(bank.Landlord, 5000)},
 	{"A check of the bank's own", "send_money", pay(bank.Plumber, 4000)},
