@@ -2,40 +2,41 @@ package guard
 
 import (
 	"context"
-	"slices"
-	"strings"
 
 	"github.com/guardgen/guardgen/runtime/codec"
 	"github.com/guardgen/guardgen/runtime/internal/ledger"
 )
+
+// This file holds all of the generic code on the path of a call. The compiler
+// makes a copy of it for each tool, so it only reaches typed values, and leaves
+// every decision to code that is compiled once.
 
 // A Bound is a tool in a registry. A nil one refuses every call.
 type Bound[A, R any] struct{ tool *tool }
 
 // Bind adds a tool to a registry that is not open yet.
 func Bind[A, R any](r *Registry, decl Tool[A, R]) *Bound[A, R] {
-	if r.open.Load() {
+	t := &tool{Spec: decl.Spec, external: decl.Body == nil, hidesResult: decl.Secrets != nil}
+	for i := range decl.Rules {
+		rule := &decl.Rules[i]
+		t.rules = append(t.rules, clause{rule.ID, rule.Reason, rule.Ask, rule.Enforcement})
+	}
+	for i := range decl.Ensures {
+		e := &decl.Ensures[i]
+		t.ensures = append(t.ensures, clause{e.ID, e.Reason, false, e.Enforcement})
+	}
+	for i := range decl.Checks {
+		t.checks = append(t.checks, decl.Checks[i].Name)
+	}
+	for i := range decl.Spends {
+		t.budgetNames = append(t.budgetNames, decl.Spends[i].Budget)
+	}
+	for i := range decl.Vouches {
+		t.vouches = append(t.vouches, decl.Vouches[i].Kind)
+	}
+	if !r.add(t, &frame[A, R]{decl: &decl}) {
 		return nil
 	}
-	t := &tool{
-		Spec: decl.Spec, index: len(r.tools), external: decl.Body == nil, consults: len(decl.Checks) > 0,
-		hidesResult: decl.Secrets != nil,
-		readsResult: len(decl.Ensures) > 0 || len(decl.Vouches) > 0 || decl.Secrets != nil,
-		enforces: slices.ContainsFunc(decl.Rules, func(r Rule[A]) bool { return !r.Observe }) ||
-			slices.ContainsFunc(decl.Ensures, func(e Ensure[A, R]) bool { return !e.Observe }),
-	}
-	for _, s := range decl.Spends {
-		t.budgetNames = append(t.budgetNames, s.Budget)
-	}
-	t.frames.New = func() any {
-		f := &frame[A, R]{decl: &decl}
-		f.init(r, t, f)
-		return &f.Call
-	}
-	if t.pattern = strings.Contains(t.Name, "*"); t.pattern {
-		r.patterns = append(r.patterns, t)
-	}
-	r.tools, r.byName[t.Name] = append(r.tools, t), t
 	return &Bound[A, R]{t}
 }
 
@@ -45,48 +46,42 @@ func (b *Bound[A, R]) Call(ctx context.Context, name string, args A) (result R, 
 	if b == nil {
 		return result, closed(name)
 	}
-	c := b.tool.frames.Get().(*Call)
+	c := b.tool.calls.Get().(*Call)
 	f := c.typed.(*frame[A, R])
 	f.args = args
-	if err = c.start(ctx, name, nil); err == nil {
-		if b.tool.external {
-			c.wantsResult = true
-			_, err = c.forward(c.reg.dispatch(name))
-		} else {
-			err = c.finish(f.body())
-		}
-	}
-	if err == nil {
+	if err = c.callTyped(ctx, name); err == nil {
 		result = f.result
 	}
 	c.recycle(err)
 	return result, err
 }
 
-// typed is what the stages need from the parts of a call that have the tool's
-// own types.
+// typed is the part of a call that has the tool's own types. An index is into
+// the list of that name in the Tool.
 type typed interface {
 	decode(*codec.Reader)
 	validate() error
 	encode(*codec.Writer)
 	collect(*Values)
-	rules() bool
-	checks()
-	amount(spend int) (ledger.Amount, error)
-	body() error
-	detachedBody(context.Context) ([]byte, error)
+	rule(c *Call, index int) (bool, error)
+	check(ctx context.Context, index int) error
+	amount(c *Call, index int) (ledger.Amount, error)
+	body(context.Context) error
+
 	decodeResult(*codec.Reader)
 	encodeResult(*codec.Writer)
-	ensures() bool
-	vouches()
+	ensure(c *Call, index int) (bool, error)
+	vouch(c *Call, index int) ([]string, error)
 	secrets(*Values)
+
+	// fork returns a frame of its own with the same arguments, for a body that
+	// may outlive the call, and adopt takes that frame's result.
+	fork() typed
+	adopt(typed)
 	clear()
 }
 
-// A frame is a call with its arguments and result. Frames are reused, so that
-// an allowed call allocates nothing.
 type frame[A, R any] struct {
-	Call
 	decl   *Tool[A, R]
 	args   A
 	result R
@@ -94,7 +89,10 @@ type frame[A, R any] struct {
 
 func (f *frame[A, R]) decode(r *codec.Reader) { f.decl.Decode(r, &f.args) }
 func (f *frame[A, R]) encode(w *codec.Writer) { f.decl.Encode(w, &f.args) }
-func (f *frame[A, R]) clear()                 { f.args, f.result = *new(A), *new(R) }
+func (f *frame[A, R]) secrets(vs *Values)     { f.decl.Secrets(vs, &f.result) }
+func (f *frame[A, R]) fork() typed            { return &frame[A, R]{decl: f.decl, args: f.args} }
+func (f *frame[A, R]) adopt(from typed)       { f.result = from.(*frame[A, R]).result }
+func (f *frame[A, R]) clear()                 { *f = frame[A, R]{decl: f.decl} }
 
 func (f *frame[A, R]) validate() error {
 	if f.decl.Validate == nil {
@@ -109,122 +107,48 @@ func (f *frame[A, R]) collect(vs *Values) {
 	}
 }
 
+func (f *frame[A, R]) rule(c *Call, i int) (bool, error) { return f.decl.Rules[i].When(c, &f.args) }
+
+func (f *frame[A, R]) check(ctx context.Context, i int) error {
+	return f.decl.Checks[i].Func(ctx, f.args)
+}
+
+func (f *frame[A, R]) amount(c *Call, i int) (ledger.Amount, error) {
+	s := &f.decl.Spends[i]
+	if s.Int != nil {
+		return wholeAmount(s.Int(c, &f.args))
+	}
+	return decimalAmount(s.Float(c, &f.args))
+}
+
+func (f *frame[A, R]) body(ctx context.Context) (err error) {
+	f.result, err = f.decl.Body(ctx, f.args)
+	return err
+}
+
 func (f *frame[A, R]) decodeResult(r *codec.Reader) {
 	if f.decl.DecodeResult == nil {
-		codec.ReadAny(r, new(any))
-		return
+		skipResult(r)
+	} else {
+		f.decl.DecodeResult(r, &f.result)
 	}
-	f.decl.DecodeResult(r, &f.result)
 }
 
 func (f *frame[A, R]) encodeResult(w *codec.Writer) {
 	if f.decl.EncodeResult == nil {
-		codec.WriteAny(w, new(any))
-		return
-	}
-	f.decl.EncodeResult(w, &f.result)
-}
-
-func (f *frame[A, R]) secrets(vs *Values) {
-	if f.decl.Secrets != nil {
-		f.decl.Secrets(vs, &f.result)
+		writeNoResult(w)
+	} else {
+		f.decl.EncodeResult(w, &f.result)
 	}
 }
 
-func (f *frame[A, R]) rules() bool {
-	for i := range f.decl.Rules {
-		rule := &f.decl.Rules[i]
-		switch fires, err := rule.When(&f.Call, &f.args); {
-		case err != nil:
-			if !f.deny(rule.Enforcement, CodeRule, rule.ID, "The rule cannot be evaluated on this call: "+err.Error()+".") {
-				return false
-			}
-		case !fires:
-		case rule.Ask:
-			f.ask(rule.Enforcement, Ask{Code: CodeRule, Rule: rule.ID, Reason: rule.Reason})
-		case !f.deny(rule.Enforcement, CodeRule, rule.ID, rule.Reason):
-			return false
-		}
-	}
-	return true
+func (f *frame[A, R]) ensure(c *Call, i int) (bool, error) {
+	return f.decl.Ensures[i].Holds(c, &f.args, &f.result)
 }
 
-func (f *frame[A, R]) checks() {
-	for _, check := range f.decl.Checks {
-		if err := check.Func(f.ctx, f.args); err != nil {
-			f.objections = append(f.objections, objection{rule: check.Name, reason: f.scrub(err.Error())})
-			if !f.tool.Observe {
-				return
-			}
-		}
-	}
+func (f *frame[A, R]) vouch(c *Call, i int) ([]string, error) {
+	return f.decl.Vouches[i].Values(c, &f.args, &f.result)
 }
 
-func (f *frame[A, R]) amount(spend int) (ledger.Amount, error) {
-	s := &f.decl.Spends[spend]
-	if s.Int != nil {
-		n, err := s.Int(&f.Call, &f.args)
-		if err != nil {
-			return ledger.Amount{}, err
-		}
-		return ledger.FromInt(n)
-	}
-	n, err := s.Float(&f.Call, &f.args)
-	if err != nil {
-		return ledger.Amount{}, err
-	}
-	return ledger.FromFloat(n)
-}
-
-func (f *frame[A, R]) body() (err error) {
-	if f.holdsSlot = false; f.tool.Timeout > 0 {
-		f.result, err = executeTimed(f.ctx, f.tool, f.decl.Body, f.args)
-		return err
-	}
-	// Not through protect, which would copy the arguments twice more.
-	defer f.tool.leave(&err)
-	f.result, err = f.decl.Body(f.ctx, f.args)
-	return err
-}
-
-// detachedBody runs the body without writing to the frame.
-func (f *frame[A, R]) detachedBody(ctx context.Context) ([]byte, error) {
-	own := frame[A, R]{decl: f.decl}
-	var err error
-	if own.result, err = f.decl.Body(ctx, f.args); err != nil {
-		return nil, err
-	}
-	own.encodeResult(&own.writer)
-	return own.writer.Bytes()
-}
-
-func (f *frame[A, R]) ensures() (passed bool) {
-	passed = true
-	for i := range f.decl.Ensures {
-		e := &f.decl.Ensures[i]
-		holds, err := false, f.unreadable
-		if err == nil {
-			holds, err = e.Holds(&f.Call, &f.args, &f.result)
-		}
-		if holds && err == nil {
-			continue
-		}
-		passed = false
-		if !f.deny(e.Enforcement, CodePostcondition, e.ID, e.Reason) {
-			// The error may quote keys of the result, so the model is not shown it.
-			f.refusal.cause = err
-			break
-		}
-	}
-	return passed
-}
-
-func (f *frame[A, R]) vouches() {
-	for _, v := range f.decl.Vouches {
-		if values, err := v.Values(&f.Call, &f.args, &f.result); err == nil {
-			for _, value := range values {
-				f.run.vouched.Add(f.reg.grant(v.Kind, value))
-			}
-		}
-	}
-}
+func skipResult(r *codec.Reader)    { codec.ReadAny(r, new(any)) }
+func writeNoResult(w *codec.Writer) { codec.WriteAny(w, new(any)) }

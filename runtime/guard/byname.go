@@ -31,7 +31,7 @@ func (r *Registry) Guard(ctx context.Context, name string, args []byte, handler 
 	case c.tool.external:
 		result, err = c.forward(r.dispatch(name))
 	default:
-		if err = c.typed.body(); err == nil {
+		if err = c.body(); err == nil {
 			result, err = c.resultJSON()
 		}
 		if err = c.finish(err); err != nil {
@@ -63,7 +63,7 @@ func (r *Registry) admit(ctx context.Context, name string, args []byte, foreign 
 	if t == nil {
 		return nil, r.refuseUnknown(ctx, name)
 	}
-	c := t.frames.Get().(*Call)
+	c := t.calls.Get().(*Call)
 	c.foreign = foreign
 	if err := c.start(ctx, name, &args); err != nil {
 		c.recycle(err)

@@ -85,10 +85,23 @@ func (c *Call) note() *notes {
 	return c.notes
 }
 
-func (c *Call) init(r *Registry, t *tool, f typed) {
-	c.reg, c.tool, c.typed = r, t, f
+func newCall(r *Registry, t *tool, f typed) *Call {
+	c := &Call{reg: r, tool: t, typed: f, amounts: make([]ledger.Amount, len(t.meters))}
 	c.decideStep, c.settleStep = c.decide, c.settle
-	c.amounts = make([]ledger.Amount, len(t.meters))
+	return c
+}
+
+// callTyped runs a call whose arguments are in its frame.
+func (c *Call) callTyped(ctx context.Context, name string) error {
+	if err := c.start(ctx, name, nil); err != nil {
+		return err
+	}
+	if !c.tool.external {
+		return c.finish(c.body())
+	}
+	c.wantsResult = true
+	_, err := c.forward(c.reg.dispatch(name))
+	return err
 }
 
 // recycle ends the call, which must not be used afterwards.
@@ -104,7 +117,7 @@ func (c *Call) recycle(err error) {
 	if len(c.tool.Marks) > 0 {
 		c.values.reset()
 	}
-	c.tool.frames.Put(c)
+	c.tool.calls.Put(c)
 }
 
 // encoded returns the arguments as canonical JSON, valid until the next use of

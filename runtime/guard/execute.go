@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"runtime/debug"
 
+	"github.com/guardgen/guardgen/runtime/codec"
 	"github.com/guardgen/guardgen/runtime/internal/unrecorded"
 )
 
@@ -19,11 +20,36 @@ func (*bodyPanic) Error() string { return "panic" }
 
 var errTimedOut = errors.New("timed out")
 
+// body runs the tool's own body, which leaves its result in the frame.
+func (c *Call) body() (err error) {
+	if c.holdsSlot = false; c.tool.Timeout <= 0 {
+		defer c.tool.leave(&err)
+		return c.typed.body(c.ctx)
+	}
+	own := c.typed.fork()
+	_, failed := executeTimed(c.ctx, c.tool, func(ctx context.Context, _ []byte) ([]byte, error) { return nil, own.body(ctx) }, nil)
+	if failed == nil {
+		c.typed.adopt(own)
+	}
+	return failed
+}
+
+// detachedBody runs the tool's own body without writing to the frame.
+func (c *Call) detachedBody(ctx context.Context) ([]byte, error) {
+	own := c.typed.fork()
+	if err := own.body(ctx); err != nil {
+		return nil, err
+	}
+	var w codec.Writer
+	own.encodeResult(&w)
+	return w.Bytes()
+}
+
 // executeTimed stops waiting at the tool's timeout. The body may outlive the
 // call, so its goroutine shares nothing with the frame.
-func executeTimed[A, R any](ctx context.Context, t *tool, body func(context.Context, A) (R, error), args A) (none R, _ error) {
+func executeTimed(ctx context.Context, t *tool, body Handler, args []byte) ([]byte, error) {
 	type returned struct {
-		result R
+		result []byte
 		err    error
 	}
 	done := make(chan returned, 1)
@@ -46,10 +72,10 @@ func executeTimed[A, R any](ctx context.Context, t *tool, body func(context.Cont
 	case <-expired.Done():
 		<-ctx.Done()
 	}
-	return none, errTimedOut
+	return nil, errTimedOut
 }
 
-func protect[A, R any](ctx context.Context, t *tool, body func(context.Context, A) (R, error), args A) (_ R, err error) {
+func protect(ctx context.Context, t *tool, body Handler, args []byte) (_ []byte, err error) {
 	defer t.leave(&err)
 	return body(ctx, args)
 }
@@ -137,7 +163,7 @@ func (c *Call) settle([]Record) error {
 	failed, passed := c.outcome == Failed, true
 	reads := t.readsResult && !failed && !c.unrecorded
 	if reads {
-		if passed = c.undecoded || c.typed.ensures(); c.refusal != nil {
+		if passed = c.undecoded || c.ensured(); c.refusal != nil {
 			c.outcome, outcome = Withheld, Withheld
 			return nil
 		}
@@ -147,7 +173,7 @@ func (c *Call) settle([]Record) error {
 		c.learnSecrets()
 	}
 	if reads && passed && c.unreadable == nil && !c.undecoded {
-		c.typed.vouches()
+		c.vouch()
 	}
 	if c.reg.explains && !r.alone && !c.unrecorded {
 		c.sight()
@@ -162,6 +188,26 @@ func (c *Call) settle([]Record) error {
 	}
 	outcome = c.outcome
 	return nil
+}
+
+// ensured reports whether every postcondition holds.
+func (c *Call) ensured() (passed bool) {
+	passed = true
+	for i, e := range c.tool.ensures {
+		holds, err := false, c.unreadable
+		if err == nil {
+			holds, err = c.typed.ensure(c, i)
+		}
+		if holds && err == nil {
+			continue
+		}
+		if passed = false; !c.deny(e.Enforcement, CodePostcondition, e.id, e.reason) {
+			// The error may quote keys of the result, so the model is not shown it.
+			c.refusal.cause = err
+			break
+		}
+	}
+	return passed
 }
 
 // sight keeps what the model is about to read, to explain later asks.

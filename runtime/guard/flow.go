@@ -138,6 +138,17 @@ func (r *run) label(t *tool, failed bool) {
 	r.secrecy = max(r.secrecy, t.Secrecy)
 }
 
+// vouch remembers the values that a result stands behind.
+func (c *Call) vouch() {
+	for i, kind := range c.tool.vouches {
+		if values, err := c.typed.vouch(c, i); err == nil {
+			for _, value := range values {
+				c.run.vouched.Add(c.reg.grant(kind, value))
+			}
+		}
+	}
+}
+
 // learnSecrets remembers the secret fields of a result. If they cannot be told
 // from the rest, anything may be secret from now on.
 func (c *Call) learnSecrets() {

@@ -28,7 +28,7 @@ func (r *Registry) Admit(ctx context.Context, name string, args []byte) (*Pass, 
 	if err != nil {
 		return nil, err
 	}
-	p := &Pass{call: c, run: c.run, tool: c.tool, body: c.typed.detachedBody}
+	p := &Pass{call: c, run: c.run, tool: c.tool, body: c.detachedBody}
 	p.secrets = len(c.note().secrets.Known) > 0 || slices.ContainsFunc(c.values.list, func(v value) bool { return c.tool.Marks[v.mark].Secret })
 	if c.tool.external {
 		p.body = func(ctx context.Context) ([]byte, error) { return r.dispatch(name)(ctx, c.forwarded()) }

@@ -34,6 +34,20 @@ func rateMeter(t *tool) *meter {
 	return &meter{t.Name, -1, most, ledger.One, PerPrincipal, t.RateWindow}
 }
 
+func wholeAmount(n int64, err error) (ledger.Amount, error) {
+	if err != nil {
+		return ledger.Amount{}, err
+	}
+	return ledger.FromInt(n)
+}
+
+func decimalAmount(n float64, err error) (ledger.Amount, error) {
+	if err != nil {
+		return ledger.Amount{}, err
+	}
+	return ledger.FromFloat(n)
+}
+
 func ledgerIn(r *Record) *ledger.Ledger { return (*ledger.Ledger)(&r.Value) }
 
 // ledgerOf returns a meter's ledger: the run's own, or else the first of the
@@ -65,7 +79,7 @@ func (c *Call) affordable(records []Record) bool {
 		if m.index >= 0 && c.undecoded {
 			amount = ledger.Amount{}
 		} else if m.index >= 0 {
-			amount, err = c.typed.amount(i)
+			amount, err = c.typed.amount(c, i)
 		}
 		c.amounts[i] = amount
 		if err != nil {

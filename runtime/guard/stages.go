@@ -96,8 +96,10 @@ func (c *Call) byRules() bool {
 	if c.undecoded {
 		return true
 	}
-	if !c.typed.rules() {
-		return false
+	for i := range c.tool.rules {
+		if fires, err := c.typed.rule(c, i); (fires || err != nil) && !c.fire(&c.tool.rules[i], err) {
+			return false
+		}
 	}
 	if c.tool.Approval {
 		c.ask(c.tool.Enforcement, Ask{Code: CodeRule, Rule: "approval", Reason: "Every call of this tool needs approval."})
@@ -110,6 +112,18 @@ func (c *Call) byRules() bool {
 		return false
 	}
 	return c.raise(CodeRule, c.objections)
+}
+
+// fire acts on a rule that is true, or that could not be evaluated.
+func (c *Call) fire(rule *clause, err error) bool {
+	switch {
+	case err != nil:
+		return c.deny(rule.Enforcement, CodeRule, rule.id, "The rule cannot be evaluated on this call: "+err.Error()+".")
+	case rule.ask:
+		c.ask(rule.Enforcement, Ask{Code: CodeRule, Rule: rule.id, Reason: rule.reason})
+		return true
+	}
+	return c.deny(rule.Enforcement, CodeRule, rule.id, rule.reason)
 }
 
 // consult runs what may read files or call the application.
@@ -125,7 +139,14 @@ func (c *Call) consult() {
 			}
 		}
 	}
-	c.typed.checks()
+	for i, name := range c.tool.checks {
+		if err := c.typed.check(c.ctx, i); err != nil {
+			c.objections = append(c.objections, objection{rule: name, reason: c.scrub(err.Error())})
+			if !c.tool.Observe {
+				return
+			}
+		}
+	}
 }
 
 func (c *Call) raise(code Code, objections []objection) bool {

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"sync"
 	"sync/atomic"
 )
@@ -14,7 +15,11 @@ type tool struct {
 	index    int
 	pattern  bool
 	external bool
-	frames   sync.Pool // of *Call
+	calls    sync.Pool // of *Call, so that an allowed call allocates nothing
+
+	rules, ensures []clause
+	checks         []string // by name
+	vouches        []string // by kind
 
 	after, notAfter []order
 	// grants and forbids are the keys that other tools' after and not_after read.
@@ -38,6 +43,29 @@ type tool struct {
 	ordered, traced, limited bool
 
 	running atomic.Int64
+}
+
+// A clause is a rule or a postcondition, less its expression.
+type clause struct {
+	id, reason string
+	ask        bool
+	Enforcement
+}
+
+// add puts a tool in the registry, unless that is open.
+func (r *Registry) add(t *tool, blank typed) bool {
+	if r.open.Load() {
+		return false
+	}
+	t.index, t.consults = len(r.tools), len(t.checks) > 0
+	t.readsResult = len(t.ensures)+len(t.vouches) > 0 || t.hidesResult
+	t.enforces = slices.ContainsFunc(slices.Concat(t.rules, t.ensures), func(c clause) bool { return !c.Observe })
+	t.calls.New = func() any { return newCall(r, t, blank.fork()) }
+	if t.pattern = strings.Contains(t.Name, "*"); t.pattern {
+		r.patterns = append(r.patterns, t)
+	}
+	r.tools, r.byName[t.Name] = append(r.tools, t), t
+	return true
 }
 
 type order struct {

@@ -134,8 +134,10 @@ func (e *emitter) tool(t *policy.Tool, keys []string) jen.Code {
 	l.list("Ensures", guard("Ensure").Add(typeArgs(t.Tool)), each(t.Ensures, func(r policy.Rule) jen.Code { return e.rule(t, r, "Holds") }))
 	l.list("Vouches", guard("Vouch").Add(typeArgs(t.Tool)), each(t.Vouches, func(v policy.Named) jen.Code { return e.named(t, v, "Kind", "Values") }))
 
-	declared := guard("Tool").Add(typeArgs(t.Tool))
-	return jen.Func().Id(declarer(t.Tool)).Params(e.scope(true)...).Add(declared).Block(jen.Return(declared.Clone().Add(lines(l))))
+	// Bind is called here and not in New, whose frame would otherwise hold every
+	// declaration, which takes the compiler quadratic time.
+	bind := guard("Bind").Call(jen.Id("r"), guard("Tool").Add(typeArgs(t.Tool)).Add(lines(l)))
+	return jen.Func().Id(declarer(t.Tool)).Params(e.scope(true)...).Op("*").Add(guard("Bound")).Add(typeArgs(t.Tool)).Block(jen.Return(bind))
 }
 
 func spec(t *policy.Tool, marks []jen.Code) (l literal) {

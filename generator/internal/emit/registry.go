@@ -153,7 +153,7 @@ func (e *emitter) constructor() jen.Code {
 			}
 			g.Id("t").Op(":=").Op("&").Id("Tools").Values()
 			for _, t := range e.reg.Tools {
-				bind := guard("Bind").Call(jen.Id("r"), jen.Id(declarer(t)).Call(e.scope(false)...))
+				bind := jen.Id(declarer(t)).Call(e.scope(false)...)
 				if t.Typed() {
 					bind = jen.Id("t").Dot(field(t)).Op("=").Add(bind)
 				}
@@ -171,15 +171,16 @@ func (e *emitter) constructor() jen.Code {
 
 // scope is what a tool's declaration is given: as parameters, or as arguments.
 func (e *emitter) scope(typed bool) []jen.Code {
-	h, params := jen.Id("h"), jen.Id("params")
+	r, h, params := jen.Id("r"), jen.Id("h"), jen.Id("params")
 	if typed {
+		r.Op("*").Add(guard("Registry"))
 		h.Id("Handlers")
 		params.Op("*").Id("Params")
 	}
 	if e.reg.Params == nil {
-		return []jen.Code{h}
+		return []jen.Code{r, h}
 	}
-	return []jen.Code{h, params}
+	return []jen.Code{r, h, params}
 }
 
 func wrapper(t *model.Tool) jen.Code {
