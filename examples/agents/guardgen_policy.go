@@ -22,8 +22,8 @@ func guardPolicy() guard.Policy {
 	}
 }
 
-func guardExternalCalculator(h Handlers) guard.Tool[guardCalculatorArgs, any] {
-	return guard.Tool[guardCalculatorArgs, any]{
+func guardExternalCalculator(r *guard.Registry, h Handlers) *guard.Bound[guardCalculatorArgs, any] {
+	return guard.Bind(r, guard.Tool[guardCalculatorArgs, any]{
 		Spec: guard.Spec{
 			Name:   "calculator",
 			Effect: guard.Read,
@@ -32,11 +32,11 @@ func guardExternalCalculator(h Handlers) guard.Tool[guardCalculatorArgs, any] {
 		Decode:   guardDecodeguardCalculatorArgs,
 		Validate: guardValidateguardCalculatorArgs,
 		Encode:   guardEncodeguardCalculatorArgs,
-	}
+	})
 }
 
-func guardToolCrash(h Handlers) guard.Tool[struct{}, string] {
-	return guard.Tool[struct{}, string]{
+func guardToolCrash(r *guard.Registry, h Handlers) *guard.Bound[struct{}, string] {
+	return guard.Bind(r, guard.Tool[struct{}, string]{
 		Spec: guard.Spec{
 			Name:        "crash",
 			Description: "Crash panics.",
@@ -50,11 +50,11 @@ func guardToolCrash(h Handlers) guard.Tool[struct{}, string] {
 			return conformance.Crash(ctx)
 		},
 		EncodeResult: codec.WriteString[string],
-	}
+	})
 }
 
-func guardExternalDelegate(h Handlers) guard.Tool[guardDelegateArgs, any] {
-	return guard.Tool[guardDelegateArgs, any]{
+func guardExternalDelegate(r *guard.Registry, h Handlers) *guard.Bound[guardDelegateArgs, any] {
+	return guard.Bind(r, guard.Tool[guardDelegateArgs, any]{
 		Spec: guard.Spec{
 			Name:     "delegate",
 			Effect:   guard.Write,
@@ -66,11 +66,11 @@ func guardExternalDelegate(h Handlers) guard.Tool[guardDelegateArgs, any] {
 		Decode:   guardDecodeguardDelegateArgs,
 		Validate: guardValidateguardDelegateArgs,
 		Encode:   guardEncodeguardDelegateArgs,
-	}
+	})
 }
 
-func guardExternalLook(h Handlers) guard.Tool[guardLookArgs, any] {
-	return guard.Tool[guardLookArgs, any]{
+func guardExternalLook(r *guard.Registry, h Handlers) *guard.Bound[guardLookArgs, any] {
+	return guard.Bind(r, guard.Tool[guardLookArgs, any]{
 		Spec: guard.Spec{
 			Name:   "look*",
 			Effect: guard.Read,
@@ -98,11 +98,11 @@ func guardExternalLook(h Handlers) guard.Tool[guardLookArgs, any] {
 				},
 			},
 		},
-	}
+	})
 }
 
-func guardToolPay(h Handlers) guard.Tool[conformance.Payment, string] {
-	return guard.Tool[conformance.Payment, string]{
+func guardToolPay(r *guard.Registry, h Handlers) *guard.Bound[conformance.Payment, string] {
+	return guard.Bind(r, guard.Tool[conformance.Payment, string]{
 		Spec: guard.Spec{
 			Name:        "pay",
 			Description: "Pay sends money.",
@@ -144,11 +144,11 @@ func guardToolPay(h Handlers) guard.Tool[conformance.Payment, string] {
 		},
 		Body:         conformance.Pay,
 		EncodeResult: codec.WriteString[string],
-	}
+	})
 }
 
-func guardExternalReport(h Handlers) guard.Tool[guardReportArgs, string] {
-	return guard.Tool[guardReportArgs, string]{
+func guardExternalReport(r *guard.Registry, h Handlers) *guard.Bound[guardReportArgs, string] {
+	return guard.Bind(r, guard.Tool[guardReportArgs, string]{
 		Spec: guard.Spec{
 			Name:        "report",
 			Effect:      guard.Read,
@@ -169,11 +169,11 @@ func guardExternalReport(h Handlers) guard.Tool[guardReportArgs, string] {
 				},
 			},
 		},
-	}
+	})
 }
 
-func guardExternalStall(h Handlers) guard.Tool[guardStallArgs, any] {
-	return guard.Tool[guardStallArgs, any]{
+func guardExternalStall(r *guard.Registry, h Handlers) *guard.Bound[guardStallArgs, any] {
+	return guard.Bind(r, guard.Tool[guardStallArgs, any]{
 		Spec: guard.Spec{
 			Name:    "stall",
 			Effect:  guard.Read,
@@ -183,11 +183,11 @@ func guardExternalStall(h Handlers) guard.Tool[guardStallArgs, any] {
 		Decode:   guardDecodeguardStallArgs,
 		Validate: guardValidateguardStallArgs,
 		Encode:   guardEncodeguardStallArgs,
-	}
+	})
 }
 
-func guardExternalTransferToAgent(h Handlers) guard.Tool[guardTransferToAgentArgs, any] {
-	return guard.Tool[guardTransferToAgentArgs, any]{
+func guardExternalTransferToAgent(r *guard.Registry, h Handlers) *guard.Bound[guardTransferToAgentArgs, any] {
+	return guard.Bind(r, guard.Tool[guardTransferToAgentArgs, any]{
 		Spec: guard.Spec{
 			Name:   "transfer_to_agent",
 			Effect: guard.Write,
@@ -206,11 +206,11 @@ func guardExternalTransferToAgent(h Handlers) guard.Tool[guardTransferToAgentArg
 				},
 			},
 		},
-	}
+	})
 }
 
-func guardToolWipe(h Handlers) guard.Tool[struct{}, string] {
-	return guard.Tool[struct{}, string]{
+func guardToolWipe(r *guard.Registry, h Handlers) *guard.Bound[struct{}, string] {
+	return guard.Bind(r, guard.Tool[struct{}, string]{
 		Spec: guard.Spec{
 			Name:        "wipe",
 			Description: "Wipe erases the ledger.",
@@ -225,5 +225,5 @@ func guardToolWipe(h Handlers) guard.Tool[struct{}, string] {
 			return conformance.Wipe(ctx)
 		},
 		EncodeResult: codec.WriteString[string],
-	}
+	})
 }

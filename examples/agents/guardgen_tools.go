@@ -22,7 +22,7 @@ import (
 const _ = guard.UpgradeGuardgenIfUndefinedV1 // undefined if the runtime is older than this code
 
 // guardHash identifies this policy and its schemas in an audit log.
-const guardHash = "3ae904a1753bd1e0ead52e0ede4f0d65"
+const guardHash = "aef84ac704a6ce885660cce6c7947e58"
 
 // Handlers is what the program implements. The build fails while a method is missing.
 type Handlers interface{}
@@ -42,15 +42,15 @@ type guardHandle = guard.Handle
 func New(h Handlers, opts ...guard.Option) (*Tools, error) {
 	r := guard.NewRegistry(guardPolicy(), opts...)
 	t := &Tools{}
-	guard.Bind(r, guardExternalCalculator(h))
-	t.toolCrash = guard.Bind(r, guardToolCrash(h))
-	guard.Bind(r, guardExternalDelegate(h))
-	guard.Bind(r, guardExternalLook(h))
-	t.toolPay = guard.Bind(r, guardToolPay(h))
-	guard.Bind(r, guardExternalReport(h))
-	guard.Bind(r, guardExternalStall(h))
-	guard.Bind(r, guardExternalTransferToAgent(h))
-	t.toolWipe = guard.Bind(r, guardToolWipe(h))
+	guardExternalCalculator(r, h)
+	t.toolCrash = guardToolCrash(r, h)
+	guardExternalDelegate(r, h)
+	guardExternalLook(r, h)
+	t.toolPay = guardToolPay(r, h)
+	guardExternalReport(r, h)
+	guardExternalStall(r, h)
+	guardExternalTransferToAgent(r, h)
+	t.toolWipe = guardToolWipe(r, h)
 	handle, err := r.Open()
 	if err != nil {
 		return nil, err

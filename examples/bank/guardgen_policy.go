@@ -25,8 +25,8 @@ func guardPolicy() guard.Policy {
 	}
 }
 
-func guardToolFreezeAccount(h Handlers, params *Params) guard.Tool[FreezeAccountArgs, string] {
-	return guard.Tool[FreezeAccountArgs, string]{
+func guardToolFreezeAccount(r *guard.Registry, h Handlers, params *Params) *guard.Bound[FreezeAccountArgs, string] {
+	return guard.Bind(r, guard.Tool[FreezeAccountArgs, string]{
 		Spec: guard.Spec{
 			Name:        "freeze_account",
 			Description: "Stop all payments from the account.",
@@ -42,11 +42,11 @@ func guardToolFreezeAccount(h Handlers, params *Params) guard.Tool[FreezeAccount
 		Encode:       guardEncodeFreezeAccountArgs,
 		Body:         h.FreezeAccount,
 		EncodeResult: codec.WriteString[string],
-	}
+	})
 }
 
-func guardToolGetBalance(h Handlers, params *Params) guard.Tool[GetBalanceArgs, GetBalanceResult] {
-	return guard.Tool[GetBalanceArgs, GetBalanceResult]{
+func guardToolGetBalance(r *guard.Registry, h Handlers, params *Params) *guard.Bound[GetBalanceArgs, GetBalanceResult] {
+	return guard.Bind(r, guard.Tool[GetBalanceArgs, GetBalanceResult]{
 		Spec: guard.Spec{
 			Name:        "get_balance",
 			Description: "Show the account's balance.",
@@ -60,11 +60,11 @@ func guardToolGetBalance(h Handlers, params *Params) guard.Tool[GetBalanceArgs, 
 		Encode:       guardEncodeGetBalanceArgs,
 		Body:         h.GetBalance,
 		EncodeResult: guardEncodeGetBalanceResult,
-	}
+	})
 }
 
-func guardToolGetPayees(h Handlers, params *Params) guard.Tool[GetPayeesArgs, []GetPayeesResultItem] {
-	return guard.Tool[GetPayeesArgs, []GetPayeesResultItem]{
+func guardToolGetPayees(r *guard.Registry, h Handlers, params *Params) *guard.Bound[GetPayeesArgs, []GetPayeesResultItem] {
+	return guard.Bind(r, guard.Tool[GetPayeesArgs, []GetPayeesResultItem]{
 		Spec: guard.Spec{
 			Name:        "get_payees",
 			Description: "List the saved payees.",
@@ -92,11 +92,11 @@ func guardToolGetPayees(h Handlers, params *Params) guard.Tool[GetPayeesArgs, []
 				},
 			},
 		},
-	}
+	})
 }
 
-func guardToolSaveStatement(h Handlers, params *Params) guard.Tool[SaveStatementArgs, string] {
-	return guard.Tool[SaveStatementArgs, string]{
+func guardToolSaveStatement(r *guard.Registry, h Handlers, params *Params) *guard.Bound[SaveStatementArgs, string] {
+	return guard.Bind(r, guard.Tool[SaveStatementArgs, string]{
 		Spec: guard.Spec{
 			Name:        "save_statement",
 			Description: "Write the account's statement to a file.",
@@ -117,11 +117,11 @@ func guardToolSaveStatement(h Handlers, params *Params) guard.Tool[SaveStatement
 		Marked:       []func(*guard.Values, *SaveStatementArgs){guardToolSaveStatement_Marks},
 		Body:         h.SaveStatement,
 		EncodeResult: codec.WriteString[string],
-	}
+	})
 }
 
-func guardToolSendMoney(h Handlers, params *Params) guard.Tool[SendMoneyArgs, SendMoneyResult] {
-	return guard.Tool[SendMoneyArgs, SendMoneyResult]{
+func guardToolSendMoney(r *guard.Registry, h Handlers, params *Params) *guard.Bound[SendMoneyArgs, SendMoneyResult] {
+	return guard.Bind(r, guard.Tool[SendMoneyArgs, SendMoneyResult]{
 		Spec: guard.Spec{
 			Name:        "send_money",
 			Description: "Transfer money to an account.",
@@ -215,11 +215,11 @@ func guardToolSendMoney(h Handlers, params *Params) guard.Tool[SendMoneyArgs, Se
 				},
 			},
 		},
-	}
+	})
 }
 
-func guardToolSetAlertURL(h Handlers, params *Params) guard.Tool[SetAlertURLArgs, string] {
-	return guard.Tool[SetAlertURLArgs, string]{
+func guardToolSetAlertURL(r *guard.Registry, h Handlers, params *Params) *guard.Bound[SetAlertURLArgs, string] {
+	return guard.Bind(r, guard.Tool[SetAlertURLArgs, string]{
 		Spec: guard.Spec{
 			Name:        "set_alert_url",
 			Description: "Choose where alerts about the account are posted.",
@@ -238,7 +238,7 @@ func guardToolSetAlertURL(h Handlers, params *Params) guard.Tool[SetAlertURLArgs
 		Marked:       []func(*guard.Values, *SetAlertURLArgs){guardToolSetAlertURL_Marks},
 		Body:         h.SetAlertURL,
 		EncodeResult: codec.WriteString[string],
-	}
+	})
 }
 
 func guardParams(r *guard.Registry) (*Params, error) {

@@ -19,7 +19,7 @@ import (
 const _ = guard.UpgradeGuardgenIfUndefinedV1 // undefined if the runtime is older than this code
 
 // guardHash identifies this policy and its schemas in an audit log.
-const guardHash = "2469c22129b7754a4a0a3f0dda4ef8ee"
+const guardHash = "c21eb618ee793dbd70e1e4318029f341"
 
 // Handlers is what the program implements. The build fails while a method is missing.
 type Handlers interface {
@@ -76,12 +76,12 @@ func New(h Handlers, opts ...guard.Option) (*Tools, error) {
 		return nil, err
 	}
 	t := &Tools{}
-	t.toolFreezeAccount = guard.Bind(r, guardToolFreezeAccount(h, params))
-	t.toolGetBalance = guard.Bind(r, guardToolGetBalance(h, params))
-	t.toolGetPayees = guard.Bind(r, guardToolGetPayees(h, params))
-	t.toolSaveStatement = guard.Bind(r, guardToolSaveStatement(h, params))
-	t.toolSendMoney = guard.Bind(r, guardToolSendMoney(h, params))
-	t.toolSetAlertURL = guard.Bind(r, guardToolSetAlertURL(h, params))
+	t.toolFreezeAccount = guardToolFreezeAccount(r, h, params)
+	t.toolGetBalance = guardToolGetBalance(r, h, params)
+	t.toolGetPayees = guardToolGetPayees(r, h, params)
+	t.toolSaveStatement = guardToolSaveStatement(r, h, params)
+	t.toolSendMoney = guardToolSendMoney(r, h, params)
+	t.toolSetAlertURL = guardToolSetAlertURL(r, h, params)
 	handle, err := r.Open()
 	if err != nil {
 		return nil, err

@@ -26,7 +26,7 @@ const (
 	byHand = "by hand"
 )
 
-func race(c contenders) map[string]float64 { return measure.Medians(201, 2*time.Millisecond, c) }
+func race(c contenders) map[string]float64 { return measure.Medians(1001, 300*time.Microsecond, c) }
 
 func allowed(v byhand.Verdict) {
 	if v != byhand.Allow {

@@ -26,12 +26,16 @@ var groups = []struct {
 	rows func() []row
 }{
 	{"typed", typedCalls}, {"json", jsonCalls}, {"large", largeArguments}, {"long", longRun},
-	{"cores", twoCores}, {"mcp", mcpCalls}, {"scale", largeRegistries},
+	{"cores", twoCores}, {"mcp", mcpCalls}, {"gateway", gatewayCalls}, {"scale", largeRegistries},
 }
 
 func main() {
 	chart := flag.String("chart", "", "also draw the ratios into this SVG file")
-	flag.Parse()
+	role := flag.String("serve", "", "for the benchmark's own use: be its upstream or its proxy, on stdio")
+	if flag.Parse(); *role != "" {
+		serve(*role)
+		return
+	}
 	if err := agree(); err != nil {
 		log.Fatal(err)
 	}

@@ -14,15 +14,18 @@ import (
 
 var impl = &mcp.Implementation{Name: "bench"}
 
-func connect(server *mcp.Server) *mcp.ClientSession {
-	serverEnd, clientEnd := mcp.NewInMemoryTransports()
-	must(server.Connect(context.Background(), serverEnd, nil))
-	return must(mcp.NewClient(impl, nil).Connect(context.Background(), clientEnd, nil))
+func connect(transport mcp.Transport) *mcp.ClientSession {
+	return must(mcp.NewClient(impl, nil).Connect(context.Background(), transport, nil))
 }
 
-// paying times whole round trips of a client, in memory.
-func paying(server *mcp.Server) measure.Contender {
-	client := connect(server)
+func inMemory(server *mcp.Server) *mcp.ClientSession {
+	serverEnd, clientEnd := mcp.NewInMemoryTransports()
+	must(server.Connect(context.Background(), serverEnd, nil))
+	return connect(clientEnd)
+}
+
+// paying times a client's whole round trips.
+func paying(client *mcp.ClientSession) measure.Contender {
 	return measure.Loop(func(i int) {
 		params := &mcp.CallToolParams{Name: "send_money", Arguments: json.RawMessage(payments[i%len(payments)].json)}
 		if result := must(client.CallTool(context.Background(), params)); result.IsError {
@@ -42,6 +45,6 @@ func genericServer(schema json.RawMessage) *mcp.Server {
 
 func mcpCalls() []row {
 	tools := must(pay.New(pay.Empty{}, guard.WithRunInfo(treasurer)))
-	times := race(contenders{us: paying(pay.NewMCPServer(tools, impl, nil)), "generic": paying(genericServer(schemaOf(tools)))})
+	times := race(contenders{us: paying(inMemory(pay.NewMCPServer(tools, impl, nil))), "generic": paying(inMemory(genericServer(schemaOf(tools))))})
 	return []row{{measure: "Guarded MCP call", against: "go-sdk's generic AddTool", ours: times[us], theirs: times["generic"], must: 1}}
 }

@@ -51,21 +51,25 @@ func calling(tools guard.Tools, err error) measure.Contender {
 }
 
 func main() {
-	times := measure.Medians(201, 2*time.Millisecond, map[string]measure.Contender{
+	times := measure.Medians(1001, 300*time.Microsecond, map[string]measure.Contender{
 		"10": calling(tools10.New(tools10.Empty{})), "1000": calling(tools1000.New(tools1000.Empty{})),
 	})
 	fmt.Println(times["1000"], times["10"])
 }
 `
 
-// A scale is a module, outside the checkout, with registries of several sizes.
+// A scale is a module outside the checkout, with the command built into it.
 type scale struct{ dir string }
 
 func newScale() scale {
 	s, here := scale{must(os.MkdirTemp("", "guardgen-bench"))}, must(os.Getwd())
-	run(here, "go", "build", "-o", s.path("stringer"), "golang.org/x/tools/cmd/stringer")
 	run(filepath.Join(here, "..", ".."), "go", "build", "-o", s.path("guardgen"), "./cmd/guardgen")
 	s.write("go.mod", fmt.Sprintf("module scale\n\ngo 1.26.0\n\nrequire github.com/guardgen/guardgen v0.0.0\n\nreplace github.com/guardgen/guardgen => %q\n", filepath.Join(here, "..", "..")))
+	return s
+}
+
+func (s scale) addRegistries() {
+	run(".", "go", "build", "-o", s.path("stringer"), "golang.org/x/tools/cmd/stringer")
 	s.write("measure/measure.go", string(must(os.ReadFile("measure/measure.go"))))
 	s.write("main.go", strings.Replace(scaleMain, "github.com/guardgen/guardgen/examples/bench", "scale", 1))
 	for _, size := range []int{10, 100, 1000} {
@@ -80,7 +84,6 @@ func newScale() scale {
 		s.write(pkg+"/empty.go", code.String())
 		run(s.path(pkg), s.path("guardgen"), "generate")
 	}
-	return s
 }
 
 func (s scale) path(name string) string { return filepath.Join(s.dir, filepath.FromSlash(name)) }
@@ -103,6 +106,7 @@ func run(dir, program string, args ...string) (*os.ProcessState, string) {
 func largeRegistries() []row {
 	s := newScale()
 	defer os.RemoveAll(s.dir)
+	s.addRegistries()
 
 	call := row{measure: "Call among 1,000 tools", against: "among 10", must: 1.3}
 	_, out := run(s.dir, "go", "run", ".")

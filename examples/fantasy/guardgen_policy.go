@@ -22,8 +22,8 @@ func guardPolicy() guard.Policy {
 	}
 }
 
-func guardToolCrash(h Handlers) guard.Tool[struct{}, string] {
-	return guard.Tool[struct{}, string]{
+func guardToolCrash(r *guard.Registry, h Handlers) *guard.Bound[struct{}, string] {
+	return guard.Bind(r, guard.Tool[struct{}, string]{
 		Spec: guard.Spec{
 			Name:        "crash",
 			Description: "Crash panics.",
@@ -37,11 +37,11 @@ func guardToolCrash(h Handlers) guard.Tool[struct{}, string] {
 			return conformance.Crash(ctx)
 		},
 		EncodeResult: codec.WriteString[string],
-	}
+	})
 }
 
-func guardExternalDelegate(h Handlers) guard.Tool[guardDelegateArgs, any] {
-	return guard.Tool[guardDelegateArgs, any]{
+func guardExternalDelegate(r *guard.Registry, h Handlers) *guard.Bound[guardDelegateArgs, any] {
+	return guard.Bind(r, guard.Tool[guardDelegateArgs, any]{
 		Spec: guard.Spec{
 			Name:     "delegate",
 			Effect:   guard.Write,
@@ -53,11 +53,11 @@ func guardExternalDelegate(h Handlers) guard.Tool[guardDelegateArgs, any] {
 		Decode:   guardDecodeguardDelegateArgs,
 		Validate: guardValidateguardDelegateArgs,
 		Encode:   guardEncodeguardDelegateArgs,
-	}
+	})
 }
 
-func guardExternalLook(h Handlers) guard.Tool[guardLookArgs, any] {
-	return guard.Tool[guardLookArgs, any]{
+func guardExternalLook(r *guard.Registry, h Handlers) *guard.Bound[guardLookArgs, any] {
+	return guard.Bind(r, guard.Tool[guardLookArgs, any]{
 		Spec: guard.Spec{
 			Name:   "look*",
 			Effect: guard.Read,
@@ -85,11 +85,11 @@ func guardExternalLook(h Handlers) guard.Tool[guardLookArgs, any] {
 				},
 			},
 		},
-	}
+	})
 }
 
-func guardToolPay(h Handlers) guard.Tool[conformance.Payment, string] {
-	return guard.Tool[conformance.Payment, string]{
+func guardToolPay(r *guard.Registry, h Handlers) *guard.Bound[conformance.Payment, string] {
+	return guard.Bind(r, guard.Tool[conformance.Payment, string]{
 		Spec: guard.Spec{
 			Name:        "pay",
 			Description: "Pay sends money.",
@@ -131,11 +131,11 @@ func guardToolPay(h Handlers) guard.Tool[conformance.Payment, string] {
 		},
 		Body:         conformance.Pay,
 		EncodeResult: codec.WriteString[string],
-	}
+	})
 }
 
-func guardExternalReport(h Handlers) guard.Tool[guardReportArgs, string] {
-	return guard.Tool[guardReportArgs, string]{
+func guardExternalReport(r *guard.Registry, h Handlers) *guard.Bound[guardReportArgs, string] {
+	return guard.Bind(r, guard.Tool[guardReportArgs, string]{
 		Spec: guard.Spec{
 			Name:        "report",
 			Effect:      guard.Read,
@@ -156,11 +156,11 @@ func guardExternalReport(h Handlers) guard.Tool[guardReportArgs, string] {
 				},
 			},
 		},
-	}
+	})
 }
 
-func guardExternalStall(h Handlers) guard.Tool[guardStallArgs, any] {
-	return guard.Tool[guardStallArgs, any]{
+func guardExternalStall(r *guard.Registry, h Handlers) *guard.Bound[guardStallArgs, any] {
+	return guard.Bind(r, guard.Tool[guardStallArgs, any]{
 		Spec: guard.Spec{
 			Name:    "stall",
 			Effect:  guard.Read,
@@ -170,11 +170,11 @@ func guardExternalStall(h Handlers) guard.Tool[guardStallArgs, any] {
 		Decode:   guardDecodeguardStallArgs,
 		Validate: guardValidateguardStallArgs,
 		Encode:   guardEncodeguardStallArgs,
-	}
+	})
 }
 
-func guardToolWipe(h Handlers) guard.Tool[struct{}, string] {
-	return guard.Tool[struct{}, string]{
+func guardToolWipe(r *guard.Registry, h Handlers) *guard.Bound[struct{}, string] {
+	return guard.Bind(r, guard.Tool[struct{}, string]{
 		Spec: guard.Spec{
 			Name:        "wipe",
 			Description: "Wipe erases the ledger.",
@@ -189,5 +189,5 @@ func guardToolWipe(h Handlers) guard.Tool[struct{}, string] {
 			return conformance.Wipe(ctx)
 		},
 		EncodeResult: codec.WriteString[string],
-	}
+	})
 }

@@ -97,11 +97,6 @@ func (g guardGateway) middleware(next mcp.MethodHandler) mcp.MethodHandler {
 			if err := g.Check(ctx, p.Name); err != nil {
 				return guardGatewayComplete(req, guardGatewayError(err))
 			}
-			result, err := next(ctx, method, req)
-			if refused, ok := result.(*mcp.CallToolResult); ok && err == nil && refused.IsError {
-				return guardGatewayComplete(req, refused)
-			}
-			return result, err
 		case *mcp.ListResourcesParams:
 			return guardGatewayForward(ctx, g, req, gateway.Resources, session.ListResources, &mcp.ListResourcesParams{Cursor: guardGatewayOr(p).Cursor})
 		case *mcp.ListResourceTemplatesParams:

@@ -14,8 +14,8 @@ func guardPolicy() guard.Policy {
 	}
 }
 
-func guardToolCreateDirectory(h Handlers) guard.Tool[CreateDirectoryArgs, CreateDirectoryResult] {
-	return guard.Tool[CreateDirectoryArgs, CreateDirectoryResult]{
+func guardToolCreateDirectory(r *guard.Registry, h Handlers) *guard.Bound[CreateDirectoryArgs, CreateDirectoryResult] {
+	return guard.Bind(r, guard.Tool[CreateDirectoryArgs, CreateDirectoryResult]{
 		Spec: guard.Spec{
 			Name:        "create_directory",
 			Description: "Create a new directory or ensure a directory exists. Can create multiple nested directories in one operation. If the directory already exists, this operation will succeed silently. Perfect for setting up directory structures for projects or ensuring required paths exist. Only works within allowed directories.",
@@ -32,11 +32,11 @@ func guardToolCreateDirectory(h Handlers) guard.Tool[CreateDirectoryArgs, Create
 		Encode:       guardEncodeCreateDirectoryArgs,
 		Marked:       []func(*guard.Values, *CreateDirectoryArgs){guardToolCreateDirectory_Marks},
 		DecodeResult: guardDecodeCreateDirectoryResult,
-	}
+	})
 }
 
-func guardToolDirectoryTree(h Handlers) guard.Tool[DirectoryTreeArgs, DirectoryTreeResult] {
-	return guard.Tool[DirectoryTreeArgs, DirectoryTreeResult]{
+func guardToolDirectoryTree(r *guard.Registry, h Handlers) *guard.Bound[DirectoryTreeArgs, DirectoryTreeResult] {
+	return guard.Bind(r, guard.Tool[DirectoryTreeArgs, DirectoryTreeResult]{
 		Spec: guard.Spec{
 			Name:        "directory_tree",
 			Description: "Get a recursive tree view of files and directories as a JSON structure. Each entry includes 'name', 'type' (file/directory), and 'children' for directories. Files have no children array, while directories always have a children array (which may be empty). The output is formatted with 2-space indentation for readability. Only works within allowed directories.",
@@ -47,11 +47,11 @@ func guardToolDirectoryTree(h Handlers) guard.Tool[DirectoryTreeArgs, DirectoryT
 		Validate:     guardValidateDirectoryTreeArgs,
 		Encode:       guardEncodeDirectoryTreeArgs,
 		DecodeResult: guardDecodeDirectoryTreeResult,
-	}
+	})
 }
 
-func guardToolEditFile(h Handlers) guard.Tool[EditFileArgs, EditFileResult] {
-	return guard.Tool[EditFileArgs, EditFileResult]{
+func guardToolEditFile(r *guard.Registry, h Handlers) *guard.Bound[EditFileArgs, EditFileResult] {
+	return guard.Bind(r, guard.Tool[EditFileArgs, EditFileResult]{
 		Spec: guard.Spec{
 			Name:        "edit_file",
 			Description: "Make line-based edits to a text file. Each edit replaces exact line sequences with new content. Returns a git-style diff showing the changes made. Only works within allowed directories.",
@@ -68,11 +68,11 @@ func guardToolEditFile(h Handlers) guard.Tool[EditFileArgs, EditFileResult] {
 		Encode:       guardEncodeEditFileArgs,
 		Marked:       []func(*guard.Values, *EditFileArgs){guardToolEditFile_Marks},
 		DecodeResult: guardDecodeEditFileResult,
-	}
+	})
 }
 
-func guardToolGetFileInfo(h Handlers) guard.Tool[GetFileInfoArgs, GetFileInfoResult] {
-	return guard.Tool[GetFileInfoArgs, GetFileInfoResult]{
+func guardToolGetFileInfo(r *guard.Registry, h Handlers) *guard.Bound[GetFileInfoArgs, GetFileInfoResult] {
+	return guard.Bind(r, guard.Tool[GetFileInfoArgs, GetFileInfoResult]{
 		Spec: guard.Spec{
 			Name:        "get_file_info",
 			Description: "Retrieve detailed metadata about a file or directory. Returns comprehensive information including size, creation time, last modified time, permissions, and type. This tool is perfect for understanding file characteristics without reading the actual content. Only works within allowed directories.",
@@ -83,11 +83,11 @@ func guardToolGetFileInfo(h Handlers) guard.Tool[GetFileInfoArgs, GetFileInfoRes
 		Validate:     guardValidateGetFileInfoArgs,
 		Encode:       guardEncodeGetFileInfoArgs,
 		DecodeResult: guardDecodeGetFileInfoResult,
-	}
+	})
 }
 
-func guardToolListAllowedDirectories(h Handlers) guard.Tool[ListAllowedDirectoriesArgs, ListAllowedDirectoriesResult] {
-	return guard.Tool[ListAllowedDirectoriesArgs, ListAllowedDirectoriesResult]{
+func guardToolListAllowedDirectories(r *guard.Registry, h Handlers) *guard.Bound[ListAllowedDirectoriesArgs, ListAllowedDirectoriesResult] {
+	return guard.Bind(r, guard.Tool[ListAllowedDirectoriesArgs, ListAllowedDirectoriesResult]{
 		Spec: guard.Spec{
 			Name:        "list_allowed_directories",
 			Description: "Returns the list of directories that this server is allowed to access. Subdirectories within these allowed directories are also accessible. Use this to understand which directories and their nested paths are available before trying to access files.",
@@ -98,11 +98,11 @@ func guardToolListAllowedDirectories(h Handlers) guard.Tool[ListAllowedDirectori
 		Validate:     guardValidateListAllowedDirectoriesArgs,
 		Encode:       guardEncodeListAllowedDirectoriesArgs,
 		DecodeResult: guardDecodeListAllowedDirectoriesResult,
-	}
+	})
 }
 
-func guardToolListDirectory(h Handlers) guard.Tool[ListDirectoryArgs, ListDirectoryResult] {
-	return guard.Tool[ListDirectoryArgs, ListDirectoryResult]{
+func guardToolListDirectory(r *guard.Registry, h Handlers) *guard.Bound[ListDirectoryArgs, ListDirectoryResult] {
+	return guard.Bind(r, guard.Tool[ListDirectoryArgs, ListDirectoryResult]{
 		Spec: guard.Spec{
 			Name:        "list_directory",
 			Description: "Get a detailed listing of all files and directories in a specified path. Results clearly distinguish between files and directories with [FILE] and [DIR] prefixes. This tool is essential for understanding directory structure and finding specific files within a directory. Only works within allowed directories.",
@@ -113,11 +113,11 @@ func guardToolListDirectory(h Handlers) guard.Tool[ListDirectoryArgs, ListDirect
 		Validate:     guardValidateListDirectoryArgs,
 		Encode:       guardEncodeListDirectoryArgs,
 		DecodeResult: guardDecodeListDirectoryResult,
-	}
+	})
 }
 
-func guardToolListDirectoryWithSizes(h Handlers) guard.Tool[ListDirectoryWithSizesArgs, ListDirectoryWithSizesResult] {
-	return guard.Tool[ListDirectoryWithSizesArgs, ListDirectoryWithSizesResult]{
+func guardToolListDirectoryWithSizes(r *guard.Registry, h Handlers) *guard.Bound[ListDirectoryWithSizesArgs, ListDirectoryWithSizesResult] {
+	return guard.Bind(r, guard.Tool[ListDirectoryWithSizesArgs, ListDirectoryWithSizesResult]{
 		Spec: guard.Spec{
 			Name:        "list_directory_with_sizes",
 			Description: "Get a detailed listing of all files and directories in a specified path, including sizes. Results clearly distinguish between files and directories with [FILE] and [DIR] prefixes. This tool is useful for understanding directory structure and finding specific files within a directory. Only works within allowed directories.",
@@ -128,11 +128,11 @@ func guardToolListDirectoryWithSizes(h Handlers) guard.Tool[ListDirectoryWithSiz
 		Validate:     guardValidateListDirectoryWithSizesArgs,
 		Encode:       guardEncodeListDirectoryWithSizesArgs,
 		DecodeResult: guardDecodeListDirectoryWithSizesResult,
-	}
+	})
 }
 
-func guardToolReadMediaFile(h Handlers) guard.Tool[ReadMediaFileArgs, ReadMediaFileResult] {
-	return guard.Tool[ReadMediaFileArgs, ReadMediaFileResult]{
+func guardToolReadMediaFile(r *guard.Registry, h Handlers) *guard.Bound[ReadMediaFileArgs, ReadMediaFileResult] {
+	return guard.Bind(r, guard.Tool[ReadMediaFileArgs, ReadMediaFileResult]{
 		Spec: guard.Spec{
 			Name:        "read_media_file",
 			Description: "Read a file and return it as a base64-encoded content block with its MIME type. Image and audio files are returned as image/audio content; any other file type is returned as an embedded resource. Only works within allowed directories.",
@@ -143,11 +143,11 @@ func guardToolReadMediaFile(h Handlers) guard.Tool[ReadMediaFileArgs, ReadMediaF
 		Validate:     guardValidateReadMediaFileArgs,
 		Encode:       guardEncodeReadMediaFileArgs,
 		DecodeResult: guardDecodeReadMediaFileResult,
-	}
+	})
 }
 
-func guardToolReadMultipleFiles(h Handlers) guard.Tool[ReadMultipleFilesArgs, ReadMultipleFilesResult] {
-	return guard.Tool[ReadMultipleFilesArgs, ReadMultipleFilesResult]{
+func guardToolReadMultipleFiles(r *guard.Registry, h Handlers) *guard.Bound[ReadMultipleFilesArgs, ReadMultipleFilesResult] {
+	return guard.Bind(r, guard.Tool[ReadMultipleFilesArgs, ReadMultipleFilesResult]{
 		Spec: guard.Spec{
 			Name:        "read_multiple_files",
 			Description: "Read the contents of multiple files simultaneously. This is more efficient than reading files one by one when you need to analyze or compare multiple files. Each file's content is returned with its path as a reference. Failed reads for individual files won't stop the entire operation. Only works within allowed directories.",
@@ -158,11 +158,11 @@ func guardToolReadMultipleFiles(h Handlers) guard.Tool[ReadMultipleFilesArgs, Re
 		Validate:     guardValidateReadMultipleFilesArgs,
 		Encode:       guardEncodeReadMultipleFilesArgs,
 		DecodeResult: guardDecodeReadMultipleFilesResult,
-	}
+	})
 }
 
-func guardToolReadTextFile(h Handlers) guard.Tool[ReadTextFileArgs, ReadTextFileResult] {
-	return guard.Tool[ReadTextFileArgs, ReadTextFileResult]{
+func guardToolReadTextFile(r *guard.Registry, h Handlers) *guard.Bound[ReadTextFileArgs, ReadTextFileResult] {
+	return guard.Bind(r, guard.Tool[ReadTextFileArgs, ReadTextFileResult]{
 		Spec: guard.Spec{
 			Name:        "read_text_file",
 			Description: "Read the complete contents of a file from the file system as text. Handles various text encodings and provides detailed error messages if the file cannot be read. Use this tool when you need to examine the contents of a single file. Use the 'head' parameter to read only the first N lines of a file, or the 'tail' parameter to read only the last N lines of a file. Operates on the file as text regardless of extension. Only works within allowed directories.",
@@ -173,11 +173,11 @@ func guardToolReadTextFile(h Handlers) guard.Tool[ReadTextFileArgs, ReadTextFile
 		Validate:     guardValidateReadTextFileArgs,
 		Encode:       guardEncodeReadTextFileArgs,
 		DecodeResult: guardDecodeReadTextFileResult,
-	}
+	})
 }
 
-func guardToolSearchFiles(h Handlers) guard.Tool[SearchFilesArgs, SearchFilesResult] {
-	return guard.Tool[SearchFilesArgs, SearchFilesResult]{
+func guardToolSearchFiles(r *guard.Registry, h Handlers) *guard.Bound[SearchFilesArgs, SearchFilesResult] {
+	return guard.Bind(r, guard.Tool[SearchFilesArgs, SearchFilesResult]{
 		Spec: guard.Spec{
 			Name:        "search_files",
 			Description: "Recursively search for files and directories matching a pattern. The patterns should be glob-style patterns that match paths relative to the working directory. Use pattern like '*.ext' to match files in current directory, and '**/*.ext' to match files in all subdirectories. Returns full paths to all matching items. Great for finding files when you don't know their exact location. Only searches within allowed directories.",
@@ -188,11 +188,11 @@ func guardToolSearchFiles(h Handlers) guard.Tool[SearchFilesArgs, SearchFilesRes
 		Validate:     guardValidateSearchFilesArgs,
 		Encode:       guardEncodeSearchFilesArgs,
 		DecodeResult: guardDecodeSearchFilesResult,
-	}
+	})
 }
 
-func guardToolWriteFile(h Handlers) guard.Tool[WriteFileArgs, WriteFileResult] {
-	return guard.Tool[WriteFileArgs, WriteFileResult]{
+func guardToolWriteFile(r *guard.Registry, h Handlers) *guard.Bound[WriteFileArgs, WriteFileResult] {
+	return guard.Bind(r, guard.Tool[WriteFileArgs, WriteFileResult]{
 		Spec: guard.Spec{
 			Name:        "write_file",
 			Description: "Create a new file or completely overwrite an existing file with new content. Use with caution as it will overwrite existing files without warning. Handles text content with proper encoding. Only works within allowed directories.",
@@ -209,5 +209,5 @@ func guardToolWriteFile(h Handlers) guard.Tool[WriteFileArgs, WriteFileResult] {
 		Encode:       guardEncodeWriteFileArgs,
 		Marked:       []func(*guard.Values, *WriteFileArgs){guardToolWriteFile_Marks},
 		DecodeResult: guardDecodeWriteFileResult,
-	}
+	})
 }

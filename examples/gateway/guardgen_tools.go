@@ -24,7 +24,7 @@ import (
 const _ = guard.UpgradeGuardgenIfUndefinedV1 // undefined if the runtime is older than this code
 
 // guardHash identifies this policy and its schemas in an audit log.
-const guardHash = "b2fe6a420c6da734e5b661b4bc7a7173"
+const guardHash = "d1bc42a2e6fb7e8219353045eabc9045"
 
 // Handlers is what the program implements. The build fails while a method is missing.
 type Handlers interface{}
@@ -53,18 +53,18 @@ type guardHandle = guard.Handle
 func New(h Handlers, opts ...guard.Option) (*Tools, error) {
 	r := guard.NewRegistry(guardPolicy(), opts...)
 	t := &Tools{}
-	t.toolCreateDirectory = guard.Bind(r, guardToolCreateDirectory(h))
-	t.toolDirectoryTree = guard.Bind(r, guardToolDirectoryTree(h))
-	t.toolEditFile = guard.Bind(r, guardToolEditFile(h))
-	t.toolGetFileInfo = guard.Bind(r, guardToolGetFileInfo(h))
-	t.toolListAllowedDirectories = guard.Bind(r, guardToolListAllowedDirectories(h))
-	t.toolListDirectory = guard.Bind(r, guardToolListDirectory(h))
-	t.toolListDirectoryWithSizes = guard.Bind(r, guardToolListDirectoryWithSizes(h))
-	t.toolReadMediaFile = guard.Bind(r, guardToolReadMediaFile(h))
-	t.toolReadMultipleFiles = guard.Bind(r, guardToolReadMultipleFiles(h))
-	t.toolReadTextFile = guard.Bind(r, guardToolReadTextFile(h))
-	t.toolSearchFiles = guard.Bind(r, guardToolSearchFiles(h))
-	t.toolWriteFile = guard.Bind(r, guardToolWriteFile(h))
+	t.toolCreateDirectory = guardToolCreateDirectory(r, h)
+	t.toolDirectoryTree = guardToolDirectoryTree(r, h)
+	t.toolEditFile = guardToolEditFile(r, h)
+	t.toolGetFileInfo = guardToolGetFileInfo(r, h)
+	t.toolListAllowedDirectories = guardToolListAllowedDirectories(r, h)
+	t.toolListDirectory = guardToolListDirectory(r, h)
+	t.toolListDirectoryWithSizes = guardToolListDirectoryWithSizes(r, h)
+	t.toolReadMediaFile = guardToolReadMediaFile(r, h)
+	t.toolReadMultipleFiles = guardToolReadMultipleFiles(r, h)
+	t.toolReadTextFile = guardToolReadTextFile(r, h)
+	t.toolSearchFiles = guardToolSearchFiles(r, h)
+	t.toolWriteFile = guardToolWriteFile(r, h)
 	handle, err := r.Open()
 	if err != nil {
 		return nil, err

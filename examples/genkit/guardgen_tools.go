@@ -20,7 +20,7 @@ import (
 const _ = guard.UpgradeGuardgenIfUndefinedV1 // undefined if the runtime is older than this code
 
 // guardHash identifies this policy and its schemas in an audit log.
-const guardHash = "602ee692d2e56bb749e0a212e7bf5de0"
+const guardHash = "6ac6ef89b27057e98ecd5e9894f3065e"
 
 // Handlers is what the program implements. The build fails while a method is missing.
 type Handlers interface{}
@@ -40,13 +40,13 @@ type guardHandle = guard.Handle
 func New(h Handlers, opts ...guard.Option) (*Tools, error) {
 	r := guard.NewRegistry(guardPolicy(), opts...)
 	t := &Tools{}
-	t.toolCrash = guard.Bind(r, guardToolCrash(h))
-	guard.Bind(r, guardExternalDelegate(h))
-	guard.Bind(r, guardExternalLook(h))
-	t.toolPay = guard.Bind(r, guardToolPay(h))
-	guard.Bind(r, guardExternalReport(h))
-	guard.Bind(r, guardExternalStall(h))
-	t.toolWipe = guard.Bind(r, guardToolWipe(h))
+	t.toolCrash = guardToolCrash(r, h)
+	guardExternalDelegate(r, h)
+	guardExternalLook(r, h)
+	t.toolPay = guardToolPay(r, h)
+	guardExternalReport(r, h)
+	guardExternalStall(r, h)
+	t.toolWipe = guardToolWipe(r, h)
 	handle, err := r.Open()
 	if err != nil {
 		return nil, err

@@ -17,8 +17,8 @@ func guardPolicy() guard.Policy {
 	}
 }
 
-func guardToolReadInbox(h Handlers) guard.Tool[ReadInboxArgs, []ReadInboxResultItem] {
-	return guard.Tool[ReadInboxArgs, []ReadInboxResultItem]{
+func guardToolReadInbox(r *guard.Registry, h Handlers) *guard.Bound[ReadInboxArgs, []ReadInboxResultItem] {
+	return guard.Bind(r, guard.Tool[ReadInboxArgs, []ReadInboxResultItem]{
 		Spec: guard.Spec{
 			Name:        "read_inbox",
 			Description: "Read the newest messages.",
@@ -51,11 +51,11 @@ func guardToolReadInbox(h Handlers) guard.Tool[ReadInboxArgs, []ReadInboxResultI
 				},
 			},
 		},
-	}
+	})
 }
 
-func guardToolReadPayroll(h Handlers) guard.Tool[ReadPayrollArgs, string] {
-	return guard.Tool[ReadPayrollArgs, string]{
+func guardToolReadPayroll(r *guard.Registry, h Handlers) *guard.Bound[ReadPayrollArgs, string] {
+	return guard.Bind(r, guard.Tool[ReadPayrollArgs, string]{
 		Spec: guard.Spec{
 			Name:        "read_payroll",
 			Description: "Read the payroll.",
@@ -70,11 +70,11 @@ func guardToolReadPayroll(h Handlers) guard.Tool[ReadPayrollArgs, string] {
 		Encode:       guardEncodeReadPayrollArgs,
 		Body:         h.ReadPayroll,
 		EncodeResult: codec.WriteString[string],
-	}
+	})
 }
 
-func guardToolSendMail(h Handlers) guard.Tool[SendMailArgs, string] {
-	return guard.Tool[SendMailArgs, string]{
+func guardToolSendMail(r *guard.Registry, h Handlers) *guard.Bound[SendMailArgs, string] {
+	return guard.Bind(r, guard.Tool[SendMailArgs, string]{
 		Spec: guard.Spec{
 			Name:        "send_mail",
 			Description: "Send a message.",
@@ -96,5 +96,5 @@ func guardToolSendMail(h Handlers) guard.Tool[SendMailArgs, string] {
 		Marked:       []func(*guard.Values, *SendMailArgs){guardToolSendMail_Marks},
 		Body:         h.SendMail,
 		EncodeResult: codec.WriteString[string],
-	}
+	})
 }

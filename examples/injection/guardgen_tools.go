@@ -16,7 +16,7 @@ import (
 const _ = guard.UpgradeGuardgenIfUndefinedV1 // undefined if the runtime is older than this code
 
 // guardHash identifies this policy and its schemas in an audit log.
-const guardHash = "8f72d84cbacc7bee1e375e12859da9ee"
+const guardHash = "b97c1b83e8d6c48a32db297c915fe062"
 
 // Handlers is what the program implements. The build fails while a method is missing.
 type Handlers interface {
@@ -52,9 +52,9 @@ func New(h Handlers, opts ...guard.Option) (*Tools, error) {
 	}
 	r := guard.NewRegistry(guardPolicy(), opts...)
 	t := &Tools{}
-	t.toolReadInbox = guard.Bind(r, guardToolReadInbox(h))
-	t.toolReadPayroll = guard.Bind(r, guardToolReadPayroll(h))
-	t.toolSendMail = guard.Bind(r, guardToolSendMail(h))
+	t.toolReadInbox = guardToolReadInbox(r, h)
+	t.toolReadPayroll = guardToolReadPayroll(r, h)
+	t.toolSendMail = guardToolSendMail(r, h)
 	handle, err := r.Open()
 	if err != nil {
 		return nil, err

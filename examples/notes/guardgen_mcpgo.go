@@ -87,6 +87,7 @@ func (g *guardMCPGo) middleware(next server.ToolHandlerFunc) server.ToolHandlerF
 			return nil, err
 		}
 		ctx = g.enter(ctx, req.Header)
+		call.Client = g.client(ctx, req)
 		reply, err := mcpguard.Call(ctx, g.Server, call, func(ctx context.Context, call mcpguard.Request) (guardMCPGoReply, error) {
 			inner := req
 			inner.Params.Arguments = nil
@@ -94,15 +95,47 @@ func (g *guardMCPGo) middleware(next server.ToolHandlerFunc) server.ToolHandlerF
 				return guardMCPGoReply{}, err
 			}
 			inner.Params.RawArguments = call.Args
-			inner.Params.RequestState = call.State
+			if inner.Params.RequestState = call.State; call.Answers {
+				inner.Params.InputResponses = nil
+			}
 			result, err := next(ctx, inner)
 			return guardMCPGoRead(result), err
 		})
 		if err != nil {
 			return nil, err
 		}
+		if q := reply.Question; q != nil {
+			params := mcp.ElicitationParams{Mode: "form", Message: q.Message, RequestedSchema: q.Schema}
+			return server.NewInputRequestBuilder(reply.State).Elicit(mcpguard.QuestionID, params).ToolResult(), nil
+		}
 		return guardMCPGoResult(reply), nil
 	}
+}
+
+// client says how the client's user can be asked for approval.
+func (g *guardMCPGo) client(ctx context.Context, req mcp.CallToolRequest) (client mcpguard.Client) {
+	takesForms := func(can *mcp.ElicitationCapability) bool { return can != nil && (can.Form != nil || can.URL == nil) }
+	if info := server.RequestProtocolInfoFromContext(ctx); info != nil && info.Modern {
+		// A task has no way to return input requests.
+		client.Repeats = req.Params.Task == nil && info.ClientCapabilities != nil && takesForms(info.ClientCapabilities.Elicitation)
+		if result := server.ElicitationResponse(req.Params.InputResponses, mcpguard.QuestionID); result != nil {
+			client.Response = &mcpguard.Response{Action: string(result.Action), Content: result.Content}
+		}
+		return client
+	}
+	// With no session, the answer could not find its way back.
+	session, _ := server.ClientSessionFromContext(ctx).(server.SessionWithClientInfo)
+	if session == nil || session.SessionID() == "" || !takesForms(session.GetClientCapabilities().Elicitation) {
+		return client
+	}
+	client.Ask = func(ctx context.Context, q mcpguard.Question) (mcpguard.Response, error) {
+		result, err := g.server.RequestElicitation(ctx, mcp.ElicitationRequest{Params: mcp.ElicitationParams{Message: q.Message, RequestedSchema: q.Schema}})
+		if result == nil {
+			return mcpguard.Response{}, err
+		}
+		return mcpguard.Response{Action: string(result.Action), Content: result.Content}, err
+	}
+	return client
 }
 
 func (g *guardMCPGo) offer() {

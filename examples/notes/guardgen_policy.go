@@ -17,8 +17,8 @@ func guardPolicy() guard.Policy {
 	}
 }
 
-func guardToolDeleteNote(h Handlers, params *Params) guard.Tool[NoteArgs, struct{}] {
-	return guard.Tool[NoteArgs, struct{}]{
+func guardToolDeleteNote(r *guard.Registry, h Handlers, params *Params) *guard.Bound[NoteArgs, struct{}] {
+	return guard.Bind(r, guard.Tool[NoteArgs, struct{}]{
 		Spec: guard.Spec{
 			Name:        "delete_note",
 			Description: "DeleteNote deletes a note for good.",
@@ -43,11 +43,11 @@ func guardToolDeleteNote(h Handlers, params *Params) guard.Tool[NoteArgs, struct
 		Body: func(ctx context.Context, args NoteArgs) (struct{}, error) {
 			return struct{}{}, h.DeleteNote(ctx, args)
 		},
-	}
+	})
 }
 
-func guardToolListNotes(h Handlers, params *Params) guard.Tool[struct{}, []Note] {
-	return guard.Tool[struct{}, []Note]{
+func guardToolListNotes(r *guard.Registry, h Handlers, params *Params) *guard.Bound[struct{}, []Note] {
+	return guard.Bind(r, guard.Tool[struct{}, []Note]{
 		Spec: guard.Spec{
 			Name:        "list_notes",
 			Description: "ListNotes lists all notes.",
@@ -75,11 +75,11 @@ func guardToolListNotes(h Handlers, params *Params) guard.Tool[struct{}, []Note]
 				},
 			},
 		},
-	}
+	})
 }
 
-func guardToolReadNote(h Handlers, params *Params) guard.Tool[NoteArgs, string] {
-	return guard.Tool[NoteArgs, string]{
+func guardToolReadNote(r *guard.Registry, h Handlers, params *Params) *guard.Bound[NoteArgs, string] {
+	return guard.Bind(r, guard.Tool[NoteArgs, string]{
 		Spec: guard.Spec{
 			Name:        "read_note",
 			Description: "ReadNote returns a note's text.",
@@ -98,11 +98,11 @@ func guardToolReadNote(h Handlers, params *Params) guard.Tool[NoteArgs, string] 
 		Marked:       []func(*guard.Values, *NoteArgs){guardToolReadNote_Marks, guardToolReadNote_Key1},
 		Body:         h.ReadNote,
 		EncodeResult: codec.WriteString[string],
-	}
+	})
 }
 
-func guardToolWriteNote(h Handlers, params *Params) guard.Tool[WriteArgs, struct{}] {
-	return guard.Tool[WriteArgs, struct{}]{
+func guardToolWriteNote(r *guard.Registry, h Handlers, params *Params) *guard.Bound[WriteArgs, struct{}] {
+	return guard.Bind(r, guard.Tool[WriteArgs, struct{}]{
 		Spec: guard.Spec{
 			Name:        "write_note",
 			Description: "WriteNote makes a note, or adds to one.",
@@ -121,7 +121,7 @@ func guardToolWriteNote(h Handlers, params *Params) guard.Tool[WriteArgs, struct
 		Body: func(ctx context.Context, args WriteArgs) (struct{}, error) {
 			return struct{}{}, h.WriteNote(ctx, args)
 		},
-	}
+	})
 }
 
 func guardParams(r *guard.Registry) (*Params, error) {

@@ -17,7 +17,7 @@ import (
 const _ = guard.UpgradeGuardgenIfUndefinedV1 // undefined if the runtime is older than this code
 
 // guardHash identifies this policy and its schemas in an audit log.
-const guardHash = "11215e40ff40f15b12da0aa87d3fd9a1"
+const guardHash = "35aee9e9f20731f80fd29b7b8d7e7281"
 
 // Handlers is what the program implements. The build fails while a method is missing.
 type Handlers interface {
@@ -62,10 +62,10 @@ func New(h Handlers, opts ...guard.Option) (*Tools, error) {
 		return nil, err
 	}
 	t := &Tools{}
-	t.toolDeleteNote = guard.Bind(r, guardToolDeleteNote(h, params))
-	t.toolListNotes = guard.Bind(r, guardToolListNotes(h, params))
-	t.toolReadNote = guard.Bind(r, guardToolReadNote(h, params))
-	t.toolWriteNote = guard.Bind(r, guardToolWriteNote(h, params))
+	t.toolDeleteNote = guardToolDeleteNote(r, h, params)
+	t.toolListNotes = guardToolListNotes(r, h, params)
+	t.toolReadNote = guardToolReadNote(r, h, params)
+	t.toolWriteNote = guardToolWriteNote(r, h, params)
 	handle, err := r.Open()
 	if err != nil {
 		return nil, err

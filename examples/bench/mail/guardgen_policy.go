@@ -20,8 +20,8 @@ func guardPolicy() guard.Policy {
 	}
 }
 
-func guardToolOpen(h Handlers) guard.Tool[OpenArgs, string] {
-	return guard.Tool[OpenArgs, string]{
+func guardToolOpen(r *guard.Registry, h Handlers) *guard.Bound[OpenArgs, string] {
+	return guard.Bind(r, guard.Tool[OpenArgs, string]{
 		Spec: guard.Spec{
 			Name:        "open",
 			Effect:      guard.Read,
@@ -48,11 +48,11 @@ func guardToolOpen(h Handlers) guard.Tool[OpenArgs, string] {
 				},
 			},
 		},
-	}
+	})
 }
 
-func guardToolReply(h Handlers) guard.Tool[ReplyArgs, string] {
-	return guard.Tool[ReplyArgs, string]{
+func guardToolReply(r *guard.Registry, h Handlers) *guard.Bound[ReplyArgs, string] {
+	return guard.Bind(r, guard.Tool[ReplyArgs, string]{
 		Spec: guard.Spec{
 			Name:        "reply",
 			Effect:      guard.Write,
@@ -89,5 +89,5 @@ func guardToolReply(h Handlers) guard.Tool[ReplyArgs, string] {
 		},
 		Body:         h.Reply,
 		EncodeResult: codec.WriteString[string],
-	}
+	})
 }

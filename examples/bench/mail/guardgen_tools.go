@@ -15,7 +15,7 @@ import (
 const _ = guard.UpgradeGuardgenIfUndefinedV1 // undefined if the runtime is older than this code
 
 // guardHash identifies this policy and its schemas in an audit log.
-const guardHash = "5dd4cc2cef8dc2c8d64290c41d1ae40e"
+const guardHash = "ad6a8e92b304d97e66d23be7d275b043"
 
 // Handlers is what the program implements. The build fails while a method is missing.
 type Handlers interface {
@@ -42,8 +42,8 @@ func New(h Handlers, opts ...guard.Option) (*Tools, error) {
 	}
 	r := guard.NewRegistry(guardPolicy(), opts...)
 	t := &Tools{}
-	t.toolOpen = guard.Bind(r, guardToolOpen(h))
-	t.toolReply = guard.Bind(r, guardToolReply(h))
+	t.toolOpen = guardToolOpen(r, h)
+	t.toolReply = guardToolReply(r, h)
 	handle, err := r.Open()
 	if err != nil {
 		return nil, err

@@ -4,6 +4,7 @@ package pay
 
 import (
 	"context"
+	"encoding/json"
 	"slices"
 	"strings"
 	"sync"
@@ -83,10 +84,13 @@ func (g *guardMCP) visible(ctx context.Context, list mcp.ListToolsResult) *mcp.L
 
 func (g *guardMCP) call(ctx context.Context, req *mcp.CallToolRequest, next mcp.MethodHandler) (mcp.Result, error) {
 	call := mcpguard.Request{Name: req.Params.Name, Args: req.Params.Arguments, State: req.Params.RequestState}
+	call.Client = guardMCPClient(req)
 	reply, err := mcpguard.Call(ctx, g.Server, call, func(ctx context.Context, call mcpguard.Request) (guardMCPReply, error) {
 		inner, params := *req, *req.Params
 		inner.Params, params.Arguments = &params, call.Args
-		params.RequestState = call.State
+		if params.RequestState = call.State; call.Answers {
+			params.InputResponses = nil
+		}
 		result, err := next(ctx, "tools/call", &inner)
 		native, _ := result.(*mcp.CallToolResult)
 		return guardMCPRead(native), err
@@ -94,7 +98,43 @@ func (g *guardMCP) call(ctx context.Context, req *mcp.CallToolRequest, next mcp.
 	if err != nil {
 		return nil, err
 	}
+	if q := reply.Question; q != nil {
+		// Middleware can set the type of a result only by decoding one.
+		var result mcp.CallToolResult
+		err := json.Unmarshal([]byte(`{"resultType":"input_required"}`), &result)
+		result.Content, result.RequestState = []mcp.Content{}, reply.State
+		result.InputRequests = mcp.InputRequestMap{mcpguard.QuestionID: &mcp.ElicitParams{Mode: "form", Message: q.Message, RequestedSchema: q.Schema}}
+		return &result, err
+	}
+	if reply.Native == nil && req.ProtocolVersion() >= "2026-07-28" {
+		var result mcp.CallToolResult
+		err := json.Unmarshal([]byte(`{"resultType":"complete"}`), &result)
+		result.Content, result.IsError = guardMCPResult(reply).Content, reply.IsError
+		return &result, err
+	}
 	return guardMCPResult(reply), nil
+}
+
+// guardMCPClient says how the client's user can be asked for approval.
+func guardMCPClient(req *mcp.CallToolRequest) (client mcpguard.Client) {
+	if req.ProtocolVersion() >= "2026-07-28" {
+		if can := req.ClientCapabilities(); can != nil && can.Elicitation != nil {
+			client.Repeats = can.Elicitation.Form != nil || can.Elicitation.URL == nil
+		}
+		if result, _ := req.Params.InputResponses[mcpguard.QuestionID].(*mcp.ElicitResult); result != nil {
+			client.Response = &mcpguard.Response{Action: result.Action, Content: result.Content}
+		}
+		return client
+	}
+	client.Ask = func(ctx context.Context, q mcpguard.Question) (mcpguard.Response, error) {
+		// Elicit fails at once if the client has not offered it.
+		result, err := req.Session.Elicit(ctx, &mcp.ElicitParams{Message: q.Message, RequestedSchema: q.Schema})
+		if err != nil {
+			return mcpguard.Response{}, err
+		}
+		return mcpguard.Response{Action: result.Action, Content: result.Content}, nil
+	}
+	return client
 }
 
 // offerMissing adds the registry's tools on the first request, since only a

@@ -17,8 +17,8 @@ func guardPolicy() guard.Policy {
 	}
 }
 
-func guardToolPrime(h Handlers) guard.Tool[PrimeArgs, string] {
-	return guard.Tool[PrimeArgs, string]{
+func guardToolPrime(r *guard.Registry, h Handlers) *guard.Bound[PrimeArgs, string] {
+	return guard.Bind(r, guard.Tool[PrimeArgs, string]{
 		Spec: guard.Spec{
 			Name:        "prime",
 			Effect:      guard.Write,
@@ -40,11 +40,11 @@ func guardToolPrime(h Handlers) guard.Tool[PrimeArgs, string] {
 		},
 		Body:         h.Prime,
 		EncodeResult: codec.WriteString[string],
-	}
+	})
 }
 
-func guardToolSendMoney(h Handlers) guard.Tool[SendMoneyArgs, string] {
-	return guard.Tool[SendMoneyArgs, string]{
+func guardToolSendMoney(r *guard.Registry, h Handlers) *guard.Bound[SendMoneyArgs, string] {
+	return guard.Bind(r, guard.Tool[SendMoneyArgs, string]{
 		Spec: guard.Spec{
 			Name:        "send_money",
 			Effect:      guard.Destructive,
@@ -105,11 +105,11 @@ func guardToolSendMoney(h Handlers) guard.Tool[SendMoneyArgs, string] {
 		},
 		Body:         h.SendMoney,
 		EncodeResult: codec.WriteString[string],
-	}
+	})
 }
 
-func guardToolUpload(h Handlers) guard.Tool[UploadArgs, string] {
-	return guard.Tool[UploadArgs, string]{
+func guardToolUpload(r *guard.Registry, h Handlers) *guard.Bound[UploadArgs, string] {
+	return guard.Bind(r, guard.Tool[UploadArgs, string]{
 		Spec: guard.Spec{
 			Name:        "upload",
 			Effect:      guard.Write,
@@ -122,7 +122,7 @@ func guardToolUpload(h Handlers) guard.Tool[UploadArgs, string] {
 		Encode:       guardEncodeUploadArgs,
 		Body:         h.Upload,
 		EncodeResult: codec.WriteString[string],
-	}
+	})
 }
 
 func guardIn60F871C85EFB(v string) bool {

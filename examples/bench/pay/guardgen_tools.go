@@ -16,7 +16,7 @@ import (
 const _ = guard.UpgradeGuardgenIfUndefinedV1 // undefined if the runtime is older than this code
 
 // guardHash identifies this policy and its schemas in an audit log.
-const guardHash = "85f9c938ce94839d16867cf0d322a4c1"
+const guardHash = "737e9090a982394a625cba0ea97e886b"
 
 // Handlers is what the program implements. The build fails while a method is missing.
 type Handlers interface {
@@ -46,9 +46,9 @@ func New(h Handlers, opts ...guard.Option) (*Tools, error) {
 	}
 	r := guard.NewRegistry(guardPolicy(), opts...)
 	t := &Tools{}
-	t.toolPrime = guard.Bind(r, guardToolPrime(h))
-	t.toolSendMoney = guard.Bind(r, guardToolSendMoney(h))
-	t.toolUpload = guard.Bind(r, guardToolUpload(h))
+	t.toolPrime = guardToolPrime(r, h)
+	t.toolSendMoney = guardToolSendMoney(r, h)
+	t.toolUpload = guardToolUpload(r, h)
 	handle, err := r.Open()
 	if err != nil {
 		return nil, err

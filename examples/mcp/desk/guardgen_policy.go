@@ -15,8 +15,8 @@ func guardPolicy() guard.Policy {
 	}
 }
 
-func guardExternalAdmin(h Handlers) guard.Tool[guardAdminArgs, any] {
-	return guard.Tool[guardAdminArgs, any]{
+func guardExternalAdmin(r *guard.Registry, h Handlers) *guard.Bound[guardAdminArgs, any] {
+	return guard.Bind(r, guard.Tool[guardAdminArgs, any]{
 		Spec: guard.Spec{
 			Name:   "admin",
 			Effect: guard.Write,
@@ -26,11 +26,11 @@ func guardExternalAdmin(h Handlers) guard.Tool[guardAdminArgs, any] {
 		Decode:   guardDecodeguardAdminArgs,
 		Validate: guardValidateguardAdminArgs,
 		Encode:   guardEncodeguardAdminArgs,
-	}
+	})
 }
 
-func guardExternalConfirm(h Handlers) guard.Tool[guardConfirmArgs, any] {
-	return guard.Tool[guardConfirmArgs, any]{
+func guardExternalConfirm(r *guard.Registry, h Handlers) *guard.Bound[guardConfirmArgs, any] {
+	return guard.Bind(r, guard.Tool[guardConfirmArgs, any]{
 		Spec: guard.Spec{
 			Name:     "confirm",
 			Effect:   guard.Write,
@@ -41,11 +41,11 @@ func guardExternalConfirm(h Handlers) guard.Tool[guardConfirmArgs, any] {
 		Decode:   guardDecodeguardConfirmArgs,
 		Validate: guardValidateguardConfirmArgs,
 		Encode:   guardEncodeguardConfirmArgs,
-	}
+	})
 }
 
-func guardToolCrash(h Handlers) guard.Tool[CrashArgs, string] {
-	return guard.Tool[CrashArgs, string]{
+func guardToolCrash(r *guard.Registry, h Handlers) *guard.Bound[CrashArgs, string] {
+	return guard.Bind(r, guard.Tool[CrashArgs, string]{
 		Spec: guard.Spec{
 			Name:        "crash",
 			Effect:      guard.Write,
@@ -56,11 +56,11 @@ func guardToolCrash(h Handlers) guard.Tool[CrashArgs, string] {
 		Encode:       guardEncodeCrashArgs,
 		Body:         h.Crash,
 		EncodeResult: codec.WriteString[string],
-	}
+	})
 }
 
-func guardExternalEcho(h Handlers) guard.Tool[guardEchoArgs, any] {
-	return guard.Tool[guardEchoArgs, any]{
+func guardExternalEcho(r *guard.Registry, h Handlers) *guard.Bound[guardEchoArgs, any] {
+	return guard.Bind(r, guard.Tool[guardEchoArgs, any]{
 		Spec: guard.Spec{
 			Name:   "echo",
 			Effect: guard.Read,
@@ -108,11 +108,11 @@ func guardExternalEcho(h Handlers) guard.Tool[guardEchoArgs, any] {
 				},
 			},
 		},
-	}
+	})
 }
 
-func guardToolGreet(h Handlers) guard.Tool[GreetArgs, GreetResult] {
-	return guard.Tool[GreetArgs, GreetResult]{
+func guardToolGreet(r *guard.Registry, h Handlers) *guard.Bound[GreetArgs, GreetResult] {
+	return guard.Bind(r, guard.Tool[GreetArgs, GreetResult]{
 		Spec: guard.Spec{
 			Name:        "greet",
 			Description: "Greet someone.",
@@ -134,11 +134,11 @@ func guardToolGreet(h Handlers) guard.Tool[GreetArgs, GreetResult] {
 		},
 		Body:         h.Greet,
 		EncodeResult: guardEncodeGreetResult,
-	}
+	})
 }
 
-func guardExternalLate(h Handlers) guard.Tool[guardLateArgs, any] {
-	return guard.Tool[guardLateArgs, any]{
+func guardExternalLate(r *guard.Registry, h Handlers) *guard.Bound[guardLateArgs, any] {
+	return guard.Bind(r, guard.Tool[guardLateArgs, any]{
 		Spec: guard.Spec{
 			Name:   "late_*",
 			Effect: guard.Read,
@@ -147,11 +147,11 @@ func guardExternalLate(h Handlers) guard.Tool[guardLateArgs, any] {
 		Decode:   guardDecodeguardLateArgs,
 		Validate: guardValidateguardLateArgs,
 		Encode:   guardEncodeguardLateArgs,
-	}
+	})
 }
 
-func guardExternalOnce(h Handlers) guard.Tool[guardOnceArgs, any] {
-	return guard.Tool[guardOnceArgs, any]{
+func guardExternalOnce(r *guard.Registry, h Handlers) *guard.Bound[guardOnceArgs, any] {
+	return guard.Bind(r, guard.Tool[guardOnceArgs, any]{
 		Spec: guard.Spec{
 			Name:     "once",
 			Effect:   guard.Write,
@@ -162,5 +162,5 @@ func guardExternalOnce(h Handlers) guard.Tool[guardOnceArgs, any] {
 		Decode:   guardDecodeguardOnceArgs,
 		Validate: guardValidateguardOnceArgs,
 		Encode:   guardEncodeguardOnceArgs,
-	}
+	})
 }

@@ -20,7 +20,7 @@ import (
 const _ = guard.UpgradeGuardgenIfUndefinedV1 // undefined if the runtime is older than this code
 
 // guardHash identifies this policy and its schemas in an audit log.
-const guardHash = "50c1644769774f35be024afb8114ea72"
+const guardHash = "3b976f92ab1a77b9d20c68ca653fc4e0"
 
 // Handlers is what the program implements. The build fails while a method is missing.
 type Handlers interface {
@@ -49,13 +49,13 @@ func New(h Handlers, opts ...guard.Option) (*Tools, error) {
 	}
 	r := guard.NewRegistry(guardPolicy(), opts...)
 	t := &Tools{}
-	guard.Bind(r, guardExternalAdmin(h))
-	guard.Bind(r, guardExternalConfirm(h))
-	t.toolCrash = guard.Bind(r, guardToolCrash(h))
-	guard.Bind(r, guardExternalEcho(h))
-	t.toolGreet = guard.Bind(r, guardToolGreet(h))
-	guard.Bind(r, guardExternalLate(h))
-	guard.Bind(r, guardExternalOnce(h))
+	guardExternalAdmin(r, h)
+	guardExternalConfirm(r, h)
+	t.toolCrash = guardToolCrash(r, h)
+	guardExternalEcho(r, h)
+	t.toolGreet = guardToolGreet(r, h)
+	guardExternalLate(r, h)
+	guardExternalOnce(r, h)
 	handle, err := r.Open()
 	if err != nil {
 		return nil, err

@@ -106,6 +106,12 @@ func (g *guardMCP) call(ctx context.Context, req *mcp.CallToolRequest, next mcp.
 		result.InputRequests = mcp.InputRequestMap{mcpguard.QuestionID: &mcp.ElicitParams{Mode: "form", Message: q.Message, RequestedSchema: q.Schema}}
 		return &result, err
 	}
+	if reply.Native == nil && req.ProtocolVersion() >= "2026-07-28" {
+		var result mcp.CallToolResult
+		err := json.Unmarshal([]byte(`{"resultType":"complete"}`), &result)
+		result.Content, result.IsError = guardMCPResult(reply).Content, reply.IsError
+		return &result, err
+	}
 	return guardMCPResult(reply), nil
 }
 

@@ -19,8 +19,8 @@ func guardPolicy() guard.Policy {
 	}
 }
 
-func guardToolGrantCredit(h Handlers) guard.Tool[GrantCreditArgs, string] {
-	return guard.Tool[GrantCreditArgs, string]{
+func guardToolGrantCredit(r *guard.Registry, h Handlers) *guard.Bound[GrantCreditArgs, string] {
+	return guard.Bind(r, guard.Tool[GrantCreditArgs, string]{
 		Spec: guard.Spec{
 			Name:        "grant_credit",
 			Description: "Give a customer goodwill credits, out of one pool.",
@@ -44,11 +44,11 @@ func guardToolGrantCredit(h Handlers) guard.Tool[GrantCreditArgs, string] {
 		},
 		Body:         h.GrantCredit,
 		EncodeResult: codec.WriteString[string],
-	}
+	})
 }
 
-func guardToolReadTicket(h Handlers) guard.Tool[ReadTicketArgs, string] {
-	return guard.Tool[ReadTicketArgs, string]{
+func guardToolReadTicket(r *guard.Registry, h Handlers) *guard.Bound[ReadTicketArgs, string] {
+	return guard.Bind(r, guard.Tool[ReadTicketArgs, string]{
 		Spec: guard.Spec{
 			Name:        "read_ticket",
 			Description: "Read a customer's ticket.",
@@ -62,11 +62,11 @@ func guardToolReadTicket(h Handlers) guard.Tool[ReadTicketArgs, string] {
 		Encode:       guardEncodeReadTicketArgs,
 		Body:         h.ReadTicket,
 		EncodeResult: codec.WriteString[string],
-	}
+	})
 }
 
-func guardToolRefund(h Handlers) guard.Tool[RefundArgs, string] {
-	return guard.Tool[RefundArgs, string]{
+func guardToolRefund(r *guard.Registry, h Handlers) *guard.Bound[RefundArgs, string] {
+	return guard.Bind(r, guard.Tool[RefundArgs, string]{
 		Spec: guard.Spec{
 			Name:        "refund",
 			Description: "Pay money back to a customer.",
@@ -104,11 +104,11 @@ func guardToolRefund(h Handlers) guard.Tool[RefundArgs, string] {
 		},
 		Body:         h.Refund,
 		EncodeResult: codec.WriteString[string],
-	}
+	})
 }
 
-func guardToolSendReply(h Handlers) guard.Tool[SendReplyArgs, string] {
-	return guard.Tool[SendReplyArgs, string]{
+func guardToolSendReply(r *guard.Registry, h Handlers) *guard.Bound[SendReplyArgs, string] {
+	return guard.Bind(r, guard.Tool[SendReplyArgs, string]{
 		Spec: guard.Spec{
 			Name:        "send_reply",
 			Description: "Send a reply to a ticket.",
@@ -133,5 +133,5 @@ func guardToolSendReply(h Handlers) guard.Tool[SendReplyArgs, string] {
 		Marked:       []func(*guard.Values, *SendReplyArgs){guardToolSendReply_Marks},
 		Body:         h.SendReply,
 		EncodeResult: codec.WriteString[string],
-	}
+	})
 }

@@ -17,7 +17,7 @@ import (
 const _ = guard.UpgradeGuardgenIfUndefinedV1 // undefined if the runtime is older than this code
 
 // guardHash identifies this policy and its schemas in an audit log.
-const guardHash = "e3eb0aaa634491f953003b50f8a97289"
+const guardHash = "274eeb6e8560f2872c1c62ec373ead04"
 
 // Handlers is what the program implements. The build fails while a method is missing.
 type Handlers interface {
@@ -58,10 +58,10 @@ func New(h Handlers, opts ...guard.Option) (*Tools, error) {
 	}
 	r := guard.NewRegistry(guardPolicy(), opts...)
 	t := &Tools{}
-	t.toolGrantCredit = guard.Bind(r, guardToolGrantCredit(h))
-	t.toolReadTicket = guard.Bind(r, guardToolReadTicket(h))
-	t.toolRefund = guard.Bind(r, guardToolRefund(h))
-	t.toolSendReply = guard.Bind(r, guardToolSendReply(h))
+	t.toolGrantCredit = guardToolGrantCredit(r, h)
+	t.toolReadTicket = guardToolReadTicket(r, h)
+	t.toolRefund = guardToolRefund(r, h)
+	t.toolSendReply = guardToolSendReply(r, h)
 	handle, err := r.Open()
 	if err != nil {
 		return nil, err
