@@ -18,17 +18,18 @@ import (
 )
 
 const (
-	baselineName   = "guardgen.baseline"
-	baselineHeader = `# Findings that 'guardgen check' accepts for now, written by --write-baseline.
+	baselineName    = "guardgen.baseline"
+	baselineVersion = "version 1"
+	baselineHeader  = `# Findings that 'guardgen check' accepts for now, written by --write-baseline.
 # Each line is a rule, a package, a function and a subject, and accepts one finding.
-`
+` + baselineVersion + "\n"
 )
 
 // A baseline is the accepted findings of one module.
 type baseline struct {
 	path   string
 	exists bool
-	lines  []string // with comments and blank lines emptied
+	lines  []string // with comments and the version emptied
 }
 
 func readBaseline(m program.Module) (*baseline, error) {
@@ -39,8 +40,12 @@ func readBaseline(m program.Module) (*baseline, error) {
 	}
 	b.exists = true
 	for line := range strings.Lines(string(text)) {
-		if line = strings.Join(strings.Fields(line), " "); strings.HasPrefix(line, "#") {
+		switch line = strings.Join(strings.Fields(line), " "); {
+		case line == baselineVersion || strings.HasPrefix(line, "#"):
 			line = ""
+		case strings.HasPrefix(line, "version"):
+			return nil, fmt.Errorf("%s:%d:1: the baseline has %q, and this guardgen reads %q; upgrade guardgen, or delete the file and write it again with --write-baseline",
+				program.Relative(b.path), len(b.lines)+1, line, baselineVersion)
 		}
 		b.lines = append(b.lines, line)
 	}
