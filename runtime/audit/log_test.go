@@ -46,7 +46,7 @@ func newPath(t testing.TB) string {
 }
 
 // pay opens the log, makes n calls, and closes it.
-func pay(t *testing.T, path string, keys *audit.Keys, opts audit.Options, n int) audit.Checkpoint {
+func pay(t testing.TB, path string, keys *audit.Keys, opts audit.Options, n int) audit.Checkpoint {
 	log := must(audit.Open(path, keys, opts))
 	tools := till.Open(t, nil, guard.WithAuditor(log))
 	for i := range n {
