@@ -2,6 +2,7 @@ package survey
 
 import (
 	"go/ast"
+	"go/token"
 	"go/types"
 	"slices"
 	"strings"
@@ -29,6 +30,20 @@ func (s *survey) isHandlersMethod(fn *types.Func) bool {
 func (s *survey) isBody(fn *types.Func) bool {
 	_, ok := s.bodies()[fn.FullName()]
 	return ok
+}
+
+// mayUseBodies reports whether fn is a body, or a check that Handlers lists
+// beside them. Either runs only as part of a guarded call.
+func (s *survey) mayUseBodies(fn *types.Func) bool {
+	recv := fn.Signature().Recv()
+	return s.isBody(fn) || recv != nil && slices.ContainsFunc(s.registries(), func(r *Registry) bool {
+		handlers := s.handlersOf(r)
+		return handlers != nil && method(handlers, nil, fn.Name()) != nil &&
+			slices.ContainsFunc(s.implementers(handlers, method(handlers, nil, fn.Name())), func(t types.Type) bool {
+				m := method(t, nil, fn.Name())
+				return m != nil && m.Origin() == fn
+			})
+	})
 }
 
 // bodies maps the FullName of each body to its tool: code-first functions, the
@@ -90,13 +105,14 @@ func (s *survey) implementers(handlers types.Type, m *types.Func) []types.Type {
 // checkBodies reports uses of tool bodies, and of the parts of a registry, in
 // code that the user wrote.
 func (s *survey) checkBodies() {
+	named := map[token.Pos]bool{} // the ends of the names of bodies
 	for src := range s.sources {
 		for _, decl := range src.file.Decls {
 			inBody := false
 			if fn, ok := decl.(*ast.FuncDecl); ok {
 				obj, _ := src.Info.Defs[fn.Name].(*types.Func)
-				inBody = obj != nil && s.isBody(obj)
-				s.checkDirective(fn, inBody)
+				inBody = obj != nil && s.mayUseBodies(obj)
+				s.checkDirective(fn, obj != nil && s.isBody(obj))
 			}
 			if len(s.registries()) == 0 && s.visible[guardPackage] == nil {
 				continue
@@ -104,7 +120,7 @@ func (s *survey) checkBodies() {
 			for n := range ast.Preorder(decl) {
 				if id, ok := n.(*ast.Ident); ok && !inBody {
 					if fn, ok := src.Info.Uses[id].(*types.Func); ok {
-						s.checkBodyUse(id, fn.Origin())
+						named[id.End()] = s.checkBodyUse(id, fn.Origin())
 					}
 				}
 				s.checkHandMade(src, n)
@@ -112,21 +128,23 @@ func (s *survey) checkBodies() {
 		}
 	}
 	if len(s.bodies()) > 0 {
-		s.checkBodiesBehindInterfaces()
+		s.checkBodiesBehindInterfaces(named)
 	}
 }
 
 const bodyMessage = "%s is the body of tool %q, and using it here skips the guard; call the tool on the generated Tools instead"
 
-func (s *survey) checkBodyUse(id *ast.Ident, fn *types.Func) {
-	if tool, ok := s.bodies()[fn.FullName()]; ok {
+func (s *survey) checkBodyUse(id *ast.Ident, fn *types.Func) bool {
+	tool, ok := s.bodies()[fn.FullName()]
+	if ok {
 		s.report(RuleBody, id.Pos(), tool, nil, bodyMessage, shortName(fn), tool)
 	}
+	return ok
 }
 
 // checkBodiesBehindInterfaces reports calls of a body through an interface of
-// the user's own.
-func (s *survey) checkBodiesBehindInterfaces() {
+// the user's own, which may be the constraint of a type parameter.
+func (s *survey) checkBodiesBehindInterfaces(named map[token.Pos]bool) {
 	names := map[string]bool{}
 	for name := range s.bodies() {
 		names[name[strings.LastIndex(name, ".")+1:]] = true
@@ -136,12 +154,17 @@ func (s *survey) checkBodiesBehindInterfaces() {
 		for outer.Parent() != nil {
 			outer = outer.Parent()
 		}
-		if obj := valueflow.Object(outer); obj != nil && outer.Syntax() != nil && s.isBody(obj) {
+		if obj := valueflow.Object(outer); obj != nil && outer.Syntax() != nil && s.mayUseBodies(obj) {
 			continue
 		}
 		for instr := range valueflow.Instructions(fn) {
 			call, ok := instr.(ssa.CallInstruction)
-			if !ok || !call.Common().IsInvoke() || !names[call.Common().Method.Name()] || s.isBody(call.Common().Method) {
+			if !ok {
+				continue
+			}
+			called := valueflow.Callee(call.Common())
+			instance := len(outer.TypeArgs()) > 0 && outer.Syntax() != nil
+			if called == nil || !names[called.Name()] || named[call.Common().Pos()] || !instance && (!call.Common().IsInvoke() || s.isBody(called)) {
 				continue
 			}
 			for _, callee := range s.flow.Callees(call) {

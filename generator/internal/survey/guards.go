@@ -134,6 +134,10 @@ func (s *survey) checkOrder(g *guardCall) {
 	}
 	open := reachable(fn.Blocks[0].Instrs[0], barriers)
 	for instr := range valueflow.Instructions(fn) {
+		if store, ok := instr.(*ssa.Store); ok && open[store] && s.copiesAway(store, guarded) {
+			s.report(RuleRegistration, s.start(s.flow.Pos(store)), "copy", nil, "this copies a configuration before it is guarded at line %d, "+
+				"so the copy stays unguarded; guard it first, or guard the copy", s.place(s.flow.Pos(g.instr)).Line)
+		}
 		call, ok := instr.(*ssa.Call)
 		if !ok || !open[call] || valueflow.Callee(&call.Call) == nil || valueflow.Callee(&call.Call).Pkg() == nil {
 			continue
@@ -146,6 +150,19 @@ func (s *survey) checkOrder(g *guardCall) {
 				"guard them first, on every path", shortName(callee), s.place(s.flow.Pos(g.instr)).Line)
 		}
 	}
+}
+
+// copiesAway reports whether a store copies one of the guarded structs to a
+// place that no guard covers.
+func (s *survey) copiesAway(store *ssa.Store, guarded []*valueflow.Origin) bool {
+	load, ok := store.Val.(*ssa.UnOp)
+	if _, isStruct := store.Val.Type().Underlying().(*types.Struct); !ok || !isStruct {
+		return false
+	}
+	return slices.ContainsFunc(s.flow.Of(load.X).Holders(), func(o *valueflow.Origin) bool { return slices.Contains(guarded, o) }) &&
+		slices.ContainsFunc(s.flow.Of(store.Addr).Holders(), func(o *valueflow.Origin) bool {
+			return !s.handedOver(o) && !slices.ContainsFunc(guarded, func(h *valueflow.Origin) bool { return h.Within(o) })
+		})
 }
 
 // handedOver reports whether o is, or lies in, something guarded in place.

@@ -39,7 +39,9 @@ func (s *survey) findSites() {
 					s.call(instr, callee)
 				}
 			case *ssa.Store:
-				s.store(instr, instr.Addr, instr.Val)
+				if !s.flow.Overwritten(instr) {
+					s.store(instr, instr.Addr, instr.Val)
+				}
 			case *ssa.MapUpdate:
 				s.store(instr, instr.Map, instr.Map)
 			}

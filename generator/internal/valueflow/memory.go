@@ -41,6 +41,9 @@ type memory struct {
 	readers  map[place][]*Origin
 	filled   map[place]bool            // places that hold a direct write
 	entries  map[ssa.Value][]ssa.Value // the keys of a map's direct writes
+
+	overwritten map[*ssa.Store]bool
+	interim     map[*ssa.UnOp][]*ssa.Store // the overwritten stores that a load sees
 }
 
 func newMemory() memory {
@@ -51,6 +54,9 @@ func newMemory() memory {
 		readers:  map[place][]*Origin{},
 		filled:   map[place]bool{},
 		entries:  map[ssa.Value][]ssa.Value{},
+
+		overwritten: map[*ssa.Store]bool{},
+		interim:     map[*ssa.UnOp][]*ssa.Store{},
 	}
 }
 
@@ -63,7 +69,9 @@ func (p *Program) indexWrites(instr ssa.Instruction) {
 	}
 	switch instr := instr.(type) {
 	case *ssa.Store:
-		p.record(instr.Addr, instr.Val.Type(), of(instr.Val))
+		if !p.overwritten[instr] {
+			p.record(instr.Addr, instr.Val.Type(), of(instr.Val))
+		}
 	case *ssa.Send:
 		p.record(instr.Chan, instr.X.Type(), of(instr.X), anyElement)
 	case *ssa.MapUpdate:

@@ -110,6 +110,7 @@ func New(prog *ssa.Program, pkgs []*ssa.Package, config Config) *Program {
 
 func (p *Program) indexFrom(first int) {
 	for i := first; i < len(p.funcs); i++ { // indexing finds closures, wrappers and instances
+		p.indexOverwrites(p.funcs[i])
 		for instr := range Instructions(p.funcs[i]) {
 			p.index(instr)
 		}

@@ -86,6 +86,9 @@ func (p *Program) define(n *node, v ssa.Value, f *frame) *node {
 	case *ssa.UnOp:
 		switch v.Op {
 		case token.MUL:
+			for _, store := range p.interim[v] {
+				p.flow(p.valueIn(store.Val, store.Block(), f), n, nil)
+			}
 			return p.read(p.value(v.X, f))
 		case token.ARROW:
 			return p.field(p.value(v.X, f), anyElement)
