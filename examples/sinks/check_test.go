@@ -150,3 +150,20 @@ func Serve(tools *toolguard.Tools) { Register(toolguard.NewMCPGoServer(tools, ""
 	m.replace("wrapped/wrapped.go", `update("erase", true),`, `update("erase", true), update("purge", true),`)
 	m.fails(`wrapped.go:26:33: tool "purge" is not declared`, guardgen, "check")
 }
+
+// TestInitDraftsNamesWithSpaces covers LangChainGo, where such names are usual.
+func TestInitDraftsNamesWithSpaces(t *testing.T) {
+	m := newModule(t, ".")
+	m.write("m.go", `package m
+import ("context"; "github.com/tmc/langchaingo/tools")
+type Wiki struct{}
+func (Wiki) Name() string { return "Wiki Search" }
+func (Wiki) Description() string { return "" }
+func (Wiki) Call(context.Context, string) (string, error) { return "", nil }
+var All = []tools.Tool{Wiki{}}`)
+	m.must(guardgen, "init")
+	m.must(guardgen, "generate")
+	m.write("agent.go", `package m
+func Guarded(tools *Tools) (any, error) { return GuardLangChainTools(nil, tools, All) }`)
+	m.must(guardgen, "check")
+}

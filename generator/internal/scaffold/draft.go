@@ -64,7 +64,7 @@ func (e *entry) comment(text string) {
 // oneLine makes text safe for a comment, and short.
 func oneLine(text string) string {
 	const most = 140
-	line := []rune(strings.Join(strings.FieldsFunc(text, func(r rune) bool { return unicode.IsSpace(r) || !unicode.IsPrint(r) }), " "))
+	line := []rune(strings.Join(strings.FieldsFunc(text, func(r rune) bool { return !unicode.IsPrint(r) }), " "))
 	if len(line) > most {
 		return string(line[:most-1]) + "…"
 	}
@@ -133,7 +133,7 @@ func (p *plan) collectScanned(get func(string) *entry) {
 	}
 	for _, u := range p.report.Unresolved {
 		// A pattern with next to nothing known would let every name through.
-		if known := strings.Trim(u.Pattern, "*_-."); len(known) < 2 || !declarable(u.Pattern) {
+		if known := strings.Trim(u.Pattern, "*_-. "); len(known) < 2 || !declarable(u.Pattern) {
 			p.Unresolved = append(p.Unresolved, oneLine(p.inModule(u.Pos)+": "+u.Reason))
 			continue
 		}
@@ -144,7 +144,7 @@ func (p *plan) collectScanned(get func(string) *entry) {
 }
 
 func declarable(name string) bool {
-	return len(name) <= 128 && !strings.ContainsFunc(name, func(r rune) bool { return unicode.IsSpace(r) || !unicode.IsPrint(r) })
+	return len(name) <= 128 && !strings.ContainsFunc(name, func(r rune) bool { return !unicode.IsPrint(r) })
 }
 
 func (p *plan) inModule(pos diag.Pos) string {
