@@ -26,6 +26,7 @@ type Call struct {
 	writer     codec.Writer
 	values     Values
 	amounts    []ledger.Amount
+	digests    []provenance.Digest
 	asks       []Ask
 	observed   []Decision
 	objections []objection

@@ -78,7 +78,7 @@ type Tracer func(ctx context.Context, tool string) (_ context.Context, done func
 // reportAllowed is the stage of audit.
 func (c *Call) reportAllowed() {
 	err := c.reportObserved(false)
-	if err == nil && c.reg.reports {
+	if r := c.reg; err == nil && (r.auditor != nil || len(r.hooks) > 0 || r.logger != nil && r.logger.Enabled(c.ctx, slog.LevelDebug)) {
 		err = c.report(Decision{Verdict: VerdictAllow})
 	}
 	if err != nil {

@@ -181,7 +181,7 @@ func (c *Call) settle([]Record) error {
 	if !failed && passed {
 		r.succeed(t)
 		if len(t.grants) > 0 && !c.undecoded && !r.alone {
-			for _, key := range c.ownKeys(t.grants) {
+			for _, key := range c.keys(c.tool, t.grants...) {
 				r.completed.Add(key)
 			}
 		}

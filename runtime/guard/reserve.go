@@ -139,7 +139,7 @@ func (c *Call) count(change int) {
 		c.run.repeats.Add(c.repeat, change)
 	}
 	if len(c.tool.forbids) > 0 {
-		for _, key := range c.ownKeys(c.tool.forbids) {
+		for _, key := range c.keys(c.tool, c.tool.forbids...) {
 			c.run.admitted.Add(key, change)
 		}
 	}

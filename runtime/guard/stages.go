@@ -69,20 +69,23 @@ func (o order) sameKey() string {
 	return " with the same " + o.key
 }
 
-// keys returns this call's values of an argument as keys of a tool's calls: one
-// for each item of a list, and one that stands for absence if there is none.
-func (c *Call) keys(of *tool, argument string) []provenance.Digest {
-	scope := of.Name + "\x00" + argument
-	var keys []provenance.Digest
-	for _, v := range c.values.list {
-		if m := &c.tool.Marks[v.mark]; m.Key && m.Path == argument {
-			keys = append(keys, provenance.Sum(scope, v.text))
+// keys returns this call's values of some arguments as keys of a tool's calls:
+// one for each item of a list, and one that stands for absence if there is none.
+// They are valid until it is called again.
+func (c *Call) keys(of *tool, arguments ...string) []provenance.Digest {
+	c.digests = c.digests[:0]
+	for _, argument := range arguments {
+		scope, before := of.Name+"\x00"+argument, len(c.digests)
+		for _, v := range c.values.list {
+			if m := &c.tool.Marks[v.mark]; m.Key && m.Path == argument {
+				c.digests = append(c.digests, provenance.Sum(scope, v.text))
+			}
+		}
+		if len(c.digests) == before {
+			c.digests = append(c.digests, provenance.Sum(scope+"\x00absent", ""))
 		}
 	}
-	if keys == nil {
-		keys = append(keys, provenance.Sum(scope+"\x00absent", ""))
-	}
-	return keys
+	return c.digests
 }
 
 // An objection is what a check or a screen found while the run was unlocked.
@@ -176,7 +179,7 @@ func (c *Call) withinLimits() bool {
 		!c.denyf(CodeLimit, "repeats", "This run has made this same call %d times. Change the arguments, or try something else.", p.Repeats) {
 		return false
 	}
-	if (c.countsRepeats() && !r.repeats.Fits(c.repeat) || len(t.forbids) > 0 && !r.admitted.Fits(c.ownKeys(t.forbids)...)) &&
+	if (c.countsRepeats() && !r.repeats.Fits(c.repeat) || len(t.forbids) > 0 && !r.admitted.Fits(c.keys(c.tool, t.forbids...)...)) &&
 		!c.denyf(CodeLimit, "memory", "This run has made too many different calls to keep track of."+stop) {
 		return false
 	}
@@ -196,13 +199,4 @@ func (c *Call) served() bool {
 		c.refusal = &Refusal{Code: CodeInternal, Reason: "This external tool has no handler. The application must pass guard.WithWorkbench to New."}
 	}
 	return c.refusal == nil
-}
-
-// ownKeys returns this call's keys for the arguments that order reads.
-func (c *Call) ownKeys(arguments []string) []provenance.Digest {
-	var keys []provenance.Digest
-	for _, argument := range arguments {
-		keys = append(keys, c.keys(c.tool, argument)...)
-	}
-	return keys
 }
