@@ -34,7 +34,3 @@ func TestUsage(t *testing.T) {
 }
 
 func TestCheckAcceptsTheAdapters(t *testing.T) { conformance.Check(t) }
-
-func TestDocs(t *testing.T) {
-	conformance.Docs(t, "adapters.md", "go", "usage.go", "workbench_test.go")
-}

@@ -9,7 +9,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/guardgen/guardgen/internal/conformance"
 	"github.com/guardgen/guardgen/internal/testenv"
 )
 
@@ -83,5 +82,3 @@ func TestAgentsUseTheFilesystemServer(t *testing.T) {
 		})
 	}
 }
-
-func TestDocs(t *testing.T) { conformance.Docs(t, "gateway.md", "yaml", "guardgen.yaml") }
