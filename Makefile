@@ -21,6 +21,7 @@ console:
 test: $(NODE)
 	$(call each,go test -count=1 -timeout 40m ./...)
 	go test -count=1 -race ./runtime/...
+	cd examples/mcp && go test -count=1 -race -skip 'RealServers|OldVersions' ./...
 
 lint: $(LINT)
 	$(call each,$(CURDIR)/$(LINT) run ./...)
