@@ -32,8 +32,9 @@ func (p *Program) indexOverwrites(fn *ssa.Function) {
 		if !ok {
 			continue
 		}
-		early := accesses{open: between(variable, store)}
-		if !early.collect(variable, path) {
+		var early accesses
+		open := between(variable, store)
+		if !early.collect(variable, path, func(use ssa.Instruction) bool { return open[use] }) {
 			continue
 		}
 		for _, earlier := range early.stores {
@@ -79,25 +80,28 @@ func between(from, to ssa.Instruction) map[ssa.Instruction]bool {
 	return open
 }
 
-// accesses are the uses of one location among the open instructions.
+// accesses are the uses of one location.
 type accesses struct {
-	open   map[ssa.Instruction]bool
 	stores []*ssa.Store
 	loads  []*ssa.UnOp
 }
 
 // collect gathers the uses of the field at a path below addr. It reports false
 // if the field can be reached in any other way.
-func (a *accesses) collect(addr ssa.Value, path []int) bool {
+func (a *accesses) collect(addr ssa.Value, path []int, counts func(ssa.Instruction) bool) bool {
 	for _, use := range *addr.Referrers() {
 		if field, ok := use.(*ssa.FieldAddr); ok && len(path) > 0 {
-			if field.Field == path[0] && !a.collect(field, path[1:]) {
+			if field.Field == path[0] && !a.collect(field, path[1:], counts) {
 				return false
 			}
-		} else if !a.open[use] {
+		} else if !counts(use) {
 			continue
-		} else if store, ok := use.(*ssa.Store); ok && len(path) == 0 && store.Addr == addr {
-			a.stores = append(a.stores, store)
+		} else if store, ok := use.(*ssa.Store); ok && store.Addr == addr {
+			if len(path) == 0 {
+				a.stores = append(a.stores, store)
+			} else if !a.collectLiteral(store.Val, path) {
+				return false
+			}
 		} else if load, ok := use.(*ssa.UnOp); ok && len(path) == 0 && load.Op == token.MUL {
 			a.loads = append(a.loads, load)
 		} else {
@@ -105,4 +109,16 @@ func (a *accesses) collect(addr ssa.Value, path []int) bool {
 		}
 	}
 	return true
+}
+
+// collectLiteral is collect for a struct literal, which SSA fills in a variable
+// of its own and then copies.
+func (a *accesses) collectLiteral(v ssa.Value, path []int) bool {
+	load, ok := v.(*ssa.UnOp)
+	if !ok || len(*load.Referrers()) != 1 {
+		return false
+	}
+	literal, ok := load.X.(*ssa.Alloc)
+	return ok && literal.Comment == "complit" && !literal.Heap &&
+		a.collect(literal, path, func(use ssa.Instruction) bool { return use != load })
 }
