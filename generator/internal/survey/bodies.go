@@ -89,6 +89,16 @@ func (s *survey) implementers(handlers types.Type, m *types.Func) []types.Type {
 	}) {
 		return found
 	}
+	return append(found, s.withMethodsOf(handlers)...)
+}
+
+// withMethodsOf returns the declared types that implement Handlers. It searches
+// once, as it is asked for every tool.
+func (s *survey) withMethodsOf(handlers types.Type) []types.Type {
+	found, searched := s.implementing[handlers]
+	if searched {
+		return found
+	}
 	for _, pkg := range s.visible {
 		if !s.given(pkg) && !s.known.Packages[pkg.Path()] {
 			continue
@@ -99,6 +109,7 @@ func (s *survey) implementers(handlers types.Type, m *types.Func) []types.Type {
 			}
 		}
 	}
+	s.implementing[handlers] = found
 	return found
 }
 

@@ -108,7 +108,8 @@ type survey struct {
 	servers      []*server
 	toolTypes    []*toolType
 	knownBodies  map[string]string
-	accounted    map[*site]bool // tools that need no finding of their own
+	implementing map[types.Type][]types.Type // by Handlers
+	accounted    map[*site]bool              // tools that need no finding of their own
 	tools        map[[2]string]*naming
 	unresolved   map[Unresolved]bool
 	unknownNames map[[2]any]bool // the source and pattern of each that a definition has
@@ -124,6 +125,7 @@ func Run(in Input) *Result {
 		visible:      map[string]*types.Package{},
 		sinks:        map[types.Object]sinks.Match{},
 		known:        mergeFacts(in.Imported),
+		implementing: map[types.Type][]types.Type{},
 		siteAt:       map[ssa.Instruction]*site{},
 		accounted:    map[*site]bool{},
 		tools:        map[[2]string]*naming{},
