@@ -17,6 +17,8 @@ type Traces struct {
 	runs  []*trace
 	byRun map[string]*trace
 	calls map[string]*tracedCall // those that await their outcome
+	// pending holds the calls with no run that were told to come back.
+	pending map[[3]string]*trace
 }
 
 type trace struct {
@@ -26,6 +28,8 @@ type trace struct {
 	Roles     []string      `json:"roles,omitempty"`
 	Tainted   bool          `json:"tainted,omitempty"`
 	Calls     []*tracedCall `json:"calls"`
+
+	repeated bool // its only call was made again, in a later trace
 }
 
 type tracedCall struct {
@@ -46,7 +50,7 @@ const undecoded = `"(these arguments did not decode, and were not logged)"`
 // Add takes the next record of a log. It fits [VerifyOptions.Each].
 func (t *Traces) Add(r Record) error {
 	if t.byRun == nil {
-		t.byRun, t.calls = map[string]*trace{}, map[string]*tracedCall{}
+		t.byRun, t.calls, t.pending = map[string]*trace{}, map[string]*tracedCall{}, map[[3]string]*trace{}
 	}
 	switch call := t.calls[r.Call]; {
 	case r.Kind == KindDecision:
@@ -79,6 +83,15 @@ func (t *Traces) decided(r Record) {
 	run.Calls = append(slices.DeleteFunc(run.Calls, func(c *tracedCall) bool {
 		return c.Code == guard.CodeApprovalPending && c.Tool == call.Tool && bytes.Equal(c.Args, call.Args)
 	}), call)
+	if r.Run == "" {
+		same := [3]string{r.Principal, call.Tool, string(call.Args)}
+		if earlier := t.pending[same]; earlier != nil {
+			earlier.repeated = true
+		}
+		if r.Code == guard.CodeApprovalPending {
+			t.pending[same] = run
+		}
+	}
 	if r.Verdict == guard.VerdictAllow {
 		t.calls[r.Call] = call
 	}
@@ -88,6 +101,9 @@ func (t *Traces) decided(r Record) {
 func (t *Traces) Encode(w io.Writer) error {
 	enc := json.NewEncoder(w)
 	for _, run := range t.runs {
+		if run.repeated {
+			continue
+		}
 		if err := enc.Encode(run); err != nil {
 			return err
 		}
