@@ -120,12 +120,15 @@ func TestFlagsAndCommands(t *testing.T) {
 	traces := filepath.Join(dir, "traces.jsonl")
 	check(os.WriteFile(traces, []byte(guardgen(0, `"result":"Refunded 480.00."`, "audit", "export", log)), 0o600))
 	guardgen(0, "runs: 1, calls: 4, allow: 0, ask: 2, deny: 2", "replay", "--dir", "desk", traces)
+	guardgen(0, "| refund | deny | rule: ceiling | 1 |", "report", "desk", "--format=markdown", "--audit", log, "--keys", keys)
+	guardgen(2, "need --audit", "report", "desk", "--keys", keys)
 
 	lines := strings.SplitAfter(string(must(os.ReadFile(log))), "\n")
 	check(os.WriteFile(log, []byte(strings.Join(lines[:3], "")), 0o600))
 	guardgen(1, "audit.jsonl:4: the log ends at record 3", "audit", "verify", log, "--checkpoint", checkpoint)
 	check(os.WriteFile(log, []byte(lines[0]+lines[2]), 0o600))
 	guardgen(1, "audit.jsonl:2: this is record 3", "audit", "export", log)
+	guardgen(1, "audit.jsonl:2: this is record 3", "report", "desk", "--audit", log)
 }
 
 func TestFlagsThatCannotWork(t *testing.T) {

@@ -32,6 +32,9 @@ rule, and what observe mode let through.`,
 			if write == nil {
 				return fmt.Errorf("unknown format %q; use html or markdown", format)
 			}
+			if logPath == "" && log.keys+log.after != "" {
+				return errors.New("--keys and --after need --audit")
+			}
 			reg, diags, err := build.Load(append(args, ".")[0], tags)
 			var r *report.Report
 			if reg != nil {
