@@ -13,7 +13,7 @@ each = @for module in $(MODULES); do echo "== $$module: $(1)"; (cd $$module && $
 .PHONY: demo console test lint generate check bench dist api tidy
 
 demo:
-	cd examples/bank && go generate . && go run ./cmd/demo
+	cd examples/bank && go generate . && go tool guardgen test --strict && go run ./cmd/demo
 
 console:
 	cd examples/operations && go run ./cmd/desk --console 127.0.0.1:0 --approval-timeout 30m --open
@@ -32,6 +32,7 @@ generate: bin/guardgen
 
 check: bin/guardgen
 	@for module in $(CHECKED); do echo "== $$module: guardgen check"; (cd $$module && $(CURDIR)/bin/guardgen check ./...) || exit 1; done
+	bin/guardgen test --strict examples/bank
 
 bench:
 	cd examples/bench && go run . $(BENCHFLAGS)

@@ -14,7 +14,7 @@ func TestDemo(t *testing.T) {
 	rest := out.String()
 	for _, want := range []string{
 		"(order: after)", `"name":"Landlord"`, `{"id":"tx-1"}`, "(invalid_args)", "PIN [redacted] is wrong",
-		`"pin":"[redacted]"`, `{"id":"tx-2"}`, "(rule: funds_cover)", "(approval_denied: origin)", "(rule: within)",
+		`"pin":"[redacted]"`, `{"id":"tx-2"}`, "(rule: funds_cover)", "(budget: spend)", "(approval_denied: origin)", "(rule: within)",
 		"(rule: hosts)", "(role)", "Did you mean send_money?", "(rule: blocked-payee)", "(run_ended)", "missing method SendMoney",
 		"does not match its MAC", "audit.jsonl verifies",
 	} {
