@@ -17,6 +17,7 @@ import (
 	"github.com/guardgen/guardgen/generator/internal/model"
 	"github.com/guardgen/guardgen/generator/internal/program"
 	"github.com/guardgen/guardgen/generator/internal/survey"
+	"github.com/guardgen/guardgen/runtime/spell"
 )
 
 // The rules that need more than Go code.
@@ -163,7 +164,7 @@ func (r *Report) reviewExternals(reg *model.Registry) {
 			Rule: ruleUnused, Pos: tool.Pos, Package: reg.ImportPath, Subject: tool.Name,
 			Message: fmt.Sprintf("no code registers the external tool %q; remove its entry, or mark it 'remote: true' if another server provides it", tool.Name),
 		}
-		if i := slices.IndexFunc(r.Unresolved, func(u survey.Unresolved) bool { return survey.Matches(u.Pattern, tool.Name) }); i >= 0 {
+		if i := slices.IndexFunc(r.Unresolved, func(u survey.Unresolved) bool { return spell.Matches(u.Pattern, tool.Name) }); i >= 0 {
 			if r.Unresolved[i].Pattern != "*" {
 				continue
 			}

@@ -12,6 +12,7 @@ import (
 
 	"github.com/guardgen/guardgen/generator/internal/diag"
 	"github.com/guardgen/guardgen/generator/internal/sinks"
+	"github.com/guardgen/guardgen/runtime/spell"
 )
 
 // Header is the first line of generated files.
@@ -40,24 +41,8 @@ type Registrar struct {
 	NameArg int
 }
 
-// Matches reports whether a name fits a pattern in which * stands for any text.
-func Matches(pattern, name string) bool {
-	head, rest, wild := strings.Cut(pattern, "*")
-	if !wild {
-		return pattern == name
-	}
-	if name, ok := strings.CutPrefix(name, head); ok {
-		for i := range len(name) + 1 {
-			if Matches(rest, name[i:]) {
-				return true
-			}
-		}
-	}
-	return false
-}
-
 func (r *Registry) declares(name string) bool {
-	return slices.ContainsFunc(r.Tools, func(d Declaration) bool { return Matches(d.Name, name) })
+	return slices.ContainsFunc(r.Tools, func(d Declaration) bool { return spell.Matches(d.Name, name) })
 }
 
 var (
