@@ -9,9 +9,10 @@ import (
 	"encoding/base64"
 	"errors"
 	"fmt"
-	"os"
 	"regexp"
 	"strings"
+
+	"github.com/guardgen/guardgen/runtime/internal/textfile"
 )
 
 // Keys are the keys of a log. The last one writes, and all of them read.
@@ -45,7 +46,7 @@ func ParseKeys(text string) (*Keys, error) { return parseKeys("the audit keys", 
 
 // LoadKeys is [ParseKeys] for a file.
 func LoadKeys(path string) (*Keys, error) {
-	text, err := os.ReadFile(path)
+	text, err := textfile.Read(path)
 	if err != nil {
 		return nil, fmt.Errorf("%w; make a key with guardgen audit keygen", err)
 	}

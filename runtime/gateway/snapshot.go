@@ -15,6 +15,7 @@ import (
 	"unicode/utf16"
 
 	"github.com/guardgen/guardgen/runtime/guard"
+	"github.com/guardgen/guardgen/runtime/internal/textfile"
 )
 
 // A definition is a tool as tools/list gives it, whatever its keys.
@@ -71,7 +72,7 @@ type snapshot struct {
 
 func readSnapshot(text []byte) (pins []*pin, err error) {
 	var s snapshot
-	if err := json.Unmarshal(text, &s); err != nil {
+	if err := json.Unmarshal(textfile.Decode(text), &s); err != nil {
 		return nil, err
 	}
 	for _, d := range s.Tools {

@@ -15,6 +15,7 @@ import (
 	"strings"
 
 	"github.com/guardgen/guardgen/runtime/guard"
+	"github.com/guardgen/guardgen/runtime/internal/textfile"
 )
 
 // RunHeader names the conversation that a request over HTTP belongs to. Without
@@ -36,7 +37,7 @@ func hash(token string) string {
 }
 
 func readTokens(path string) (list tokens, err error) {
-	text, err := os.ReadFile(path)
+	text, err := textfile.Read(path)
 	if err != nil {
 		return nil, err
 	}

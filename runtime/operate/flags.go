@@ -25,6 +25,7 @@ import (
 	"time"
 
 	"github.com/guardgen/guardgen/runtime/audit"
+	"github.com/guardgen/guardgen/runtime/internal/textfile"
 )
 
 // A Config holds the values of the flags.
@@ -64,7 +65,7 @@ func (s *secret) read() (string, error) {
 	if s.file == "" {
 		return strings.TrimSpace(os.Getenv(s.variable)), nil
 	}
-	text, err := os.ReadFile(s.file)
+	text, err := textfile.Read(s.file)
 	if err == nil && strings.TrimSpace(string(text)) == "" {
 		err = errors.New("the file is empty")
 	}
