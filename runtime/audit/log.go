@@ -29,6 +29,8 @@ type Options struct {
 // ErrLocked is the error of opening a log that has a writer.
 var ErrLocked = errors.New("another writer has this log open; give each process a log of its own")
 
+var errTooLarge = fmt.Errorf("audit: the record is over %d MiB", maxRecord>>20)
+
 // A Log is a [guard.Auditor] that appends to a file. It is safe for concurrent
 // use, and by several registries.
 //
@@ -97,7 +99,12 @@ func (l *Log) Completed(_ context.Context, c guard.Completion) error {
 			r.Result = nil
 		}
 	}
-	return l.write(r, false)
+	err := l.write(r, false)
+	if errors.Is(err, errTooLarge) && r.Result != nil {
+		r.Result = nil
+		return l.write(r, false)
+	}
+	return err
 }
 
 // Answered records an answer when it is given. The decision that acts on an
@@ -136,6 +143,9 @@ func (l *Log) write(r Record, durable bool) error {
 	text, err := json.Marshal(r)
 	if err != nil {
 		return err
+	}
+	if len(text) > maxRecord {
+		return errTooLarge
 	}
 	l.mu.Lock()
 	defer l.mu.Unlock()

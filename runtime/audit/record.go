@@ -88,6 +88,11 @@ func ParseCheckpoint(text string) (Checkpoint, error) {
 
 const version = 1
 
+const (
+	maxRecord = 32 << 20
+	maxLine   = maxRecord * 3 / 2 // a sealed record is in base64
+)
+
 // An envelope is a line of the log. Its MAC covers the line's bytes up to the
 // comma before "mac".
 type envelope struct {

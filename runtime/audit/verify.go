@@ -146,24 +146,37 @@ func (r *reader) readFile(name string) error {
 }
 
 func (r *reader) read(name string, f io.Reader, current bool) error {
-	lines := bufio.NewReaderSize(f, 64<<10)
+	lines := bufio.NewScanner(f)
+	lines.Buffer(make([]byte, 64<<10), maxLine)
+	lines.Split(wholeLines)
 	r.Files++
-	for r.file, r.line = name, 1; ; r.line++ {
-		line, err := lines.ReadBytes('\n')
-		switch {
-		case err == nil:
+	for r.file, r.line = name, 1; lines.Scan() && lines.Err() == nil; r.line++ {
+		switch line := lines.Bytes(); {
+		case line[len(line)-1] == '\n':
 			if err := r.follow(line); err != nil {
 				return err
 			}
-		case !errors.Is(err, io.EOF):
-			return err
-		case len(line) == 0 || current && r.unfinished(line):
+		case current && r.unfinished(line):
 			r.Unfinished = int64(len(line))
 			return nil
 		default:
 			return r.broken("the file ends in a line that is not a record: it was changed or cut")
 		}
 	}
+	if errors.Is(lines.Err(), bufio.ErrTooLong) {
+		return r.broken("this line is over %d MiB, which no record is: it was changed or inserted", maxLine>>20)
+	}
+	return lines.Err()
+}
+
+// wholeLines is [bufio.ScanLines] that keeps each line's end, so that no byte
+// goes unchecked.
+func wholeLines(data []byte, atEOF bool) (int, []byte, error) {
+	n, _, err := bufio.ScanLines(data, atEOF)
+	if n == 0 {
+		return 0, nil, err
+	}
+	return n, data[:n], err
 }
 
 // unfinished reports whether an interrupted write of the next record explains a

@@ -43,20 +43,30 @@ func client(u Upstream) (*http.Client, error) {
 	c := &http.Client{CheckRedirect: func(*http.Request, []*http.Request) error {
 		return errors.New("the server redirects; put its final URL in the manifest")
 	}}
-	if u.TokenEnv != "" {
-		token := os.Getenv(u.TokenEnv)
-		if token == "" {
-			return nil, unset(u.TokenEnv)
-		}
-		c.Transport = bearer(token)
+	token := os.Getenv(u.TokenEnv)
+	if u.TokenEnv != "" && token == "" {
+		return nil, unset(u.TokenEnv)
 	}
+	c.Transport = transport{token}
 	return c, nil
 }
 
-type bearer string
+// maxReply matches the MCP SDK's limit on an event or a line. It has none on a
+// plain reply.
+const maxReply = 16 << 20
 
-func (b bearer) RoundTrip(r *http.Request) (*http.Response, error) {
-	r = r.Clone(r.Context())
-	r.Header.Set("Authorization", "Bearer "+string(b))
-	return http.DefaultTransport.RoundTrip(r)
+// A transport adds the gateway's token, if it has one, and bounds each reply
+// that is not a stream of events.
+type transport struct{ token string }
+
+func (t transport) RoundTrip(r *http.Request) (*http.Response, error) {
+	if t.token != "" {
+		r = r.Clone(r.Context())
+		r.Header.Set("Authorization", "Bearer "+t.token)
+	}
+	resp, err := http.DefaultTransport.RoundTrip(r)
+	if err == nil && (resp.StatusCode != http.StatusOK || !strings.HasPrefix(resp.Header.Get("Content-Type"), "text/event-stream")) {
+		resp.Body = http.MaxBytesReader(nil, resp.Body, maxReply)
+	}
+	return resp, err
 }

@@ -45,6 +45,9 @@ var (
 	manifestKeywords = []string{"optional", "go_name", "secret", "origin", "links", "within", "hosts"}
 )
 
+// maxChain bounds the nesting of schemas through references.
+const maxChain = 1000
+
 // A parser reads the schemas of one declaration.
 type parser struct {
 	*Builder
@@ -83,8 +86,11 @@ func (p *parser) notProperty(n *node) {
 func (p *parser) parse(doc *yamldoc.Node, d dialect) *node {
 	n := p.nodes[site{doc, d}]
 	if n == nil {
-		n = p.newNode(doc.Pos, d)
-		p.read(n, doc)
+		if n = p.newNode(doc.Pos, d); len(p.enclosing) < maxChain {
+			p.read(n, doc)
+		} else {
+			p.diags.Errorf(doc.Pos, "references lead more than %d schemas deep; flatten them", maxChain)
+		}
 	}
 	return n
 }

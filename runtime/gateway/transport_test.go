@@ -1,0 +1,30 @@
+package gateway
+
+import (
+	"io"
+	"net/http"
+	"net/http/httptest"
+	"testing"
+)
+
+func TestOnlyAStreamMayBeLong(t *testing.T) {
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		w.Header().Set("Content-Type", r.URL.Path[1:])
+		_, _ = w.Write(make([]byte, maxReply+1))
+	}))
+	defer server.Close()
+	c, err := client(Upstream{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	for kind, bounded := range map[string]bool{"application/json": true, "text/event-stream": false} {
+		resp, err := c.Get(server.URL + "/" + kind)
+		if err != nil {
+			t.Fatal(err)
+		}
+		n, err := io.Copy(io.Discard, resp.Body)
+		if resp.Body.Close(); bounded != (err != nil) {
+			t.Errorf("%s: read %d bytes, %v", kind, n, err)
+		}
+	}
+}
