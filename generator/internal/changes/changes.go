@@ -40,7 +40,9 @@ type recorder struct {
 func (r recorder) about(subject string) recorder { return recorder{r.all, r.pkg, subject} }
 
 func (r recorder) note(d Direction, format string, args ...any) {
-	*r.all = append(*r.all, Change{d, r.pkg, r.subject, fmt.Sprintf(format, args...)})
+	if c := (Change{d, r.pkg, r.subject, fmt.Sprintf(format, args...)}); !slices.Contains(*r.all, c) {
+		*r.all = append(*r.all, c)
+	}
 }
 
 // looserIf returns Looser, or else Tighter.
@@ -54,7 +56,7 @@ func looserIf(looser bool) Direction {
 // value notes that something went from one value to another.
 func (r recorder) value(what string, before, after any, d Direction) {
 	show := func(v any) string { return cmp.Or(fmt.Sprint(v), "none") }
-	if show(before) != show(after) {
+	if fmt.Sprint(before) != fmt.Sprint(after) {
 		r.note(d, "%s goes from %s to %s", what, show(before), show(after))
 	}
 }
@@ -103,6 +105,11 @@ func members[T any](r recorder, what string, before, after []T, name func(T) str
 			r.note(joining, "%s %s is added", what, key)
 		}
 	}
+}
+
+// union returns the names in either list, in order and each once.
+func union(a, b []string) []string {
+	return slices.Compact(slices.Sorted(slices.Values(slices.Concat(a, b))))
 }
 
 func itself(s string) string { return s }

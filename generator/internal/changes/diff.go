@@ -10,10 +10,7 @@ import (
 	"os"
 	"slices"
 
-	"github.com/guardgen/guardgen/generator/internal/build"
 	"github.com/guardgen/guardgen/generator/internal/diag"
-	"github.com/guardgen/guardgen/generator/internal/model"
-	"github.com/guardgen/guardgen/generator/internal/policy"
 	"github.com/guardgen/guardgen/generator/internal/replay"
 )
 
@@ -59,26 +56,27 @@ func Compare(ctx context.Context, o Options) (*Diff, error) {
 	if err != nil {
 		return nil, err
 	}
-	dirs := slices.Compact(slices.Sorted(slices.Values(append(before.registries(), after.registries()...))))
-	if len(dirs) == 0 {
+	old, _ := before.load(o.Tags) // compare reports those that do not load
+	current, err := after.load(o.Tags)
+	if err != nil {
+		return nil, err
+	}
+	pairs := match(old, current)
+	if len(pairs) == 0 {
 		return nil, fmt.Errorf("there is no registry below %s, now or at %s; give the right folder with --dir", o.Dir, o.Ref)
 	}
 	d := &Diff{Ref: o.Ref, Changes: []Change{}}
-	for _, dir := range dirs {
-		is, err := after.load(dir, o.Tags)
-		if err != nil {
-			return nil, err
-		}
-		r := recorder{&d.Changes, dir, "all tools"}
-		if was, err := before.load(dir, o.Tags); err != nil {
-			r.note(Unknown, "the registry at %s does not load, so nothing can be compared", o.Ref)
-		} else {
-			r.registry(was, is)
-		}
+	for _, p := range pairs {
+		d.compare(p)
 	}
 	was, err1 := before.exemptions()
 	is, err2 := after.exemptions()
-	members(recorder{&d.Changes, ".", "check"}, "the exemption", was, is, itself, Looser, nil)
+	check := recorder{&d.Changes, ".", "check"}
+	members(check, "the exemption", was, is, func(e exemption) string { return e.name }, Looser, func(was, is exemption) {
+		if was.covers != is.covers {
+			check.note(Unknown, "the code under the exemption %s changes", is.name)
+		}
+	})
 	order := []Direction{Looser, Unknown, Tighter}
 	slices.SortStableFunc(d.Changes, func(a, b Change) int {
 		return cmp.Compare(slices.Index(order, a.Direction), slices.Index(order, b.Direction))
@@ -87,22 +85,12 @@ func Compare(ctx context.Context, o Options) (*Diff, error) {
 	switch err := errors.Join(err1, err2); {
 	case err != nil || o.Traces == nil:
 		return d, err
-	case len(dirs) > 1:
-		return nil, fmt.Errorf("traces are replayed against one registry, and there are %d; choose one with --dir", len(dirs))
+	case len(pairs) > 1:
+		return nil, fmt.Errorf("traces are replayed against one registry, and there are %d; choose one with --dir", len(pairs))
+	case pairs[0].is == nil || pairs[0].was == nil || pairs[0].was.Registry == nil:
+		return nil, fmt.Errorf("traces are replayed against a registry that loads both now and at %s; leave out --traces", o.Ref)
 	}
-	return d, d.replay(ctx, o, before.path(dirs[0]), after.path(dirs[0]))
-}
-
-// load returns the registry in a folder, which is empty if there is none.
-func (t tree) load(dir string, tags []string) (*model.Registry, error) {
-	if !slices.Contains(t.registries(), dir) {
-		return new(model.Registry), nil
-	}
-	reg, diags, err := build.Load(t.path(dir), tags)
-	if reg != nil {
-		policy.Compile(reg, diags)
-	}
-	return reg, errors.Join(err, diags.Err())
+	return d, d.replay(ctx, o, before.path(pairs[0].was.dir), after.path(pairs[0].is.dir))
 }
 
 func (d *Diff) replay(ctx context.Context, o Options, beforeDir, afterDir string) (err error) {

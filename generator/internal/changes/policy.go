@@ -6,21 +6,28 @@ import (
 	"math/big"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/guardgen/guardgen/generator/internal/model"
 	"github.com/guardgen/guardgen/generator/internal/schema"
 )
 
+// invokeTimeout is the life of a run under guard.Invoke with no limits.timeout.
+const invokeTimeout = 300 * time.Second
+
 func (r recorder) registry(before, after *model.Registry) {
-	// Where one side has no tools, they are all that there is to say.
+	// Where one side has no tools, they are all that there is to say of policy.
 	if len(before.Tools) > 0 && len(after.Tools) > 0 {
 		r.shared(before, after)
 	}
-	for _, name := range slices.Compact(slices.Sorted(slices.Values(append(before.Names(), after.Names()...)))) {
+	r.surface(before, after)
+	for _, name := range union(before.Names(), after.Names()) {
 		// A name with no entry of its own may fall under a pattern.
 		switch was, is, r := before.Lookup(name), after.Lookup(name), r.about("tool "+name); {
 		case was == nil:
 			r.note(Looser, "is a new %s tool", is.Effect)
+		case is == nil && heirs(was, after) != nil:
+			r.note(Unknown, "is removed, and some of its names may now fall under %s", strings.Join(heirs(was, after), " or "))
 		case is == nil:
 			r.note(Tighter, "is removed")
 		default:
@@ -37,13 +44,18 @@ func (r recorder) shared(before, after *model.Registry) {
 	limit(run, "limits.calls", before.Limits.Calls, after.Limits.Calls)
 	limit(run, "limits.repeats", before.Limits.Repeats, after.Limits.Repeats)
 	limit(run, "limits.denials", before.Limits.Denials, after.Limits.Denials)
-	limit(run, "limits.timeout", before.Limits.Timeout, after.Limits.Timeout)
+	if before.Limits.Timeout == 0 && after.Limits.Timeout > invokeTimeout {
+		run.note(Looser, "limits.timeout goes from none, which under guard.Invoke is %s, to %s", invokeTimeout, after.Limits.Timeout)
+	} else {
+		limit(run, "limits.timeout", before.Limits.Timeout, after.Limits.Timeout)
+	}
 
 	all := r.about("all tools")
 	all.enforcement("", before.Observe, after.Observe, before.Halt, after.Halt)
 	all.rules("rule", before.Rules, after.Rules)
 	all.value("flow: strict", before.StrictFlow, after.StrictFlow, looserIf(before.StrictFlow))
 	all.value("the package, which names the budgets in a store,", before.Package, after.Package, Unknown)
+	members(all, "adapter", before.Adapters, after.Adapters, func(a model.Ref) string { return a.Name }, Unknown, nil)
 	members(all, "registrar", before.Registrars, after.Registrars, func(g model.Registrar) string { return fmt.Sprint(g.Func.Name, " ", g.NameArg) }, Tighter, nil)
 	members(all, "budget", before.Budgets, after.Budgets, func(b *model.Budget) string { return b.Name }, Tighter, func(was, is *model.Budget) {
 		r := r.about("budget " + is.Name)
@@ -57,7 +69,9 @@ func (r recorder) shared(before, after *model.Registry) {
 	members(all, "param", params(before), params(after), func(f *model.Field) string { return f.Name }, Unknown, func(was, is *model.Field) {
 		r := r.about("param " + is.Name)
 		r.value("the default", string(was.Default), string(is.Default), Unknown)
-		r.value("the schema", bare(was.Type), bare(is.Type), Unknown)
+		r.value("optional", was.Optional, is.Optional, Unknown)
+		r.value("the schema", schema.Accepts(was.Type), schema.Accepts(is.Type), Unknown)
+		members(r, "secret", secrets(was.Type, is.Name), secrets(is.Type, is.Name), itself, Tighter, nil)
 	})
 }
 
@@ -85,7 +99,8 @@ func (r recorder) enforcement(of string, wasObserved, isObserved, halted, halts 
 func (r recorder) tool(was, is *model.Tool) {
 	r.enforcement("", was.Observe, is.Observe, was.Halt, is.Halt)
 	r.value("effect", was.Effect, is.Effect, Unknown)
-	r.value("external", was.Source == model.External, is.Source == model.External, Unknown)
+	r.value("its body", body(was), body(is), Unknown)
+	r.value("remote, which lets an entry stand with no registration,", was.Remote, is.Remote, looserIf(is.Remote))
 	if was.Description != is.Description {
 		r.note(Unknown, "its description, which the model reads, changes")
 	}
@@ -103,12 +118,12 @@ func (r recorder) tool(was, is *model.Tool) {
 
 	r.value("trust in its result", was.Trusted, is.Trusted, looserIf(is.Trusted))
 	level := func(name string) int { return slices.Index(model.Levels, name) }
-	r.value("secrecy", was.Secrecy, is.Secrecy, looserIf(level(is.Secrecy) < level(was.Secrecy)))
+	r.value("secrecy", cmp.Or(was.Secrecy, "public"), cmp.Or(is.Secrecy, "public"), looserIf(level(is.Secrecy) < level(was.Secrecy)))
 	r.value("egress", was.Egress, is.Egress, looserIf(is.Egress == "" || was.Egress != "" && level(is.Egress) > level(was.Egress)))
 	r.expressions("vouching for", was.Vouches, is.Vouches, Looser)
-	members(r, "secret", secrets(was.Result), secrets(is.Result), itself, Tighter, nil)
-	if len(is.Ensures)+len(is.Vouches) > 0 && was.Result != nil && is.Result != nil && bare(was.Result) != bare(is.Result) {
-		r.note(Unknown, "the schema of its result, which policy reads, changes")
+	members(r, "secret", secrets(was.Result, "result"), secrets(is.Result, "result"), itself, Tighter, nil)
+	if schema.Accepts(was.Result) != schema.Accepts(is.Result) {
+		r.note(Unknown, "the schema of its result, which the model and policy read, changes")
 	}
 }
 
@@ -135,6 +150,9 @@ func (r recorder) rules(what string, before, after []*model.Rule) {
 		verdict := map[bool]string{false: "deny", true: "ask"}
 		r.value("the verdict"+of, verdict[was.Ask], verdict[is.Ask], looserIf(is.Ask))
 		r.expression("the condition"+of, was.Expr, is.Expr)
+		if was.Reason != is.Reason && was.Ask == is.Ask {
+			r.note(Unknown, "the reason%s, which the model or an approver reads, changes", of)
+		}
 		// A rule that stops setting a key follows its tool, which may go either way.
 		own := func(key string, was, is *bool, words [2]string) {
 			show := func(b *bool) string {
@@ -152,6 +170,20 @@ func (r recorder) rules(what string, before, after []*model.Rule) {
 		own("mode", was.Observe, is.Observe, [2]string{"enforce", "observe"})
 		own("on_refusal", was.Halt, is.Halt, [2]string{"continue", "halt"})
 	})
+	// The first rule that denies says whether the run halts.
+	if slices.ContainsFunc(before, func(rule *model.Rule) bool { return rule.Halt != nil }) && !slices.Equal(kept(before, after), kept(after, before)) {
+		r.note(Unknown, "the order of the %ss, which differ in on_refusal, changes", what)
+	}
+}
+
+// kept returns the ids of those rules that others has too, in order.
+func kept(rules, others []*model.Rule) (ids []string) {
+	for _, rule := range rules {
+		if slices.ContainsFunc(others, func(other *model.Rule) bool { return other.ID == rule.ID }) {
+			ids = append(ids, rule.ID)
+		}
+	}
+	return ids
 }
 
 func (r recorder) expressions(what string, before, after []model.Named, joining Direction) {
@@ -164,18 +196,11 @@ func (r recorder) expression(what string, was, is model.Expr) {
 	r.value(what, "`"+strings.TrimSpace(was.Text)+"`", "`"+strings.TrimSpace(is.Text)+"`", Unknown)
 }
 
-func secrets(result *model.Type) (paths []string) {
-	for _, place := range result.Places("result") {
+func secrets(t *model.Type, root string) (paths []string) {
+	for _, place := range t.Places(root) {
 		if place.Secret {
 			paths = append(paths, place.Path)
 		}
 	}
 	return paths
-}
-
-// bare returns a type's schema, less the description at its top.
-func bare(t *model.Type) string {
-	undescribed := *t.Deref()
-	undescribed.Doc = ""
-	return string(schema.JSON(&undescribed))
 }

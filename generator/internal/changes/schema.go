@@ -1,6 +1,7 @@
 package changes
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/json"
 	"fmt"
@@ -12,32 +13,24 @@ import (
 // schema compares what two types of an argument accept, and the policy on them.
 func (r recorder) schema(path string, before, after *model.Type, seen map[[2]*model.Type]bool) {
 	was, is := before.Deref(), after.Deref()
+	nullable := after.Nullable || is.Nullable
+	r.value("null for "+path, before.Nullable || was.Nullable, nullable, looserIf(nullable))
 	pair := [2]*model.Type{was, is}
 	if seen[pair] {
 		return
 	}
 	seen[pair] = true
 	r.marks(path, was.Marks, is.Marks)
-	if was.Kind != is.Kind || was.Bits != is.Bits || was.Len != is.Len || was.Kind == model.Custom && fmt.Sprint(was.Go) != fmt.Sprint(is.Go) {
+	r.annotations(path, was.Doc, is.Doc, was.Notes, is.Notes)
+	switch differs := was.Kind != is.Kind || was.Bits != is.Bits; {
+	case differs && holds(is, was) != holds(was, is):
+		r.note(looserIf(holds(is, was)), "the type of %s goes from %s to %s", path, numberName(was), numberName(is))
+	case differs || was.Len != is.Len || was.Kind == model.Custom && fmt.Sprint(was.Go) != fmt.Sprint(is.Go):
 		r.note(Unknown, "the type of %s changes", path)
 		return
 	}
-	r.value("null for "+path, before.Nullable || was.Nullable, after.Nullable || is.Nullable, looserIf(after.Nullable || is.Nullable))
 	r.constraints(" of "+path, was, is)
-
-	// A new field of a closed object lets more in; one of an open object checks more.
-	joining := looserIf(was.Extra == nil && was.Kind == model.Object)
-	members(r, "in "+path+", field", was.Fields, is.Fields, func(f *model.Field) string { return f.Name }, joining, func(was, is *model.Field) {
-		path := path + "." + is.Name
-		r.value("optional on "+path, was.Optional, is.Optional, looserIf(is.Optional))
-		r.value("the default of "+path, string(was.Default), string(is.Default), Unknown)
-		r.schema(path, was.Type, is.Type, seen)
-	})
-	for _, f := range was.Fields {
-		if is.Field(f.Name) == nil && (is.Extra == nil) != (was.Extra == nil) {
-			r.note(Unknown, "%s.%s is no longer declared, as its object opens or closes", path, f.Name)
-		}
-	}
+	r.fields(path, was, is, seen)
 	r.inner(path+"[]", was.Elem, is.Elem, seen)
 	r.inner("the keys of "+path, was.Key, is.Key, seen)
 	if was.Kind == model.Object && (was.Extra == nil) != (is.Extra == nil) {
@@ -47,9 +40,88 @@ func (r recorder) schema(path string, before, after *model.Type, seen map[[2]*mo
 	}
 }
 
+func (r recorder) fields(path string, before, after *model.Type, seen map[[2]*model.Type]bool) {
+	names := func(t *model.Type) (all []string) {
+		for _, f := range t.Fields {
+			all = append(all, f.Name)
+		}
+		return all
+	}
+	closed := func(t *model.Type) bool { return t.Kind == model.Object && t.Extra == nil }
+	for _, name := range union(names(before), names(after)) {
+		switch was, is := before.Field(name), after.Field(name); {
+		case was == nil && closed(before):
+			r.note(Looser, "in %s, field %s is added", path, name)
+		case was == nil && (is.Default != nil || restricts(before.Extra)):
+			// It escapes what held for undeclared fields, or rules now see a value.
+			r.note(Unknown, "in %s, field %s is added, in place of what held for an undeclared one", path, name)
+		case was == nil:
+			r.note(Tighter, "in %s, field %s is added", path, name)
+		case is == nil && !closed(after):
+			r.note(Looser, "in %s, field %s is dropped", path, name)
+		case is == nil && (!was.Optional || was.Default != nil):
+			r.note(Unknown, "in %s, field %s is dropped, so calls now run with no value for it", path, name)
+		case is == nil:
+			r.note(Tighter, "in %s, field %s is dropped", path, name)
+		default:
+			r.field(path+"."+name, was, is, seen)
+		}
+	}
+}
+
+func (r recorder) field(path string, was, is *model.Field, seen map[[2]*model.Type]bool) {
+	r.value("optional on "+path, was.Optional, is.Optional, looserIf(is.Optional))
+	r.value("the default of "+path, string(was.Default), string(is.Default), Unknown)
+	r.value("the Go field that receives "+path, was.GoName, is.GoName, Unknown)
+	r.annotations(path, was.Doc, is.Doc, was.Notes, is.Notes)
+	r.schema(path, was.Type, is.Type, seen)
+}
+
+// inner compares the types of items or values, of which a pointer allows null.
 func (r recorder) inner(path string, was, is *model.Type, seen map[[2]*model.Type]bool) {
+	item := func(t *model.Type) *model.Type {
+		if t = cmp.Or(t, new(model.Type)); t.Kind == model.Pointer {
+			return &model.Type{Kind: model.Pointer, Elem: t.Elem, Nullable: true}
+		}
+		return t
+	}
 	if was != nil || is != nil {
-		r.schema(path, cmp.Or(was, new(model.Type)), cmp.Or(is, new(model.Type)), seen)
+		r.schema(path, item(was), item(is), seen)
+	}
+}
+
+// restricts reports whether t, which may be nil, refuses or marks some value.
+func restricts(t *model.Type) bool {
+	return t != nil && (schema.Accepts(t) != "{}" || t.Places("") != nil)
+}
+
+// holds reports whether every number of one Go type is a number of another.
+func holds(wide, narrow *model.Type) bool {
+	bits := func(t *model.Type) int { return cmp.Or(t.Bits, 64) }
+	switch {
+	case numberName(wide) == "" || numberName(narrow) == "":
+		return false
+	case wide.Kind == narrow.Kind:
+		return bits(wide) >= bits(narrow)
+	}
+	return wide.Kind == model.Float || wide.Kind == model.Int && narrow.Kind == model.Uint && bits(wide) > bits(narrow)
+}
+
+// numberName returns the Go name of a number's type, and "" for any other.
+func numberName(t *model.Type) string {
+	name := map[model.Kind]string{model.Int: "int", model.Uint: "uint", model.Float: "float"}[t.Kind]
+	if name == "" || t.Bits == 0 {
+		return name
+	}
+	return fmt.Sprint(name, t.Bits)
+}
+
+// annotations compares the text in a schema that is shown and not enforced.
+func (r recorder) annotations(path, wasDoc, isDoc string, was, is []model.Keyword) {
+	if text := func(doc string, notes []model.Keyword) string {
+		return string(schema.JSON(&model.Type{Doc: doc, Notes: notes}))
+	}; text(wasDoc, was) != text(isDoc, is) {
+		r.note(Unknown, "a description or an annotation of %s, which the model reads, changes", path)
 	}
 }
 
@@ -86,10 +158,11 @@ func (r recorder) constraints(of string, was, is *model.Type) {
 		return all
 	}
 	r.allowed("enum"+of, texts(was.Enum), texts(is.Enum))
-	rest := func(t *model.Type) string {
-		return schema.Residue(&model.Type{Constraints: model.Constraints{Also: t.Also}})
+	restWas, restIs := &model.Type{Constraints: model.Constraints{Also: was.Also}}, &model.Type{Constraints: model.Constraints{Also: is.Also}}
+	r.gate("the further schema"+of, schema.Residue(restWas), schema.Residue(restIs))
+	if schema.Residue(restWas) == schema.Residue(restIs) && !bytes.Equal(schema.JSON(restWas), schema.JSON(restIs)) {
+		r.note(Unknown, "a description or an annotation in the further schema%s, which the model reads, changes", of)
 	}
-	r.gate("the further schema"+of, rest(was), rest(is))
 }
 
 func (r recorder) marks(path string, was, is model.Marks) {
@@ -98,5 +171,8 @@ func (r recorder) marks(path string, was, is model.Marks) {
 	r.gate("links of "+path, was.Links, is.Links)
 	entries := func(l *model.List) []string { return cmp.Or(l, new(model.List)).Entries }
 	r.allowed("within of "+path, entries(was.Within), entries(is.Within))
+	if was.Within != nil && is.Within != nil {
+		r.value("the directory of a relative path in "+path, was.Within.Entries[0], is.Within.Entries[0], Unknown)
+	}
 	r.allowed("hosts of "+path, entries(was.Hosts), entries(is.Hosts))
 }

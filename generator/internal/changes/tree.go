@@ -20,7 +20,7 @@ import (
 // A tree is one version of a repository, as files.
 type tree struct {
 	root  string
-	files []string // below the folder under comparison, from root, with slashes
+	files []string // those under comparison, from root, with slashes
 }
 
 func git(ctx context.Context, dir string, env []string, args ...string) (string, error) {
@@ -51,30 +51,40 @@ func trees(ctx context.Context, dir, ref, scratch string) (before, after tree, e
 	if err != nil {
 		return before, after, fmt.Errorf("%q is not a commit of this repository; name a branch, tag or hash, and in CI fetch it first", ref)
 	}
-	files, current := listing(ctx, dir, nil, "--others", "--exclude-standard")
-	after.files = slices.DeleteFunc(files, func(name string) bool {
-		info, err := os.Stat(after.path(name))
-		return err != nil || info.IsDir()
-	})
+	below, prefixed := git(ctx, dir, nil, "rev-parse", "--show-prefix")
+	// The baseline that covers a folder stands beside a go.mod, which may be above it.
+	elsewhere := func(name string) bool {
+		above, base := path.Split(name)
+		return !strings.HasPrefix(name, below) && (base != exempt.Baseline || !strings.HasPrefix(below, above))
+	}
+	files, current := listing(ctx, after.root, nil, "--others", "--exclude-standard")
+	after.keep(slices.DeleteFunc(files, elsewhere))
 	before.root = filepath.Join(scratch, "tree")
 	index := []string{"GIT_INDEX_FILE=" + filepath.Join(scratch, "index")}
 	_, read := git(ctx, after.root, index, "read-tree", id)
 	_, written := git(ctx, after.root, index, "checkout-index", "--all", "--prefix="+filepath.ToSlash(before.root)+"/")
-	var old error
-	before.files, old = listing(ctx, dir, index)
 	all, listed := listing(ctx, after.root, index)
 	for _, name := range all {
 		if path.Base(name) == "go.mod" {
 			err = errors.Join(err, before.anchor(name, after))
 		}
 	}
-	return before, after, errors.Join(err, read, written, old, current, listed)
+	before.keep(slices.DeleteFunc(all, elsewhere))
+	return before, after, errors.Join(err, prefixed, read, written, current, listed)
+}
+
+// keep makes the tree's files those of the names that are files in it.
+func (t *tree) keep(names []string) {
+	t.files = slices.DeleteFunc(union(names, nil), func(name string) bool {
+		info, err := os.Stat(t.path(name))
+		return err != nil || info.IsDir()
+	})
 }
 
 func (t tree) path(name string) string { return filepath.Join(t.root, filepath.FromSlash(name)) }
 
-// anchor points a copied go.mod's replacements that lie outside the repository
-// at the folders that they meant.
+// anchor points a copied go.mod's replacements at the folders that they meant:
+// in the copy for those inside the repository, however their paths are written.
 func (t tree) anchor(name string, original tree) error {
 	if info, err := os.Lstat(t.path(name)); err != nil || !info.Mode().IsRegular() {
 		return err
@@ -88,9 +98,20 @@ func (t tree) anchor(name string, original tree) error {
 		return nil // the go command says what is wrong, if the module matters
 	}
 	for _, r := range mod.Replace {
-		if target := path.Join(path.Dir(name), r.New.Path); strings.HasPrefix(r.New.Path, ".") && !filepath.IsLocal(target) {
-			err = errors.Join(err, mod.AddReplace(r.Old.Path, r.Old.Version, original.path(target), ""))
+		if r.New.Version != "" {
+			continue
 		}
+		target := r.New.Path
+		if !filepath.IsAbs(target) {
+			target = original.path(path.Join(path.Dir(name), target))
+		}
+		if resolved, err := filepath.EvalSymlinks(target); err == nil {
+			target = resolved // as git gives the root
+		}
+		if inside, err := filepath.Rel(original.root, target); err == nil && filepath.IsLocal(inside) {
+			target = t.path(inside)
+		}
+		err = errors.Join(err, mod.AddReplace(r.Old.Path, r.Old.Version, target, ""))
 	}
 	text, formatErr := mod.Format()
 	return errors.Join(err, formatErr, os.WriteFile(t.path(name), text, 0o600))
@@ -103,20 +124,23 @@ func (t tree) registries() (dirs []string) {
 			dirs = append(dirs, path.Dir(name))
 		}
 	}
-	return dirs
+	return union(dirs, nil)
 }
 
-// exemptions names each exemption by its file and text, not by its line.
-func (t tree) exemptions() (all []string, err error) {
-	for _, name := range t.files {
-		found, err := exempt.Read(t.path(name))
+// An exemption is named by its file, function and text, not by its line.
+type exemption struct{ name, covers string }
+
+func (t tree) exemptions() (all []exemption, err error) {
+	counts := map[string]int{}
+	for _, file := range t.files {
+		found, err := exempt.Read(t.path(file))
 		if err != nil {
 			return nil, err
 		}
-		counts := map[string]int{}
-		for _, entry := range found {
-			counts[entry]++
-			all = append(all, strings.TrimSuffix(fmt.Sprintf("in %s, `%s` #%d", name, entry, counts[entry]), " #1"))
+		for _, e := range found {
+			name := fmt.Sprintf("in %s, `%s`", strings.TrimPrefix(e.Func+" of "+file, " of "), e.Text)
+			counts[name]++
+			all = append(all, exemption{strings.TrimSuffix(fmt.Sprintf("%s #%d", name, counts[name]), " #1"), e.Covers})
 		}
 	}
 	return all, nil

@@ -15,3 +15,6 @@ type Upstream struct {
 	Timeout time.Duration // 0 for the default
 	Allow   []string      // parts of MCP that no policy covers
 }
+
+// A Pin is a tool's definition in a gateway's snapshot: the JSON of each key.
+type Pin map[string]string

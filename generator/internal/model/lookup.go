@@ -59,23 +59,29 @@ func (t *Tool) Handler() string {
 	return ""
 }
 
-// Parts yields t and every type inside it, each once.
+// Inside returns the types directly inside t.
+func (t *Type) Inside() []*Type {
+	inside := []*Type{t.Key, t.Elem, t.Extra}
+	for _, f := range t.Fields {
+		inside = append(inside, f.Type)
+	}
+	return slices.DeleteFunc(inside, func(t *Type) bool { return t == nil })
+}
+
+// Parts yields t, unless it is nil, and every type inside it: each once, and
+// depth first.
 func (t *Type) Parts() iter.Seq[*Type] {
 	return func(yield func(*Type) bool) {
 		seen := map[*Type]bool{nil: true}
-		for queue := []*Type{t}; len(queue) > 0; queue = queue[1:] {
-			part := queue[0]
+		var stops func(*Type) bool
+		stops = func(part *Type) bool {
 			if seen[part] {
-				continue
+				return false
 			}
-			if seen[part] = true; !yield(part) {
-				return
-			}
-			queue = append(queue, part.Elem, part.Extra)
-			for _, f := range part.Fields {
-				queue = append(queue, f.Type)
-			}
+			seen[part] = true
+			return !yield(part) || slices.ContainsFunc(part.Inside(), stops)
 		}
+		stops(t)
 	}
 }
 

@@ -39,6 +39,8 @@ type Registry struct {
 
 	// Upstreams are the servers behind a gateway, in the manifest's order.
 	Upstreams []Upstream
+	// Pins are the tools of its snapshot that it serves, by name.
+	Pins map[string]Pin
 
 	// Registrars are the user's own registration functions, for the analyzer.
 	Registrars []Registrar

@@ -22,6 +22,9 @@ func gates(reg *model.Registry, t *policy.Tool) (list []Gate) {
 	}
 	marks := t.Args.Places("args")
 
+	add(reg.Limits.Timeout > 0, "run", "ends after %s", reg.Limits.Timeout)
+	add(reg.Limits.Denials > 0, "run", "halts after %d refusals", reg.Limits.Denials)
+	add(t.Halt && !t.Observe, "run", "halts when this tool is refused")
 	add(len(t.Roles) > 0, "roles", "one of %s", strings.Join(t.Roles, ", "))
 	for _, m := range marks {
 		add(m.Secret, "decoding", "%s is secret", m.Path)
@@ -85,6 +88,10 @@ func manner(r *model.Rule, t *model.Tool) string {
 		return " (only observed)"
 	case *cmp.Or(r.Halt, &t.Halt):
 		return " (halts the run)"
+	case t.Observe:
+		return " (enforced)"
+	case t.Halt:
+		return " (the run goes on)"
 	}
 	return ""
 }

@@ -50,6 +50,11 @@ func New(reg *model.Registry, diags *diag.List) (*Report, error) {
 	for _, path := range paths {
 		r.Ungated = append(r.Ungated, path.Message)
 	}
+	for _, u := range reg.Upstreams {
+		for _, feature := range u.Allow {
+			r.Exemptions = append(r.Exemptions, []string{filepath.Base(reg.Manifest), "the upstream " + u.Name + " is allowed " + feature + ", which no policy covers"})
+		}
+	}
 	for _, t := range tools {
 		var indented bytes.Buffer
 		if err := json.Indent(&indented, schema.JSON(t.Args), "", "  "); err != nil {
@@ -90,8 +95,8 @@ func (r *Report) findExemptions(root string) error {
 			return nil
 		}
 		found, err := exempt.Read(path)
-		for _, text := range found {
-			r.Exemptions = append(r.Exemptions, []string{filepath.ToSlash(path[len(root)+1:]), text})
+		for _, e := range found {
+			r.Exemptions = append(r.Exemptions, []string{filepath.ToSlash(path[len(root)+1:]), e.Text})
 		}
 		return err
 	})

@@ -55,6 +55,7 @@ func Resolve(file *manifest.File, code *goscan.Result, diags *diag.List) *model.
 		reg.Tools = append(reg.Tools, r.tool(entries[name]))
 	}
 
+	r.pins()
 	r.checkListed()
 	r.checkPolicy()
 	r.checkNames()
@@ -113,6 +114,20 @@ func (r *resolver) importSchemas() {
 			} else {
 				r.listed[l.Name] = l
 			}
+		}
+	}
+}
+
+// pins keeps a gateway's definitions whole, as it shows them to the model.
+func (r *resolver) pins() {
+	r.reg.Pins = map[string]model.Pin{}
+	for name, listed := range r.listed {
+		if len(r.reg.Upstreams) == 0 || r.reg.Lookup(name) == nil {
+			continue
+		}
+		r.reg.Pins[name] = model.Pin{}
+		for _, p := range listed.Definition.Pairs {
+			r.reg.Pins[name][p.Key.Text] = string(p.Value.JSON())
 		}
 	}
 }

@@ -201,7 +201,7 @@ func (b *Builder) finish(roots ...*model.Type) {
 	for i := 0; i < len(b.pending); i++ {
 		b.pending[i]()
 	}
-	for _, t := range reach(roots, parts) {
+	for _, t := range Reachable(roots...) {
 		b.breakCycle(t)
 	}
 	for _, check := range b.checks {
@@ -252,20 +252,11 @@ func (b *Builder) checkDefault(f *model.Field, pos diag.Pos, d dialect) {
 	})
 }
 
-// parts returns the types directly inside t.
-func parts(t *model.Type) []*model.Type {
-	inside := []*model.Type{t.Key, t.Elem, t.Extra}
-	for _, f := range t.Fields {
-		inside = append(inside, f.Type)
-	}
-	return slices.DeleteFunc(inside, func(t *model.Type) bool { return t == nil })
-}
-
-// Reachable returns the types and all that lie inside them, each once.
-func Reachable(types ...*model.Type) []*model.Type { return reach(types, parts) }
+// Reachable returns the parts of each type.
+func Reachable(types ...*model.Type) []*model.Type { return reach(types, (*model.Type).Inside) }
 
 // Recursive reports whether t lies inside itself.
-func Recursive(t *model.Type) bool { return slices.Contains(reach(parts(t), parts), t) }
+func Recursive(t *model.Type) bool { return slices.Contains(Reachable(t.Inside()...), t) }
 
 // copyOf returns a type that may be changed without changing t. For nil it
 // returns an Any.

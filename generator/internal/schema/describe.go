@@ -17,6 +17,14 @@ func JSON(t *model.Type) []byte {
 	return []byte(write(newDescriber(false).of(t), false))
 }
 
+// Accepts returns t's schema less its annotations, or "" if t is nil.
+func Accepts(t *model.Type) string {
+	if t == nil {
+		return ""
+	}
+	return write(newDescriber(false).of(t), true)
+}
+
 // Residue returns the schema for what t's other constraints leave to check, as
 // text for the runtime, or "" if they leave nothing.
 func Residue(t *model.Type) string {
@@ -177,7 +185,7 @@ func (d *describer) objectShape(t *model.Type) []model.Keyword {
 			s = schemaOf([]model.Keyword{plain("type", "string")})
 		}
 		notes := slices.Concat(docNote(f.Doc), f.Notes)
-		if f.Default != nil && !slices.ContainsFunc(Reachable(f.Type), func(t *model.Type) bool { return t.Secret }) {
+		if f.Default != nil && !f.Type.Marked(func(m model.Marks) bool { return m.Secret }) {
 			notes = slices.Insert(notes, 0, model.Keyword{Name: "default", Value: f.Default, Note: true})
 		}
 		properties.Keys, properties.Schemas = append(properties.Keys, f.Name), append(properties.Schemas, conjoin(notes, []*model.Schema{s}))

@@ -102,7 +102,7 @@ func (b *Builder) checkMark(t *model.Type, m mark) {
 	if m.name == "origin" {
 		covered, what = append(covered, model.Int, model.Uint, model.Float, model.Time, model.Bytes), "strings and numbers"
 	}
-	if !slices.ContainsFunc(reach([]*model.Type{t}, parts), func(t *model.Type) bool { return slices.Contains(covered, t.Kind) }) {
+	if !slices.ContainsFunc(Reachable(t), func(t *model.Type) bool { return slices.Contains(covered, t.Kind) }) {
 		b.diags.Errorf(m.pos, "%s applies to %s, and this %v holds none; move it or remove it", m.name, what, typesHeld(t))
 	}
 }

@@ -10,6 +10,7 @@ type Listed struct {
 	Name, Description string
 	Pos               diag.Pos
 	Input, Output     *yamldoc.Node // nil if not given
+	Definition        *yamldoc.Node // all of it
 	// ReadOnly and Destructive are the server's hints, or nil if it gave none.
 	ReadOnly, Destructive *bool
 }
@@ -48,7 +49,7 @@ func ToolList(doc *yamldoc.Node, diags *diag.List) []Listed {
 		}
 		seen[name.Text] = name.Pos
 		tool := Listed{
-			Name: name.Text, Pos: name.Pos,
+			Name: name.Text, Pos: name.Pos, Definition: item,
 			Input: listedSchema(item, "inputSchema", diags), Output: listedSchema(item, "outputSchema", diags),
 			ReadOnly: hint(item, "readOnlyHint"), Destructive: hint(item, "destructiveHint"),
 		}

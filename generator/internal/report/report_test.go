@@ -1,0 +1,74 @@
+package report
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/guardgen/guardgen/generator/internal/build"
+)
+
+const manifest = `version: 1
+adapters: [mcp]
+gateway: {files: {command: [serve], allow: [resources]}}
+on_refusal: halt
+limits: {timeout: 1m, denials: 3, calls: 9, repeats: 2}
+budgets: {bytes: {max: 9, per: principal, window: 1h, max_share: 0.5}}
+rules: [{id: late, deny: run.calls > 5, on_refusal: continue}]
+tools:
+  look:
+    external: true
+    effect: read
+    mode: observe
+    rules: [{id: watched, deny: run.tainted}, {id: held, deny: run.tainted, mode: enforce, on_refusal: continue}]
+  put:
+    external: true
+    effect: write
+    roles: [staff]
+    args:
+      path: {type: string, within: [/srv], origin: file}
+      text: {type: string, links: url, secret: true}
+    not_after: [look]
+    checks: [has_room]
+    egress: public
+    limits: {calls: 2, concurrent: 1, rate: 3/1m, timeout: 5s}
+    spends: {bytes: size(args.text)}
+    approval: always
+    ensures: [{id: done, holds: result.ok == true}]
+    vouches: {file: args.path}
+`
+
+func TestEveryGateIsListedInOrder(t *testing.T) {
+	dir := t.TempDir()
+	if err := os.WriteFile(filepath.Join(dir, "guardgen.yaml"), []byte(manifest), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	reg, diags, err := build.Load(dir, nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	r, err := New(reg, diags)
+	if r == nil || err != nil {
+		t.Fatal(err, diags.Err())
+	}
+	var page strings.Builder
+	if err := r.Markdown(&page); err != nil {
+		t.Fatal(err)
+	}
+	rest := page.String()
+	for _, want := range []string{
+		"files is allowed resources, which no policy covers",
+		"## look (read, only observed)", "watched: deny if run.tainted (only observed)", "held: deny if run.tainted (enforced)",
+		"## put (write)", "ends after 1m0s", "halts after 3 refusals", "halts when this tool is refused", "one of staff", "args.text is secret",
+		"not after look", "5 (the run goes on)", "args.path is within /srv", "the check has_room", "the origin file", "the origin url",
+		"at most public data", "9 calls of all tools", "2 calls in a run", "2 equal calls", "1 calls at once", "3 calls in 1m0s",
+		"(max 9, per principal, window 1h0m0s, max_share 0.5)", "a human approves", "times out after 5s", "done: result.ok == true (halts the run)",
+		"untrusted and public", "vouches for args.path as file",
+	} {
+		var found bool
+		if _, rest, found = strings.Cut(rest, want); !found {
+			t.Fatalf("%q is missing or out of order in:\n%s", want, page.String())
+		}
+	}
+}
