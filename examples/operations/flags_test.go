@@ -91,13 +91,15 @@ func TestFlagsAndCommands(t *testing.T) {
 	}
 	guardgen(0, "No call is waiting.", "approvals", "list")
 	id := guardtest.Refused(t, refund(480), guard.CodeApprovalPending, "").ApprovalID
-	if body := <-announced; !strings.Contains(body, id) || strings.Contains(body, "s3cret") {
+	if body := <-announced; !strings.Contains(body, id) || strings.Contains(body, "s3cret") || strings.Contains(body, "\u202e") {
 		t.Errorf("the webhook got %s", body)
 	}
 	guardtest.Refused(t, refund(480), guard.CodeApprovalPending, "")
 	guardgen(0, id+"  refund  destructive  ann", "approvals", "list")
 	guardgen(0, hostileShown, "approvals", "show", id)
-	guardgen(0, `"status":"pending"`, "approvals", "show", id, "--format=json")
+	if shown := guardgen(0, `"status":"pending"`, "approvals", "show", id, "--format=json"); strings.Contains(shown, "\u202e") {
+		t.Errorf("show printed %+q", shown)
+	}
 	guardgen(2, "token is wrong", "approvals", "approve", id, "--url="+address+"x")
 	guardgen(1, "no such request", "approvals", "approve", id[1:])
 	guardgen(0, "approved by operator: Checked.", "approvals", "approve", id, "--note=Checked.")

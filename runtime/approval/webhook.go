@@ -17,6 +17,8 @@ import (
 	"strings"
 	"sync"
 	"time"
+
+	"github.com/guardgen/guardgen/runtime/plain"
 )
 
 // A Webhook posts each new request of a [Queue] to a URL, signed in the Standard
@@ -92,6 +94,7 @@ func (w *Webhook) deliver(e Entry) error {
 	if err != nil {
 		return err
 	}
+	body = plain.JSON(body)
 	for pause := 500 * time.Millisecond; ; pause *= 2 {
 		if err = w.post(e.ID, body); err == nil || pause > 4*time.Second {
 			return err

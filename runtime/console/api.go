@@ -37,13 +37,17 @@ func (c *Console) api(f func(r *http.Request, who string) (any, error)) http.Han
 		} else {
 			reply, err = f(r, who)
 		}
+		var text []byte
+		if err == nil {
+			text, err = json.Marshal(reply)
+		}
 		w.Header().Set("Content-Type", "application/json")
 		if err != nil {
 			p := problemOf(r.Context(), err)
 			w.WriteHeader(p.status)
-			reply = map[string]string{"error": p.text}
+			text, _ = json.Marshal(map[string]string{"error": p.text})
 		}
-		_ = json.NewEncoder(w).Encode(reply) // the client may have left
+		_, _ = w.Write(append(plain.JSON(text), '\n')) // the client may have left
 	})
 }
 

@@ -2,6 +2,9 @@
 // restarts them, pins their tools to a reviewed snapshot, and says who may
 // connect over HTTP. It speaks no MCP itself: generated code gives it a [Dialer]
 // and serves its tools.
+//
+// A program uses [Flags] and [Config], and [Gateway.Chore] and [Gateway.Option] of
+// what the generated code returns. The rest exists for generated code.
 package gateway
 
 import (

@@ -10,12 +10,10 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
-	"unicode"
-	"unicode/utf16"
 
 	"github.com/guardgen/guardgen/runtime/guard"
 	"github.com/guardgen/guardgen/runtime/internal/textfile"
+	"github.com/guardgen/guardgen/runtime/plain"
 )
 
 // A definition is a tool as tools/list gives it, whatever its keys.
@@ -147,20 +145,5 @@ func (g *Gateway) Snapshot(ctx context.Context) ([]byte, error) {
 	encoder.SetEscapeHTML(false)
 	encoder.SetIndent("", "  ")
 	errs = append(errs, encoder.Encode(s))
-	return reveal(text.String()), errors.Join(errs...)
-}
-
-// reveal escapes the characters that a model reads and a reviewer cannot see.
-func reveal(text string) []byte {
-	var out strings.Builder
-	for _, r := range text {
-		if r == '\n' || unicode.IsPrint(r) && !unicode.In(r, unicode.Variation_Selector, unicode.Other_Default_Ignorable_Code_Point) {
-			out.WriteRune(r)
-			continue
-		}
-		for _, unit := range utf16.AppendRune(nil, r) {
-			fmt.Fprintf(&out, `\u%04x`, unit)
-		}
-	}
-	return []byte(out.String())
+	return plain.JSON(text.Bytes()), errors.Join(errs...)
 }
