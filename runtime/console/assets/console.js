@@ -6,7 +6,6 @@ const sleep = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
 
 const cards = new Map(); // by request id
 let clockSkew = 0;
-let settling;
 
 function element(tag, className, ...children) {
   const node = document.createElement(tag);
@@ -31,9 +30,10 @@ async function api(path, body) {
     headers: { ...headers, "Content-Type": "application/json" },
     body: JSON.stringify(body),
   });
-  const reply = await response.json().catch(() => ({ error: `The server replied with status ${response.status}.` }));
-  if (reply.error) throw Object.assign(new Error(reply.error), { status: response.status });
-  return reply;
+  // A proxy's reply may be anything, and must not read as an answer that was taken.
+  const reply = await response.json().catch(() => null);
+  if (response.ok && reply) return reply;
+  throw Object.assign(new Error(reply?.error ?? `The server replied with status ${response.status}.`), { status: response.status });
 }
 
 function newCard({ id, request, summary, own }) {
@@ -55,7 +55,7 @@ function newCard({ id, request, summary, own }) {
   if (own) {
     $(".answer", card).replaceChildren("This is your own request, so someone else must answer it.");
   } else {
-    $(".approve", card).onclick = () => settling || answer(card, true);
+    $(".approve", card).onclick = () => card.settling || answer(card, true);
     $(".deny", card).onclick = () => answer(card, false);
   }
   return card;
@@ -74,14 +74,14 @@ async function answer(card, approved) {
   }
 }
 
-// settle holds back Approve for a moment after the list has moved, so that a
-// click meant for one request cannot land on another.
-function settle() {
-  const disable = (state) => document.querySelectorAll(".approve").forEach((b) => b.setAttribute("aria-disabled", state));
-  clearTimeout(settling);
+// settle holds back a card's Approve for a moment after the card has appeared or
+// moved, so that a click meant for something else cannot land on it.
+function settle(card) {
+  const disable = (state) => $(".approve", card)?.setAttribute("aria-disabled", state);
+  clearTimeout(card.settling);
   disable(true);
-  settling = setTimeout(() => {
-    settling = undefined;
+  card.settling = setTimeout(() => {
+    card.settling = undefined;
     disable(false);
   }, 700);
 }
@@ -100,10 +100,9 @@ function showRequests({ you, now, requests }) {
   }
   for (const request of requests.filter((r) => !cards.has(r.id))) {
     cards.set(request.id, $("#requests").appendChild(newCard(request)));
-    moved ||= cards.size === 1;
-    $(".approve", cards.get(request.id))?.setAttribute("aria-disabled", Boolean(settling));
+    settle(cards.get(request.id));
   }
-  if (moved) settle();
+  if (moved) cards.forEach(settle);
   $("#you").textContent = `Signed in as ${you}`;
   $("#count").textContent = cards.size;
   $("#nothing").hidden = cards.size > 0;
