@@ -62,6 +62,7 @@ func TestStores(t *testing.T) {
 			t.Run("records", func(t *testing.T) { testRecords(t, replicas[0], replicas[1]) })
 			t.Run("atomic", func(t *testing.T) { testAtomic(t, replicas) })
 			t.Run("moving client", func(t *testing.T) { testMovingClient(t, replicas[0], replicas[1]) })
+			t.Run("data flow", func(t *testing.T) { testSharedLabels(t, replicas[0], replicas[1]) })
 			t.Run("approval", func(t *testing.T) { testSharedApproval(t, replicas) })
 			if b.memory == nil {
 				t.Run("upkeep", func(t *testing.T) { testUpkeep(t, b) })
@@ -162,6 +163,28 @@ func testMovingClient(t *testing.T, storeA, storeB guard.Store) {
 	guardtest.Refused(t, grant(t, b, 2), guard.CodeBudget, "credits")
 }
 
+// testSharedLabels reads on one replica and sends on the other.
+func testSharedLabels(t *testing.T, storeA, storeB guard.Store) {
+	approver := guardtest.NewApprover(t, guardtest.No, guardtest.Yes, guardtest.No)
+	a := open(&desk.Desk{}, guard.WithStore(storeA), guard.WithApprover(approver))
+	b := open(&desk.Desk{}, guard.WithStore(storeB), guard.WithApprover(approver))
+	reply := func(tools *desk.Tools, to string) error {
+		_, err := tools.SendReply(chat(t, tools, "eve", "labels"), desk.SendReplyArgs{To: to})
+		return err
+	}
+	const injected = "help@parcels.example"
+	must(a.ReadTicket(chat(t, a, "eve", "labels"), desk.ReadTicketArgs{}))
+	guardtest.Refused(t, reply(b, injected), guard.CodeApprovalDenied, "")
+	check(reply(b, injected))
+	guardtest.Refused(t, reply(a, "other@parcels.example"), guard.CodeApprovalDenied, "")
+	check(reply(a, injected)) // the yes covers that one value, on any replica
+
+	first := approver.Requests()[0]
+	if ask := first.Asks[0]; ask.Code != guard.CodeFlow || ask.Value != injected || !first.Run.Tainted || first.Run.Secrecy != guard.Internal {
+		t.Errorf("the other replica asked %+v", first)
+	}
+}
+
 func testSharedApproval(t *testing.T, replicas []guard.Store) {
 	var handlers desk.Desk
 	var tools []*desk.Tools
@@ -215,6 +238,18 @@ func testUpkeep(t *testing.T, b backend) {
 	check(db.QueryRow("SELECT count(*) FROM guardgen_records WHERE value = $1", []byte("stale")).Scan(&left))
 	if kept := must(store.Scan(t.Context(), time.Now(), "n/")); left != 0 || len(kept) != 2 {
 		t.Errorf("%d expired records are left, and %d of 2 live ones", left, len(kept))
+	}
+
+	if b.driver == "sqlite" {
+		var timeout int
+		if check(db.QueryRow("PRAGMA busy_timeout").Scan(&timeout)); timeout != 0 {
+			t.Errorf("the program's own connection now waits %d ms for a lock", timeout)
+		}
+	} else {
+		db.SetMaxOpenConns(1)
+		must(db.Exec("CREATE ROLE plain; GRANT SELECT, INSERT, UPDATE, DELETE ON guardgen_records, guardgen_schema TO plain"))
+		must(db.Exec("REVOKE CREATE ON SCHEMA public FROM PUBLIC; SET ROLE plain"))
+		put(t, must(sqlstore.New(t.Context(), db)), "with no right to create tables", expires, "plain")
 	}
 
 	must(db.Exec("INSERT INTO guardgen_schema VALUES (99)"))

@@ -3,6 +3,7 @@ package sqlstore
 import (
 	"context"
 	"database/sql"
+	"errors"
 	"fmt"
 	"strings"
 )
@@ -10,7 +11,9 @@ import (
 // A dialect is what differs between the databases.
 type dialect struct {
 	conns int // how many transactions a store runs at once
-	begin []string
+	begin string
+	// settings outlast a transaction, so they are only for a pool of the store's own.
+	settings []string
 	// locks is set where a transaction must lock its keys itself.
 	locks      bool
 	blob       string
@@ -18,14 +21,15 @@ type dialect struct {
 }
 
 var (
-	sqlite = &dialect{conns: 1, blob: "BLOB", begin: []string{
-		"PRAGMA busy_timeout = 250", // begin tries again until its time is up
-		"BEGIN IMMEDIATE",
-	}}
-	postgres = &dialect{conns: 8, blob: "BYTEA", locks: true, skipLocked: " FOR UPDATE SKIP LOCKED", begin: []string{
+	sqlite = &dialect{
+		conns: 1, blob: "BLOB", begin: "BEGIN IMMEDIATE",
+		settings: []string{"PRAGMA busy_timeout = 250"}, // begin tries again until its time is up
+	}
+	postgres = &dialect{
+		conns: 8, blob: "BYTEA", locks: true, skipLocked: " FOR UPDATE SKIP LOCKED",
 		// Each statement must see what was committed while the last waited for its lock.
-		"BEGIN ISOLATION LEVEL READ COMMITTED",
-	}}
+		begin: "BEGIN ISOLATION LEVEL READ COMMITTED",
+	}
 )
 
 func detect(ctx context.Context, db *sql.DB) (*dialect, error) {
@@ -54,19 +58,27 @@ func (d *dialect) migrations() [][]string {
 	}}
 }
 
-// migrate runs in one transaction under a lock, so replicas may race to it.
+// migrate runs in one transaction under a lock, so replicas may race to it. With
+// a schema that is current, it needs no right to create tables.
 func (s *Store) migrate(ctx context.Context) error {
+	const selectVersion = "SELECT COALESCE(MAX(version), 0) FROM guardgen_schema"
+	var version int
+	migrations := s.dialect.migrations()
+	known := func() error {
+		if version < 0 || version > len(migrations) {
+			return fmt.Errorf("the schema has version %d, and this program knows %d; upgrade guardgen", version, len(migrations))
+		}
+		return nil
+	}
+	if s.db.QueryRowContext(ctx, selectVersion).Scan(&version) == nil && version >= len(migrations) {
+		return known()
+	}
 	return s.transact(ctx, []string{"the schema"}, func(ctx context.Context, tx *sql.Conn) error {
 		if _, err := tx.ExecContext(ctx, "CREATE TABLE IF NOT EXISTS guardgen_schema (version INTEGER PRIMARY KEY)"); err != nil {
 			return err
 		}
-		var version int
-		if err := tx.QueryRowContext(ctx, "SELECT COALESCE(MAX(version), 0) FROM guardgen_schema").Scan(&version); err != nil {
+		if err := errors.Join(tx.QueryRowContext(ctx, selectVersion).Scan(&version), known()); err != nil {
 			return err
-		}
-		migrations := s.dialect.migrations()
-		if version > len(migrations) {
-			return fmt.Errorf("the schema has version %d, and this program knows %d; upgrade guardgen", version, len(migrations))
 		}
 		for ; version < len(migrations); version++ {
 			if err := execAll(ctx, tx, append(migrations[version], fmt.Sprintf("INSERT INTO guardgen_schema VALUES (%d)", version+1))); err != nil {

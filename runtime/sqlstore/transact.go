@@ -60,15 +60,21 @@ func (s *Store) transact(ctx context.Context, keys []string, f func(context.Cont
 // begin tries again while SQLite is busy, and while the pool hands out
 // connections to a server that has restarted since.
 func (s *Store) begin(ctx context.Context) (*sql.Conn, error) {
+	statements := []string{s.dialect.begin}
+	if s.ownsDB {
+		statements = slices.Concat(s.dialect.settings, statements)
+	}
 	for {
 		conn, err := s.db.Conn(ctx)
 		if err != nil {
 			return nil, err
 		}
-		if err = execAll(ctx, conn, s.dialect.begin); err == nil {
+		if err = execAll(ctx, conn, statements); err == nil {
 			return conn, nil
 		}
-		rollback(ctx, conn)
+		if !busy(err) { // which leaves no transaction, and a sound connection
+			rollback(ctx, conn)
+		}
 		conn.Close()
 		if !pause(ctx) {
 			return nil, errors.Join(err, ctx.Err())
@@ -76,11 +82,14 @@ func (s *Store) begin(ctx context.Context) (*sql.Conn, error) {
 	}
 }
 
-// whileBusy calls f again while another process keeps SQLite locked. The text is
-// SQLite's own, whichever the driver.
+// busy reports whether another process keeps SQLite locked. The text is SQLite's
+// own, whichever the driver.
+func busy(err error) bool { return err != nil && strings.Contains(err.Error(), "database is locked") }
+
+// whileBusy calls f again for as long as SQLite is busy.
 func whileBusy(ctx context.Context, f func() error) error {
 	for {
-		if err := f(); err == nil || !strings.Contains(err.Error(), "database is locked") || !pause(ctx) {
+		if err := f(); !busy(err) || !pause(ctx) {
 			return err
 		}
 	}
