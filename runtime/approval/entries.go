@@ -1,6 +1,7 @@
 package approval
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"crypto/sha256"
@@ -33,17 +34,31 @@ func digest(text string, size int) string {
 	return hex.EncodeToString(sum[:size])
 }
 
-func load(r guard.Record) (e Entry, err error) {
-	if len(r.Value) > 0 {
-		if err := json.Unmarshal(r.Value, &e); err != nil {
-			return Entry{}, fmt.Errorf("approval: the record %s is damaged: %w", r.Key, err)
-		}
+// A stored entry has a version of its own. The one in the keys is that of their
+// layout.
+type stored struct {
+	Version int `json:"version"`
+	Entry
+}
+
+const storedVersion = 1
+
+func load(r guard.Record) (Entry, error) {
+	if len(r.Value) == 0 {
+		return Entry{}, nil
 	}
-	return e, nil
+	var s stored
+	switch err := json.Unmarshal(r.Value, &s); {
+	case s.Version > storedVersion:
+		return Entry{}, fmt.Errorf("approval: the record %s has version %d, and this program reads %d; upgrade guardgen", r.Key, s.Version, storedVersion)
+	case err != nil || s.Version < 1 || !idPattern.MatchString(s.ID):
+		return Entry{}, fmt.Errorf("approval: the record %s is damaged: %w", r.Key, cmp.Or(err, errors.New("it lacks a version or an id")))
+	}
+	return s.Entry, nil
 }
 
 func save(r *guard.Record, e Entry, expires time.Time) (err error) {
-	r.Value, err = json.Marshal(e)
+	r.Value, err = json.Marshal(stored{storedVersion, e})
 	r.Expires, r.Changed = expires, true
 	return err
 }
