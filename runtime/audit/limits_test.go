@@ -23,3 +23,16 @@ func TestLargeRecords(t *testing.T) {
 		t.Errorf("the log has %d records; want a start, an outcome with no result, and the last decision", len(all))
 	}
 }
+
+// A result just under the depth that encoding/json reads is over it inside a line.
+func TestADeepResultLeavesTheLogReadable(t *testing.T) {
+	path := newPath(t)
+	log := must(audit.Open(path, keys, audit.Options{Results: true}))
+	check(log.Completed(t.Context(), guard.Completion{Result: func() json.RawMessage {
+		return []byte(strings.Repeat("[", 9999) + strings.Repeat("]", 9999))
+	}}))
+	check(log.Close())
+	if got := records(path); len(got) != 2 || got[1].Result != nil {
+		t.Errorf("the log has %d records, or has kept the result", len(got))
+	}
+}

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"slices"
 	"sync"
 	"time"
 
@@ -94,8 +95,7 @@ func (l *Log) Decided(_ context.Context, d guard.Decision) error {
 func (l *Log) Completed(_ context.Context, c guard.Completion) error {
 	r := Record{Time: c.Time.UTC(), Kind: KindOutcome, Call: c.CallID, Run: c.RunID, Tool: c.Tool, Outcome: c.Outcome.String(), Error: c.Error}
 	if l.opts.Results && c.Result != nil {
-		// An existing handler may return anything.
-		if r.Result = c.Result(); !json.Valid(r.Result) {
+		if r.Result = c.Result(); !embeddable(r.Result) {
 			r.Result = nil
 		}
 	}
@@ -105,6 +105,12 @@ func (l *Log) Completed(_ context.Context, c guard.Completion) error {
 		return l.write(r, false)
 	}
 	return err
+}
+
+// embeddable reports whether a result, which from an existing handler may be
+// anything, is JSON that can still be read from a few levels down in a line.
+func embeddable(result []byte) bool {
+	return json.Valid(result) && json.Valid(slices.Concat([]byte("[[[["), result, []byte("]]]]")))
 }
 
 // Answered records an answer when it is given. The decision that acts on an

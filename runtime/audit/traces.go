@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/guardgen/guardgen/runtime/guard"
+	"github.com/guardgen/guardgen/runtime/plain"
 )
 
 // Traces gathers records into the runs that guardgen replay reads. The zero
@@ -99,12 +100,15 @@ func (t *Traces) decided(r Record) {
 
 // Encode writes one run per line, in the order in which they began.
 func (t *Traces) Encode(w io.Writer) error {
-	enc := json.NewEncoder(w)
 	for _, run := range t.runs {
 		if run.repeated {
 			continue
 		}
-		if err := enc.Encode(run); err != nil {
+		line, err := json.Marshal(run)
+		if err == nil {
+			_, err = w.Write(append(plain.JSON(line), '\n'))
+		}
+		if err != nil {
 			return err
 		}
 	}
