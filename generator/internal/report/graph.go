@@ -22,11 +22,22 @@ func edges(reg *model.Registry, paths []flowcheck.Path) (all []Edge) {
 			seen[e], all = true, append(all, e)
 		}
 	}
-	for _, path := range paths { // first, so that they are drawn on top
-		hub := map[string]string{flowcheck.Steered: "ungated: untrusted text", flowcheck.Leak: "ungated: private data"}[path.Kind]
-		add(Edge{"", hub, path.Tool.Name, "ungated"})
-		for _, source := range path.Sources {
-			add(Edge{source.Name, hub, "", "ungated"})
+	for _, kind := range []string{flowcheck.Steered, flowcheck.Leak} { // first, so that they are drawn on top
+		hub := map[string]string{flowcheck.Steered: "ungated: untrusted text", flowcheck.Leak: "ungated: private data"}[kind]
+		var sources, targets []string
+		for _, path := range paths {
+			if path.Kind == kind {
+				targets = append(targets, path.Tool.Name)
+				for _, source := range path.Sources {
+					sources = append(sources, source.Name)
+				}
+			}
+		}
+		for _, name := range abridged(targets, "%d more, listed as ungated") {
+			add(Edge{"", hub, name, "ungated"})
+		}
+		for _, name := range abridged(sources, "%d more sources") {
+			add(Edge{name, hub, "", "ungated"})
 		}
 	}
 	for _, t := range reg.Tools {
@@ -46,6 +57,16 @@ func edges(reg *model.Registry, paths []flowcheck.Path) (all []Edge) {
 		}
 	}
 	return all
+}
+
+// abridged returns a few of the names, and a count of the rest. Most tools of a
+// large registry are untrusted, and a line from each would bury all the others.
+func abridged(names []string, rest string) []string {
+	const most = 8
+	if names = slices.Compact(slices.Sorted(slices.Values(names))); len(names) > most {
+		return append(names[:most-1], fmt.Sprintf(rest, len(names)-most+1))
+	}
+	return names
 }
 
 // A drawing has three columns of boxes: earlier calls, hubs and later calls.
@@ -69,11 +90,12 @@ const (
 	longestLabel         = 32
 )
 
-// draw lays the graph out hub by hub, so that most lines stay short.
+// draw lays the graph out hub by hub. Each has its own box for a tool, so that no
+// lines cross.
 func (r *Report) draw() drawing {
 	var d drawing
 	var free [3]int // the next row of each column
-	rows := [3]map[string]int{{}, {}, {}}
+	var rows [3]map[string]int
 	place := func(column int, name, class string) int {
 		row, placed := rows[column][name]
 		if !placed {
@@ -95,7 +117,7 @@ func (r *Report) draw() drawing {
 	}
 	for _, hub := range hubs {
 		top := max(free[0], free[1], free[2])
-		free = [3]int{top, top, top}
+		free, rows = [3]int{top, top, top}, [3]map[string]int{{}, {}, {}}
 		for _, e := range r.Edges {
 			if e.Hub != hub {
 				continue

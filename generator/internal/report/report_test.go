@@ -1,12 +1,15 @@
 package report
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
 	"testing"
 
 	"github.com/guardgen/guardgen/generator/internal/build"
+	"github.com/guardgen/guardgen/generator/internal/flowcheck"
+	"github.com/guardgen/guardgen/generator/internal/model"
 )
 
 const manifest = `version: 1
@@ -70,5 +73,20 @@ func TestEveryGateIsListedInOrder(t *testing.T) {
 		if _, rest, found = strings.Cut(rest, want); !found {
 			t.Fatalf("%q is missing or out of order in:\n%s", want, page.String())
 		}
+	}
+}
+
+func TestALargeDrawingStaysShort(t *testing.T) {
+	reg := new(model.Registry)
+	for i := range 150 {
+		reg.Tools = append(reg.Tools, &model.Tool{Name: fmt.Sprintf("t%03d", i), Effect: "write", Args: &model.Type{Kind: model.Object}})
+	}
+	reg.Tools[149].After = []model.Order{{Tool: model.Ref{Name: "t000"}}}
+	var labels []string
+	for _, b := range (&Report{Edges: edges(reg, flowcheck.Paths(reg))}).draw().Boxes {
+		labels = append(labels, b.Label)
+	}
+	if got := strings.Join(labels, "|"); len(labels) != 20 || !strings.HasSuffix(got, "t006|143 more sources|after t000|t000|t149") {
+		t.Errorf("the boxes are %s", got)
 	}
 }
