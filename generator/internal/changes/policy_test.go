@@ -118,6 +118,7 @@ var rankings = []ranking{
 
 	{"looser tighter", arg("type: ‹integer|number›")},
 	{"unknown unknown", arg("type: ‹integer|string›")},
+	{"looser unknown", arg("‹type: integer|›")},
 	{"looser tighter", arg("type: string, optional: ‹false|true›")},
 	{"looser tighter", arg("type: array, items: {type: ‹string|[string, 'null']›}")},
 	{"looser tighter", arg("type: string, enum: [x‹|, y›]")},

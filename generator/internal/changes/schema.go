@@ -25,6 +25,9 @@ func (r recorder) schema(path string, before, after *model.Type, seen map[[2]*mo
 	switch differs := was.Kind != is.Kind || was.Bits != is.Bits; {
 	case differs && holds(is, was) != holds(was, is):
 		r.note(looserIf(holds(is, was)), "the type of %s goes from %s to %s", path, numberName(was), numberName(is))
+	case differs && is.Kind == model.Any && !restricts(is):
+		r.note(Looser, "%s may now be of any type", path)
+		return
 	case differs || was.Len != is.Len || was.Kind == model.Custom && fmt.Sprint(was.Go) != fmt.Sprint(is.Go):
 		r.note(Unknown, "the type of %s changes", path)
 		return
