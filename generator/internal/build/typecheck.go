@@ -48,6 +48,10 @@ func typeCheck(reg *model.Registry, files map[string][]byte, deps *imports, diag
 	loaded := deps.load(importsOf(all)...)
 	manifest := diag.Pos{File: cmp.Or(reg.Manifest, reg.Dir)}
 	if missing := slices.DeleteFunc(importsOf(generated), func(path string) bool { return loaded[path] != nil }); len(missing) > 0 {
+		// With a go.mod that needs updating nothing loads, but the standard library is not to blame.
+		if foreign := slices.DeleteFunc(slices.Clone(missing), func(path string) bool { return !strings.Contains(path, ".") }); len(foreign) > 0 {
+			missing = foreign
+		}
 		diags.Warnf(manifest, "the generated code was not type-checked, since %s does not load here; run go mod tidy", missing[len(missing)-1])
 		return nil
 	}
