@@ -136,6 +136,8 @@ func (k *Keys) authenticate(line []byte) (e envelope, err error) {
 		return e, fmt.Errorf("this record has version %d, and this program reads %d: it was changed, or guardgen needs an upgrade", e.Version, version)
 	case signer == nil:
 		return e, fmt.Errorf("this record names the key %+.40q, which is not among the keys: it was changed, or that key is missing", e.Key)
+	case bytes.HasSuffix(line, []byte("\r\n")):
+		return e, errors.New("this line ends in CRLF: the log was changed, perhaps by being copied as text")
 	case !whole || !hmac.Equal([]byte(e.MAC), hex.AppendEncode(nil, mac(signer.sign, signed))):
 		return e, errors.New("this record does not match its MAC: it was changed or forged")
 	}
