@@ -17,6 +17,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/guardgen/guardgen/generator/internal/textfile"
 	"github.com/guardgen/guardgen/runtime/approval"
 	"github.com/guardgen/guardgen/runtime/plain"
 )
@@ -33,7 +34,6 @@ answered, or is not yours to answer.`,
 	})
 	cmd.PersistentFlags().StringVar(&c.address, "url", "", "the console's address")
 	cmd.PersistentFlags().StringVar(&c.tokenFile, "token-file", "", "a file that holds your token")
-	cmd.PersistentFlags().StringVar(&c.format, "format", "text", "text or json")
 	cmd.PersistentFlags().BoolVar(&c.insecure, "insecure", false, "send the token over plain HTTP to another machine")
 	cmd.AddCommand(
 		&cobra.Command{Use: "list", Short: "List the pending requests", Args: cobra.NoArgs, RunE: c.list},
@@ -41,6 +41,7 @@ answered, or is not yours to answer.`,
 		c.answerCommand("approve", "Say yes to a request", true),
 		c.answerCommand("deny", "Say no to a request", false),
 	)
+	addFormat(cmd, &c.format, "text", "json")
 	return cmd
 }
 
@@ -52,6 +53,8 @@ func group(cmd *cobra.Command) *cobra.Command {
 	}
 	return cmd
 }
+
+const maxReply = 64 << 20
 
 type consoleClient struct {
 	address, tokenFile, format string
@@ -137,9 +140,12 @@ func (c *consoleClient) call(cmd *cobra.Command, path string, body []byte, reply
 		return err
 	}
 	defer resp.Body.Close()
-	text, err := io.ReadAll(resp.Body)
+	text, err := io.ReadAll(io.LimitReader(resp.Body, maxReply+1))
 	if err != nil {
 		return err
+	}
+	if len(text) > maxReply {
+		return fmt.Errorf("the reply of %s is over %d MiB; use the console's page, or name one request", base, maxReply>>20)
 	}
 	var problem struct{ Error string }
 	switch status := resp.StatusCode; {
@@ -158,9 +164,6 @@ func (c *consoleClient) call(cmd *cobra.Command, path string, body []byte, reply
 }
 
 func (c *consoleClient) target() (base, token string, err error) {
-	if c.format != "text" && c.format != "json" {
-		return "", "", fmt.Errorf("unknown format %q; use text or json", c.format)
-	}
 	// The address that a console prints at start ends in its token.
 	base, token, _ = strings.Cut(cmp.Or(c.address, os.Getenv("GUARDGEN_CONSOLE")), "#token=")
 	u, err := url.Parse(base)
@@ -171,9 +174,9 @@ func (c *consoleClient) target() (base, token string, err error) {
 		return "", "", fmt.Errorf("the token would travel to %s unencrypted; use https, or pass --insecure", u.Host)
 	}
 	if token = cmp.Or(token, os.Getenv("GUARDGEN_CONSOLE_TOKEN")); c.tokenFile != "" {
-		text, err := os.ReadFile(c.tokenFile)
+		text, err := textfile.Read(c.tokenFile)
 		if err != nil {
-			return "", "", err
+			return "", "", fmt.Errorf("--token-file: %w", err)
 		}
 		token = strings.TrimSpace(string(text))
 	}

@@ -2,10 +2,12 @@ package cli
 
 import (
 	"bufio"
+	"bytes"
 	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"strings"
 	"time"
@@ -73,7 +75,7 @@ func (l *logReader) read(path string, each func(audit.Record) error) (_ audit.Re
 
 func auditVerifyCommand() *cobra.Command {
 	var l logReader
-	return l.command("verify log", "Check that no record was changed, removed, inserted or reordered", func(cmd *cobra.Command, path string) error {
+	cmd := l.command("verify log", "Check that no record was changed, removed, inserted or reordered", func(cmd *cobra.Command, path string) error {
 		report, err := l.read(path, nil)
 		if err != nil {
 			return err
@@ -88,18 +90,13 @@ func auditVerifyCommand() *cobra.Command {
 		}
 		return nil
 	})
+	return withProgress(cmd, "")
 }
 
 func auditShowCommand() *cobra.Command {
 	var l logReader
 	var format, run, tool, principal, verdict string
 	cmd := l.command("show log", "Print the records, decrypted", func(cmd *cobra.Command, path string) error {
-		if format != "text" && format != "json" {
-			return fmt.Errorf("unknown format %q; use text or json", format)
-		}
-		if verdict != "" && verdict != "allow" && verdict != "ask" && verdict != "deny" {
-			return fmt.Errorf("unknown verdict %q; use allow, ask or deny", verdict)
-		}
 		out := bufio.NewWriter(cmd.OutOrStdout())
 		differs := func(got, want string) bool { return want != "" && got != want }
 		_, err := l.read(path, func(r audit.Record) error {
@@ -114,11 +111,11 @@ func auditShowCommand() *cobra.Command {
 		})
 		return errors.Join(err, out.Flush())
 	})
-	cmd.Flags().StringVar(&format, "format", "text", "text or json")
+	addFormat(cmd, &format, "text", "json")
 	cmd.Flags().StringVar(&run, "run", "", "only the records of this run")
 	cmd.Flags().StringVar(&tool, "tool", "", "only the records of this tool")
 	cmd.Flags().StringVar(&principal, "principal", "", "only the decisions and approvals for this principal")
-	cmd.Flags().StringVar(&verdict, "verdict", "", "only the decisions with this verdict")
+	addChoice(cmd, &verdict, "verdict", "only the decisions with this verdict", "allow", "ask", "deny")
 	return cmd
 }
 
@@ -176,23 +173,36 @@ written with the last key in the file from its next start, and read with all of 
 				_, err := fmt.Fprint(cmd.OutOrStdout(), key)
 				return err
 			}
-			id := strings.Fields(key)[0]
-			old, _ := os.ReadFile(args[0]) // opening it reports any problem
-			if len(old) > 0 && old[len(old)-1] != '\n' {
-				key = "\n" + key
-			}
-			if _, err := audit.ParseKeys(string(old) + key); err != nil {
-				return fmt.Errorf("%s is not a file of keys: %w", args[0], err)
-			}
-			f, err := os.OpenFile(args[0], os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
-			if err != nil {
+			if err := appendKey(args[0], key); err != nil {
 				return err
 			}
-			_, err = f.WriteString(key)
-			if err = errors.Join(err, f.Sync(), f.Close()); err == nil {
-				fmt.Fprintf(cmd.OutOrStdout(), "added the key %s to %s\n", id, args[0])
-			}
+			_, err := fmt.Fprintf(cmd.OutOrStdout(), "added the key %s to %s\n", strings.Fields(key)[0], args[0])
 			return err
 		},
 	}
+}
+
+func appendKey(path, key string) error {
+	f, err := os.OpenFile(path, os.O_RDWR|os.O_CREATE|os.O_APPEND, 0o600)
+	if err != nil {
+		return err
+	}
+	defer f.Close()
+	const most = 1 << 20
+	old, err := io.ReadAll(io.LimitReader(f, most))
+	switch {
+	case err != nil:
+		return err
+	case len(old) == most:
+		return fmt.Errorf("%s is too large for a file of keys; check its name", path)
+	case bytes.IndexByte(old, 0) >= 0:
+		return fmt.Errorf("%s is not UTF-8 text, so a key cannot be added to it; save it as UTF-8", path)
+	case len(old) > 0 && old[len(old)-1] != '\n':
+		key = "\n" + key
+	}
+	if _, err := audit.ParseKeys(strings.TrimPrefix(string(old), "\ufeff") + key); err != nil {
+		return fmt.Errorf("%s is not a file of keys: %w", path, err)
+	}
+	_, err = f.WriteString(key)
+	return errors.Join(err, f.Sync())
 }

@@ -41,7 +41,6 @@ Exit codes: 0 success; 1 findings or an invalid manifest; 2 wrong usage or code 
 		return fmt.Errorf("%w; run '%s --help' for usage", err, cmd.CommandPath())
 	})
 	root.AddCommand(commands()...)
-	showProgress(root, "generate", "scan", "check", "test", "diff", "report")
 
 	var diagnostics *diag.List
 	switch err := root.Execute(); {
@@ -60,15 +59,16 @@ Exit codes: 0 success; 1 findings or an invalid manifest; 2 wrong usage or code 
 
 // commands lists the subcommands, each of which has a file of its own.
 func commands() []*cobra.Command {
+	const compiles = "; Go compiles each dependency once, so the next run is faster"
 	return []*cobra.Command{
-		scanCommand(),
-		initCommand(),
-		checkCommand(),
-		generateCommand(),
-		replayCommand(),
-		testCommand(),
-		diffCommand(),
-		reportCommand(),
+		withProgress(scanCommand(), compiles),
+		withProgress(initCommand(), compiles),
+		withProgress(checkCommand(), compiles),
+		withProgress(generateCommand(), compiles),
+		withProgress(replayCommand(), compiles),
+		withProgress(testCommand(), compiles),
+		withProgress(diffCommand(), compiles),
+		withProgress(reportCommand(), compiles),
 		auditCommand(),
 		approvalsCommand(),
 		schemaCommand(),

@@ -3,7 +3,6 @@ package cli
 import (
 	"encoding/json"
 	"fmt"
-	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -12,7 +11,7 @@ import (
 
 func diffCommand() *cobra.Command {
 	var o changes.Options
-	var format, failOn string
+	format, failOn := "", "never"
 	cmd := &cobra.Command{
 		Use:   "diff <git ref>",
 		Short: "Say how a change moves what the agent can do",
@@ -23,12 +22,6 @@ edited expression, is unknown, and --fail-on looser fails on that too.`,
   guardgen diff HEAD --dir ./bank --traces traces.jsonl --format markdown`,
 		Args: cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			if !slices.Contains([]string{"text", "json", "markdown"}, format) {
-				return fmt.Errorf("unknown format %q; use text, json or markdown", format)
-			}
-			if !slices.Contains([]string{"never", "looser", "any"}, failOn) {
-				return fmt.Errorf("--fail-on cannot be %q; use never, looser or any", failOn)
-			}
 			if o.Ref, o.Log = args[0], cmd.ErrOrStderr(); o.TracesName != "" {
 				in, err := openInput(cmd, o.TracesName)
 				if err != nil {
@@ -56,8 +49,8 @@ edited expression, is unknown, and --fail-on looser fails on that too.`,
 		},
 	}
 	cmd.Flags().StringVar(&o.Dir, "dir", ".", "compare only what is below this folder")
-	cmd.Flags().StringVar(&format, "format", "text", "text, json or markdown")
-	cmd.Flags().StringVar(&failOn, "fail-on", "never", "exit 1 on a change that is: never, looser (or unknown), or any")
+	addFormat(cmd, &format, "text", "json", "markdown")
+	addChoice(cmd, &failOn, "fail-on", "the changes on which to exit 1; looser includes unknown", "never", "looser", "any")
 	cmd.Flags().StringVar(&o.TracesName, "traces", "", "list the calls in this file of traces whose verdict would change")
 	addTags(cmd, &o.Tags)
 	return cmd

@@ -18,7 +18,8 @@ dir (by default the current folder) and writes guardgen_*.go beside them.
 It reports every problem in one pass, and changes nothing unless it succeeds.`,
 		Example: `  //go:generate go tool guardgen generate
   guardgen generate ./internal/tools`,
-		Args: cobra.MaximumNArgs(1),
+		Args:              cobra.MaximumNArgs(1),
+		ValidArgsFunction: folders,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			diags, err := build.Generate(append(args, ".")[0], tags)
 			if failed := printDiagnostics(cmd, diags); err == nil {
@@ -29,10 +30,6 @@ It reports every problem in one pass, and changes nothing unless it succeeds.`,
 	}
 	addTags(cmd, &tags)
 	return cmd
-}
-
-func addTags(cmd *cobra.Command, tags *[]string) {
-	cmd.Flags().StringSliceVar(tags, "tags", nil, "build tags for reading Go code, separated by commas")
 }
 
 // printDiagnostics prints errors and warnings, and returns errFindings if there

@@ -37,7 +37,7 @@ It overwrites nothing.`,
 		},
 	}
 	cmd.Flags().StringVar(&options.From, "from", "", "a `file` that holds an MCP server's reply to tools/list")
-	cmd.Flags().StringSliceVar(&options.Tags, "tags", nil, "build tags for reading Go code, separated by commas")
+	addTags(cmd, &options.Tags)
 	gateway.addTo(cmd)
 	return cmd
 }

@@ -30,9 +30,6 @@ verdicts, and 1 if a line cannot be read.`,
 		Example: "  guardgen replay --dir ./bank --format json traces.jsonl",
 		Args:    cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) (err error) {
-			if format != "text" && format != "json" {
-				return fmt.Errorf("unknown format %q; use text or json", format)
-			}
 			var values map[string]json.RawMessage
 			if err := json.Unmarshal([]byte(params), &values); err != nil {
 				return fmt.Errorf("--params must be a JSON object: %w", err)
@@ -51,7 +48,7 @@ verdicts, and 1 if a line cannot be read.`,
 			var unreadable error
 			printer := replay.Printer{Out: cmd.OutOrStdout(), JSON: format == "json", Engine: engine}
 			for line := range replay.Traces(args[0], in, func(d diag.Diagnostic) {
-				fmt.Fprintln(cmd.ErrOrStderr(), d)
+				diag.Print(cmd.ErrOrStderr(), d)
 				unreadable = errFindings
 			}) {
 				line.Params = values
@@ -68,7 +65,7 @@ verdicts, and 1 if a line cannot be read.`,
 		},
 	}
 	cmd.Flags().StringVar(&dir, "dir", ".", "the folder of the manifest")
-	cmd.Flags().StringVar(&format, "format", "text", "text or json")
+	addFormat(cmd, &format, "text", "json")
 	cmd.Flags().StringVar(&params, "params", "{}", "a JSON object of params to use in place of their defaults")
 	addTags(cmd, &tags)
 	return cmd
@@ -91,8 +88,9 @@ func testCommand() *cobra.Command {
 		Long: `Test plays the cases of guardgen_test.yaml, and of any other guardgen*_test.yaml in
 dir, against the compiled policy. It needs no handlers, and names the rules that no
 case fired.`,
-		Example: "  guardgen test --strict ./bank",
-		Args:    cobra.MaximumNArgs(1),
+		Example:           "  guardgen test --strict ./bank",
+		Args:              cobra.MaximumNArgs(1),
+		ValidArgsFunction: folders,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			dir, diags := append(args, ".")[0], new(diag.List)
 			cases, err := policytest.Read(dir, diags)

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 
 	"github.com/spf13/cobra"
@@ -26,11 +25,12 @@ with Mermaid. Given an audit log, which it verifies, it adds the verdicts by too
 rule, and what observe mode let through.`,
 		Example: `  guardgen report -o tools.html ./bank
   guardgen report --format markdown --audit audit.jsonl --keys audit.keys`,
-		Args: cobra.MaximumNArgs(1),
+		Args:              cobra.MaximumNArgs(1),
+		ValidArgsFunction: folders,
 		RunE: func(cmd *cobra.Command, args []string) error {
-			write := map[string]func(*report.Report, io.Writer) error{"html": (*report.Report).HTML, "markdown": (*report.Report).Markdown}[format]
-			if write == nil {
-				return fmt.Errorf("unknown format %q; use html or markdown", format)
+			write := (*report.Report).HTML
+			if format == "markdown" {
+				write = (*report.Report).Markdown
 			}
 			if logPath == "" && log.keys+log.after != "" {
 				return errors.New("--keys and --after need --audit")
@@ -61,7 +61,7 @@ rule, and what observe mode let through.`,
 			return err
 		},
 	}
-	cmd.Flags().StringVar(&format, "format", "html", "html or markdown")
+	addFormat(cmd, &format, "html", "markdown")
 	cmd.Flags().StringVarP(&output, "output", "o", "", "the file to write, in place of standard output")
 	cmd.Flags().StringVar(&logPath, "audit", "", "an audit log to count verdicts from")
 	cmd.Flags().StringVar(&log.keys, "keys", "", "the file of the audit log's keys")

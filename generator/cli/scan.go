@@ -1,16 +1,13 @@
 package cli
 
 import (
-	"fmt"
 	"maps"
 	"runtime/debug"
 	"slices"
-	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/guardgen/guardgen/generator/internal/check"
-	"github.com/guardgen/guardgen/generator/internal/diag"
 	"github.com/guardgen/guardgen/generator/internal/program"
 )
 
@@ -44,17 +41,13 @@ type surveyFlags struct {
 }
 
 func addSurveyFlags(cmd *cobra.Command, formats map[string]check.Format) *surveyFlags {
-	f := &surveyFlags{formats: formats}
-	cmd.Flags().StringSliceVar(&f.tags, "tags", nil, "build tags for reading Go code, separated by commas")
-	cmd.Flags().StringVar(&f.format, "format", "text", "one of "+strings.Join(slices.Sorted(maps.Keys(formats)), ", "))
+	f := &surveyFlags{format: "text", formats: formats}
+	addTags(cmd, &f.tags)
+	addChoice(cmd, &f.format, "format", "the form of the output", slices.Sorted(maps.Keys(formats))...)
 	return f
 }
 
 func (f *surveyFlags) run(patterns []string, survey func(*program.Scope) (*check.Report, error)) (*check.Report, check.Format, error) {
-	write := f.formats[f.format]
-	if write == nil {
-		return nil, nil, fmt.Errorf("unknown format %q; %s", f.format, diag.Suggest(f.format, slices.Collect(maps.Keys(f.formats))))
-	}
 	scope, err := program.NewScope(".", patterns, f.tags)
 	if err != nil {
 		return nil, nil, err
@@ -64,5 +57,5 @@ func (f *surveyFlags) run(patterns []string, survey func(*program.Scope) (*check
 		debug.SetGCPercent(was)
 	}
 	report, err := survey(scope)
-	return report, write, err
+	return report, f.formats[f.format], err
 }
