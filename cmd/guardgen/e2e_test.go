@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"testing"
 
@@ -15,12 +16,24 @@ import (
 
 var update = flag.Bool("update", false, "rewrite the expected output in the scenarios")
 
-func TestMain(m *testing.M) { testscript.Main(m, map[string]func(){"guardgen": main}) }
+func TestMain(m *testing.M) {
+	// hog shows that a cap on memory holds.
+	hog := func() {
+		held := make([][]byte, 40)
+		for i := range held {
+			held[i] = make([]byte, 16<<20)
+		}
+		runtime.KeepAlive(held)
+	}
+	testscript.Main(m, map[string]func(){"guardgen": main, "hog": hog})
+}
 
 // TestScenarios runs testdata/*.txtar. Beside testscript's own commands they have:
 //
 //	module [path]        make the current folder a module that requires this checkout
 //	exits CODE args...   run guardgen, and require that exit code
+//	save FORM file       rewrite a file in another encoding
+//	resaved file args... run guardgen with a file in each readable form, and require equal output
 func TestScenarios(t *testing.T) {
 	root := testenv.Root()
 	names := []string{"GOCACHE", "GOMODCACHE", "GOPROXY", "GONOSUMDB", "GOSUMDB", "GOFLAGS", "GOTOOLCHAIN"}
@@ -37,7 +50,7 @@ func TestScenarios(t *testing.T) {
 			env.Setenv("ROOT", root)
 			return nil
 		},
-		Cmds: map[string]func(*testscript.TestScript, bool, []string){"module": module, "exits": exits},
+		Cmds: map[string]func(*testscript.TestScript, bool, []string){"module": module, "exits": exits, "save": save, "resaved": resaved},
 	})
 }
 

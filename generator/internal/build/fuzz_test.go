@@ -13,6 +13,7 @@ import (
 )
 
 // FuzzManifest holds that any manifest gives either diagnostics or Go source.
+// Run it with -fuzzminimizetime=0, or nearly all the time goes to shrinking inputs.
 func FuzzManifest(f *testing.F) {
 	for _, dir := range []string{"examples/bank", "examples/injection", "runtime/internal/fixture/mail", "runtime/internal/fixture/shop"} {
 		text, err := os.ReadFile(filepath.Join(testenv.Root(), dir, manifest.Name))

@@ -1,6 +1,7 @@
 package check
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -8,6 +9,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"golang.org/x/tools/go/packages"
 
@@ -18,6 +20,7 @@ import (
 )
 
 const (
+	maxBaseline     = 100_000 // lines
 	baselineName    = "guardgen.baseline"
 	baselineVersion = "version 1"
 	baselineHeader  = `# Findings that 'guardgen check' accepts for now, written by --write-baseline.
@@ -38,6 +41,14 @@ func readBaseline(m program.Module) (*baseline, error) {
 	if errors.Is(err, fs.ErrNotExist) {
 		return b, nil
 	}
+	if err == nil && (bytes.IndexByte(text, 0) >= 0 || !utf8.Valid(text)) {
+		err = textfile.ErrNotText
+	} else if bytes.Count(text, []byte("\n")) > maxBaseline {
+		err = fmt.Errorf("the file has more than %d lines; delete it, and write it again with --write-baseline", maxBaseline)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", diag.Pos{File: b.path}, err)
+	}
 	b.exists = true
 	for line := range strings.Lines(string(text)) {
 		switch line = strings.Join(strings.Fields(line), " "); {
@@ -49,7 +60,7 @@ func readBaseline(m program.Module) (*baseline, error) {
 		}
 		b.lines = append(b.lines, line)
 	}
-	return b, err
+	return b, nil
 }
 
 // acceptable reports whether a baseline may hold a finding. Problems of the

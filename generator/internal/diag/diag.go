@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"fmt"
 	"go/token"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -40,15 +41,23 @@ type Diagnostic struct {
 	Warning bool
 }
 
-func (d Diagnostic) String() string {
+func (d Diagnostic) String() string { return fmt.Sprintf("%s:%s %s", d.Pos, d.severity(), d.Message) }
+
+func (d Diagnostic) severity() string {
 	if d.Warning {
-		return fmt.Sprintf("%s: warning: %s", d.Pos, d.Message)
+		return " warning:"
 	}
-	return fmt.Sprintf("%s: %s", d.Pos, d.Message)
+	return ""
 }
 
 // A List accumulates diagnostics. The zero value is ready to use.
-type List struct{ items []Diagnostic }
+type List struct {
+	items  map[Diagnostic]bool
+	errors int
+}
+
+// mostErrors bounds the output for a file that is wrong throughout.
+const mostErrors = 10_000
 
 // Errorf records a problem that stops generation.
 func (l *List) Errorf(pos Pos, format string, args ...any) {
@@ -60,26 +69,38 @@ func (l *List) Warnf(pos Pos, format string, args ...any) {
 	l.Add(Diagnostic{Pos: pos, Message: fmt.Sprintf(format, args...), Warning: true})
 }
 
-// Add records diagnostics as they are.
-func (l *List) Add(ds ...Diagnostic) { l.items = append(l.items, ds...) }
-
-// Failed reports whether the list holds an error.
-func (l *List) Failed() bool {
-	return slices.ContainsFunc(l.items, func(d Diagnostic) bool { return !d.Warning })
+// Add records diagnostics, each once.
+func (l *List) Add(ds ...Diagnostic) {
+	for _, d := range ds {
+		if l.items[d] || l.errors > mostErrors {
+			continue
+		}
+		if !d.Warning {
+			if l.errors++; l.errors > mostErrors {
+				d.Message = fmt.Sprintf("there are more than %d errors; fix these to see the rest", mostErrors)
+			}
+		}
+		if l.items == nil {
+			l.items = map[Diagnostic]bool{}
+		}
+		l.items[d] = true
+	}
 }
 
-// All returns the diagnostics in order of position, without repeats.
+// Failed reports whether the list holds an error.
+func (l *List) Failed() bool { return l.errors > 0 }
+
+// All returns the diagnostics in order of position.
 func (l *List) All() []Diagnostic {
-	all := slices.Clone(l.items)
-	slices.SortStableFunc(all, func(a, b Diagnostic) int {
+	return slices.SortedFunc(maps.Keys(l.items), func(a, b Diagnostic) int {
 		return cmp.Or(
 			cmp.Compare(a.Pos.File, b.Pos.File),
 			cmp.Compare(a.Pos.Line, b.Pos.Line),
 			cmp.Compare(a.Pos.Col, b.Pos.Col),
 			cmp.Compare(a.Message, b.Message),
+			cmp.Compare(a.severity(), b.severity()),
 		)
 	})
-	return slices.Compact(all)
 }
 
 // Err returns the list as an error if it holds one, and nil otherwise.

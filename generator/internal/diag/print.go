@@ -23,31 +23,43 @@ func IsTerminal(w io.Writer) bool {
 // set, it adds colour and the source that each points at.
 func Print(w io.Writer, ds ...Diagnostic) {
 	rich := IsTerminal(w) && os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb"
-	for _, d := range ds {
-		if rich {
-			fmt.Fprint(w, d.decorated())
-		} else {
+	for i, d := range ds {
+		if !rich {
 			fmt.Fprintln(w, d)
+			continue
+		}
+		colour := red
+		if d.Warning {
+			colour = yellow
+		}
+		fmt.Fprintf(w, "%s%s%s:%s%s %s\n", bold, colour, d.Pos, d.severity(), reset, plain.Text(d.Message))
+		if i < mostExcerpts {
+			fmt.Fprint(w, d.Pos.excerpt(colour))
 		}
 	}
 }
 
-func (d Diagnostic) decorated() string {
-	const bold, red, yellow, reset = "\x1b[1m", "\x1b[31m", "\x1b[33m", "\x1b[0m"
-	colour, label := red, ""
-	if d.Warning {
-		colour, label = yellow, " warning:"
+const bold, red, yellow, reset = "\x1b[1m", "\x1b[31m", "\x1b[33m", "\x1b[0m"
+
+// mostExcerpts bounds the work, as each excerpt reads its file.
+const mostExcerpts = 50
+
+// excerpt returns the line at p above a mark, or "" if there is no such line.
+func (p Pos) excerpt(colour string) string {
+	source, _ := textfile.Read(p.File) // with no source there is no line
+	number := 0
+	for line := range strings.Lines(string(source)) {
+		if number++; number == p.Line {
+			return p.mark([]rune(strings.ReplaceAll(strings.TrimSuffix(line, "\n"), "\t", " ")), colour)
+		}
 	}
-	text := fmt.Sprintf("%s%s%s:%s%s %s\n", bold, colour, d.Pos, label, reset, plain.Text(d.Message))
-	source, err := textfile.Read(d.Pos.File)
-	lines := strings.Split(string(source), "\n")
-	if err != nil || d.Pos.Line < 1 || d.Pos.Line > len(lines) {
-		return text
-	}
+	return ""
+}
+
+func (p Pos) mark(line []rune, colour string) string {
 	// Only a window is shown, as a saved tool list may be one long line.
 	const around = 60
-	line := []rune(strings.ReplaceAll(lines[d.Pos.Line-1], "\t", " "))
-	at := min(max(d.Pos.Col-1, 0), len(line))
+	at := min(max(p.Col-1, 0), len(line))
 	before, after := plain.Text(string(line[max(at-around, 0):at])), plain.Text(string(line[at:min(at+around, len(line))]))
-	return fmt.Sprintf("%s%5d | %s%s\n      | %s%s^%s\n", text, d.Pos.Line, before, after, strings.Repeat(" ", utf8.RuneCountInString(before)), colour, reset)
+	return fmt.Sprintf("%5d | %s%s\n      | %s%s^%s\n", p.Line, before, after, strings.Repeat(" ", utf8.RuneCountInString(before)), colour, reset)
 }

@@ -13,7 +13,7 @@ func TestExcerptOnlyOnATerminal(t *testing.T) {
 		t.Fatal(err)
 	}
 	d := Diagnostic{Pos: Pos{file, 2, 5}, Message: "no"}
-	if got, want := d.decorated(), "    2 | é\\x1b: wrong\n      |        \x1b[31m^"; !strings.Contains(got, want) {
+	if got, want := d.Pos.excerpt(red), "    2 | é\\x1b: wrong\n      |        \x1b[31m^"; !strings.Contains(got, want) {
 		t.Errorf("got %q, want %q in it", got, want)
 	}
 	var pipe strings.Builder

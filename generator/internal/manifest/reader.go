@@ -3,7 +3,6 @@ package manifest
 import (
 	"math"
 	"regexp"
-	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -28,12 +27,13 @@ func (r reader) name(n *yamldoc.Node, what string) model.Ref {
 }
 
 func (r reader) names(n *yamldoc.Node, what string) (refs []model.Ref) {
+	seen := map[string]bool{}
 	for _, item := range r.Items(n, what) {
 		ref := r.name(item, "each entry of "+what)
-		if slices.ContainsFunc(refs, func(earlier model.Ref) bool { return earlier.Name == ref.Name }) {
+		if seen[ref.Name] {
 			r.Errorf(item.Pos, "%s lists %q twice; remove one", what, ref.Name)
 		} else if ref.Name != "" {
-			refs = append(refs, ref)
+			refs, seen[ref.Name] = append(refs, ref), true
 		}
 	}
 	return refs
@@ -86,6 +86,8 @@ func parseDuration(text string) (time.Duration, bool) {
 	return d, err == nil && d > 0 && d <= longest
 }
 
+const maxExpr = 100_000
+
 // expr reads CEL. YAML takes an expression such as 1 or true for a scalar of
 // its own, whose text serves all the same.
 func (r reader) expr(n *yamldoc.Node, what string) model.Expr {
@@ -93,5 +95,9 @@ func (r reader) expr(n *yamldoc.Node, what string) model.Expr {
 		r.Errorf(n.Pos, "%s must be a CEL expression; write one, in quotes", what)
 		return model.Expr{}
 	}
-	return model.Expr{Text: n.Text, Locate: n.Locate}
+	if len(n.Text) > maxExpr {
+		r.Errorf(n.Pos, "%s is over %d bytes; split it, or move its lists to params", what, maxExpr)
+		return model.Expr{}
+	}
+	return model.Expr{Text: n.Text, Locate: n.Locator()}
 }

@@ -94,7 +94,7 @@ func (r *reader) readCases(list *yamldoc.Node) {
 }
 
 func (r *reader) readCall(c *Case, item *yamldoc.Node) {
-	want, declined, recorded := expectation{pos: item.Pos, verdict: "allow"}, false, map[string]json.RawMessage{}
+	want, declined := expectation{pos: item.Pos, verdict: "allow"}, false
 	keys := yamldoc.Keys{
 		"expect":  func(n *yamldoc.Node) { want.verdict = r.Choice(n, "expect", "allow", "ask", "deny") },
 		"code":    func(n *yamldoc.Node) { want.code = r.Choice(n, "code", codes...) },
@@ -102,11 +102,11 @@ func (r *reader) readCall(c *Case, item *yamldoc.Node) {
 		"approve": func(n *yamldoc.Node) { declined = !*r.Boolean(n, "approve") },
 	}
 	for _, key := range []string{"tool", "args", "result", "error", "time"} {
-		keys[key] = func(n *yamldoc.Node) { recorded[key] = n.JSON() }
+		keys[key] = func(*yamldoc.Node) {} // read as in a trace
 	}
 	r.Object(item, "a call", keys, "tool")
-	call, err := replay.ParseCall(recorded)
-	if err != nil && recorded["tool"] != nil {
+	call, err := replay.ParseCall(item.JSON())
+	if err != nil && item.Get("tool") != nil {
 		r.Errorf(item.Pos, "%v", err)
 	}
 	call.Declined = declined

@@ -50,9 +50,7 @@ func Start(ctx context.Context, dir, workDir string, tags []string, log io.Write
 	if files == nil {
 		return nil, errors.Join(err, diags.Err())
 	}
-	for _, warning := range diags.All() {
-		fmt.Fprintln(log, warning)
-	}
+	diag.Print(log, diags.All()...)
 	if e.dir, err = os.MkdirTemp("", "guardgen-replay"); err != nil {
 		return nil, err
 	}

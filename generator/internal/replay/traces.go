@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"iter"
+	"strings"
 	"time"
 	"unicode/utf8"
 
@@ -16,8 +17,11 @@ import (
 	"github.com/guardgen/guardgen/runtime/replay"
 )
 
-// maxLine is the size of the longest trace.
-const maxLine = 64 << 20
+// The limits of one trace: its size, and the length of its calls and its roles.
+const (
+	maxLine  = 64 << 20
+	maxItems = 250_000
+)
 
 // A Line is one trace of a file.
 type Line struct {
@@ -27,15 +31,20 @@ type Line struct {
 }
 
 // Traces yields the traces of a JSON Lines file one by one, and reports to
-// unreadable each line that is none.
+// unreadable each line that is none. A Line is valid until the next one.
 func Traces(name string, in io.Reader, unreadable func(diag.Diagnostic)) iter.Seq[Line] {
 	return func(yield func(Line) bool) {
 		lines := bufio.NewScanner(textfile.Reader(in))
 		lines.Buffer(nil, maxLine)
+		lines.Split(scanLongLines())
 		pos := diag.Pos{File: name, Line: 1}
 		for ; lines.Scan(); pos.Line++ {
 			if len(bytes.TrimSpace(lines.Bytes())) == 0 {
 				continue
+			}
+			if start := lines.Bytes()[:min(len(lines.Bytes()), 2)]; pos.Line == 1 && bytes.IndexByte(start, 0) >= 0 {
+				unreadable(diag.Diagnostic{Pos: pos, Message: textfile.ErrNotText.Error()})
+				return
 			}
 			line, err := parseLine(lines.Bytes())
 			if line.Number = pos.Line; err == nil {
@@ -46,7 +55,7 @@ func Traces(name string, in io.Reader, unreadable func(diag.Diagnostic)) iter.Se
 			}
 			at := pos
 			if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
-				at.Col, err = utf8.RuneCount(lines.Bytes()[:syntax.Offset]), fmt.Errorf("invalid JSON: %w; write each run as one object on one line", err)
+				at.Col, err = utf8.RuneCount(lines.Bytes()[:syntax.Offset]), explain(syntax)
 			}
 			unreadable(diag.Diagnostic{Pos: at, Message: err.Error()})
 		}
@@ -58,17 +67,25 @@ func Traces(name string, in io.Reader, unreadable func(diag.Diagnostic)) iter.Se
 	}
 }
 
-// An object matches keys exactly, where a struct would also take those that
-// differ in case. It keeps the first error.
-type object struct {
-	fields map[string]json.RawMessage
-	err    error
+// scanLongLines is [bufio.ScanLines], which would search a line from its start
+// again after each read.
+func scanLongLines() bufio.SplitFunc {
+	searched := 0
+	return func(data []byte, atEOF bool) (int, []byte, error) {
+		if !atEOF && bytes.IndexByte(data[searched:], '\n') < 0 {
+			searched = len(data)
+			return 0, nil, nil
+		}
+		searched = 0
+		return bufio.ScanLines(data, atEOF)
+	}
 }
 
-func (o *object) read(key, shape string, into any) {
-	if raw := o.fields[key]; raw != nil && o.err == nil && json.Unmarshal(raw, into) != nil {
-		o.err = fmt.Errorf("%q must be %s", key, shape)
+func explain(err *json.SyntaxError) error {
+	if strings.HasSuffix(err.Error(), "exceeded max depth") {
+		return errors.New("nested more than 10000 levels deep; to replay such arguments, give them as a string")
 	}
+	return fmt.Errorf("invalid JSON: %w; write each run as one object on one line", err)
 }
 
 func parseLine(text []byte) (Line, error) {
@@ -80,13 +97,13 @@ func parseLine(text []byte) (Line, error) {
 		return Line{}, err
 	}
 	line := Line{ID: json.RawMessage(`""`)}
-	var calls []map[string]json.RawMessage
+	var calls []view
 	o.read("id", "JSON", &line.ID)
 	o.read("prompt", "a string", &line.Info.Prompt)
 	o.read("principal", "a string", &line.Info.Principal)
-	o.read("roles", "a list of strings", &line.Info.Roles)
+	o.readList("roles", "a list of strings", &line.Info.Roles)
 	o.read("tainted", "true or false", &line.Info.Tainted)
-	o.read("calls", "a list of objects", &calls)
+	o.readList("calls", "a list of objects", &calls)
 	switch {
 	case o.err != nil:
 		return line, o.err
@@ -95,28 +112,30 @@ func parseLine(text []byte) (Line, error) {
 	case !utf8.Valid(o.fields["prompt"]):
 		return line, errors.New(`"prompt" is not UTF-8 text; save the file as UTF-8`)
 	}
-	for i, fields := range calls {
-		call, err := ParseCall(fields)
-		if err != nil {
+	line.Calls = make([]replay.Call, len(calls))
+	for i, text := range calls {
+		var err error
+		if line.Calls[i], err = ParseCall(text); err != nil {
 			return line, fmt.Errorf("call %d: %w", i, err)
 		}
-		line.Calls = append(line.Calls, call)
 	}
 	return line, nil
 }
 
-// ParseCall reads the keys tool, args, result, error and time of a call.
-func ParseCall(fields map[string]json.RawMessage) (replay.Call, error) {
-	o := object{fields: fields}
-	call := replay.Call{Args: fields["args"], Result: fields["result"]}
+// ParseCall reads the keys tool, args, result, error and time of a call. The
+// call refers to text.
+func ParseCall(text []byte) (replay.Call, error) {
+	var o object
+	if json.Unmarshal(text, &o.fields) != nil {
+		return replay.Call{}, errors.New(`a call must be an object, such as {"tool":"name"}`)
+	}
+	call := replay.Call{Args: o.fields["args"], Result: o.fields["result"]}
 	o.read("tool", "a string", &call.Tool)
 	o.read("time", "a time in RFC 3339 form, such as 2026-01-05T12:00:00Z", &call.Time)
 	if bytes.HasPrefix(call.Args, []byte(`"`)) && utf8.Valid(call.Args) {
-		var raw string
-		o.read("args", "JSON", &raw)
-		call.Args = []byte(raw)
+		o.read("args", "JSON", (*unquoted)(&call.Args))
 	}
-	if failure := fields["error"]; json.Unmarshal(failure, &call.Error) != nil && string(failure) != "false" {
+	if failure := o.fields["error"]; json.Unmarshal(failure, &call.Error) != nil && string(failure) != "false" {
 		call.Error = string(failure)
 	}
 	switch {

@@ -4,8 +4,8 @@ import (
 	"bytes"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"strconv"
+	"strings"
 
 	"github.com/guardgen/guardgen/generator/internal/diag"
 )
@@ -23,7 +23,11 @@ func ParseJSON(file string, text []byte, diags *diag.List) *Node {
 	// A pass of its own, because Token gives no usable offset for an error.
 	var syntax *json.SyntaxError
 	if err := json.Unmarshal(text, new(json.RawMessage)); errors.As(err, &syntax) {
-		diags.Errorf(p.advance(int(syntax.Offset)-1), "invalid JSON: %v; the file must hold one whole JSON value", err)
+		if pos := p.advance(int(syntax.Offset) - 1); strings.HasSuffix(err.Error(), "exceeded max depth") {
+			diags.Errorf(pos, "%v", errTooDeep)
+		} else {
+			diags.Errorf(pos, "invalid JSON: %v; the file must hold one whole JSON value", err)
+		}
 		return nil
 	}
 	p.dec.UseNumber()
@@ -37,17 +41,19 @@ func ParseJSON(file string, text []byte, diags *diag.List) *Node {
 
 type jsonParser struct {
 	cursor
-	dec   *json.Decoder
-	diags *diag.List
+	dec    *json.Decoder
+	diags  *diag.List
+	values int
 }
-
-var errTooDeep = fmt.Errorf("nested more than %d levels deep; flatten it", MaxDepth)
 
 func (p *jsonParser) value(depth int) (*Node, error) {
 	rest := bytes.TrimLeft(p.text[p.dec.InputOffset():], " \t\r\n,:")
 	n := &Node{Pos: p.advance(len(p.text) - len(rest))}
-	if depth > MaxDepth {
+	if depth > maxDepth {
 		return nil, errTooDeep
+	}
+	if p.values++; p.values > maxValues {
+		return nil, errTooMany
 	}
 	token, err := p.dec.Token()
 	switch token := token.(type) {

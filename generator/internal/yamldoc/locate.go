@@ -1,63 +1,82 @@
 package yamldoc
 
 import (
+	"strings"
+	"sync"
 	"unicode"
+	"unicode/utf8"
 
 	"gopkg.in/yaml.v3"
 
 	"github.com/guardgen/guardgen/generator/internal/diag"
 )
 
-// origin is what Locate needs to find a scalar's text in its file.
+// origin is what a Locator needs to find a scalar's text in its file.
 type origin struct {
 	lines  []string
 	style  yaml.Style
 	anchor string
 }
 
-// Locate returns the place in the file of a byte offset in a scalar's Text,
-// through quotes, escapes and folded lines.
-func (n *Node) Locate(offset int) diag.Pos {
-	o := n.origin
-	if o == nil {
-		return n.Pos
-	}
+// Locator returns a function that gives the place in the file of a byte offset
+// in a scalar's Text, through quotes, escapes and folded lines.
+func (n *Node) Locator() func(offset int) diag.Pos {
+	places := sync.OnceValue(n.places)
+	return func(offset int) diag.Pos { return places()[min(max(offset, 0), len(n.Text))] }
+}
+
+// places returns the place of each byte of Text, and then that of its end.
+func (n *Node) places() []diag.Pos {
+	places := make([]diag.Pos, 0, len(n.Text)+1)
+	end := n.Pos
 	// Folding changes only white space, so the other characters pair up.
-	ahead := 0
-	for _, r := range n.Text[:min(max(offset, 0), len(n.Text))] {
-		if !unicode.IsSpace(r) {
-			ahead++
+	for from, to := range n.source {
+		rest := n.Text[len(places):]
+		word := strings.TrimLeftFunc(rest, unicode.IsSpace)
+		if word == "" {
+			break
 		}
+		_, size := utf8.DecodeRuneInString(word)
+		for range len(rest) - len(word) + size {
+			places = append(places, from)
+		}
+		end = to
 	}
-	pos := n.Pos
+	for len(places) <= len(n.Text) {
+		places = append(places, end)
+	}
+	return places
+}
+
+// source yields where each character that is not blank starts and ends, from the
+// first of a scalar's value on.
+func (n *Node) source(yield func(from, to diag.Pos) bool) {
+	o, pos, skip := n.origin, n.Pos, 0
+	if o == nil {
+		return
+	}
 	if o.style&(yaml.LiteralStyle|yaml.FoldedStyle) != 0 {
 		pos.Line, pos.Col = pos.Line+1, 1
 	} else {
 		if o.anchor != "" {
-			ahead += 1 + len(o.anchor)
+			skip += 1 + len(o.anchor)
 		}
 		if o.style&(yaml.SingleQuotedStyle|yaml.DoubleQuotedStyle) != 0 {
-			ahead++
+			skip++
 		}
 	}
-	atEnd, end := offset >= len(n.Text), n.Pos
 	for ; pos.Line <= len(o.lines); pos.Line, pos.Col = pos.Line+1, 1 {
-		line := []rune(o.lines[pos.Line-1])
-		for pos.Col <= len(line) {
-			if atEnd && ahead == 0 {
-				return end
-			}
+		for line := []rune(o.lines[pos.Line-1]); pos.Col <= len(line); {
+			from := pos
 			width, blank := o.character(line[pos.Col-1:], pos == n.Pos)
-			if !blank && ahead == 0 {
-				return pos
+			if pos.Col += width; blank {
+				continue
 			}
-			pos.Col += width
-			if !blank {
-				ahead, end = ahead-1, pos
+			if skip--; skip < 0 && !yield(from, pos) {
+				return
 			}
 		}
 	}
-	return end
 }
 
 // character measures the source of the next character of the value.

@@ -5,12 +5,21 @@ package yamldoc
 import (
 	"bytes"
 	"encoding/json"
+	"fmt"
 
 	"github.com/guardgen/guardgen/generator/internal/diag"
 )
 
-// MaxDepth is the deepest nesting that a document may have.
-const MaxDepth = 200
+// The limits of a document. Keys count as values.
+const (
+	maxDepth  = 200
+	maxValues = 400_000
+)
+
+var (
+	errTooDeep = fmt.Errorf("nested more than %d levels deep; flatten it", maxDepth)
+	errTooMany = fmt.Errorf("the file holds more than %d values; make it smaller", maxValues)
+)
 
 // Kind is the JSON type of a Node.
 type Kind int

@@ -33,8 +33,7 @@ func isText(file string, text []byte, diags *diag.List) bool {
 	for i := 0; i < len(text); {
 		r, size := utf8.DecodeRune(text[i:])
 		if r == 0 || r == utf8.RuneError && size == 1 {
-			diags.Errorf((&cursor{pos: diag.Pos{File: file, Line: 1, Col: 1}, text: text}).advance(i),
-				"the file is not UTF-8 text; save it as UTF-8")
+			diags.Errorf((&cursor{pos: diag.Pos{File: file, Line: 1, Col: 1}, text: text}).advance(i), "%v", textfile.ErrNotText)
 			return false
 		}
 		i += size

@@ -22,18 +22,20 @@ func (r Reader) Object(n *Node, what string, known Keys, required ...string) {
 		return
 	}
 	names := slices.Sorted(maps.Keys(known))
-	var hints string
+	hinted := map[string]bool{}
 	for _, p := range n.Pairs {
 		if read := known[p.Key.Text]; read != nil {
 			read(p.Value)
 			continue
 		}
 		hint := diag.Suggest(p.Key.Text, names)
-		r.Errorf(p.Key.Pos, "unknown key %q in %s; %s", p.Key.Text, what, hint)
-		hints += hint
+		r.Errorf(p.Key.Pos, "unknown key %.200q in %s; %s", p.Key.Text, what, hint)
+		for _, key := range required {
+			hinted[key] = hinted[key] || strings.Contains(hint, strconv.Quote(key))
+		}
 	}
 	for _, key := range required {
-		if n.Get(key) == nil && !strings.Contains(hints, strconv.Quote(key)) { // not just misspelt
+		if n.Get(key) == nil && !hinted[key] { // not just misspelt
 			r.Errorf(n.Pos, "%s lacks the key %q; add it", what, key)
 		}
 	}

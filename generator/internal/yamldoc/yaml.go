@@ -15,10 +15,6 @@ import (
 	"github.com/guardgen/guardgen/generator/internal/diag"
 )
 
-// Aliases may add this much to a document: one for each value, and one for
-// each 16 bytes of text.
-const maxExpansion = 500_000
-
 const quoteBang = `YAML reads an unquoted ! as a tag and drops it; put the whole value in quotes`
 
 // Parse parses one YAML document; an empty one is Null. It returns nil if
@@ -27,7 +23,11 @@ func Parse(file string, text []byte, diags *diag.List) *Node {
 	if !isText(file, text, diags) {
 		return nil
 	}
-	p := &yamlParser{file: file, lines: strings.Split(string(text), "\n"), diags: diags}
+	if marks(text) > maxValues {
+		diags.Errorf(diag.Pos{File: file}, "%v (each line break and each of , : - ? [ { counts as one)", errTooMany)
+		return nil
+	}
+	p := &yamlParser{file: file, lines: strings.Split(lineBreaks.Replace(string(text)), "\n"), diags: diags, banged: map[int][]rune{}}
 	dec := yaml.NewDecoder(bytes.NewReader(text))
 	var first, second yaml.Node
 	if err := dec.Decode(&first); errors.Is(err, io.EOF) {
@@ -49,17 +49,31 @@ func Parse(file string, text []byte, diags *diag.List) *Node {
 	return n
 }
 
+// lineBreaks are those by which the YAML library numbers lines.
+var lineBreaks = strings.NewReplacer("\r\n", "\n", "\r", "\n", "\u0085", "\n", "\u2028", "\n", "\u2029", "\n")
+
+// marks counts the characters that may start a value or a pair. The YAML library
+// builds its whole tree before any of it can be counted.
+func marks(text []byte) (n int) {
+	for _, r := range string(text) {
+		switch r {
+		case ',', ':', '-', '?', '[', '{', '\n', '\r', '\u0085', '\u2028', '\u2029':
+			n++
+		}
+	}
+	return n
+}
+
 type yamlParser struct {
 	file  string
 	lines []string
 	diags *diag.List
 
-	alias     *yaml.Node // the outermost alias being expanded
-	expansion int
-	aborted   bool
+	alias   *yaml.Node // the outermost alias being expanded
+	values  int
+	aborted bool
 
-	runeLine int // the line that runes holds
-	runes    []rune
+	banged map[int][]rune // the lines seen so far; nil for one with no !
 }
 
 var (
@@ -72,6 +86,10 @@ func (p *yamlParser) syntaxError(err error) {
 	if m := errorLine.FindStringSubmatch(message); m != nil {
 		pos.Line, _ = strconv.Atoi(m[1])
 		message = message[len(m[0]):]
+	}
+	if strings.HasPrefix(message, "exceeded max depth") {
+		p.diags.Errorf(pos, "%v", errTooDeep)
+		return
 	}
 	fix := "check the indentation, use spaces and not tabs, and quote values that hold : # or brackets"
 	// The parser names the line on which the enclosing construct starts.
@@ -88,24 +106,27 @@ func (p *yamlParser) pos(y *yaml.Node) diag.Pos {
 	return diag.Pos{File: p.file, Line: y.Line, Col: y.Column}
 }
 
-func (p *yamlParser) abort(y *yaml.Node, message string) {
-	if !p.aborted {
-		p.diags.Errorf(p.pos(y), "%s", message)
+// count aborts the parse at the first value past a limit.
+func (p *yamlParser) count(y *yaml.Node, depth int) {
+	if p.values++; p.alias != nil {
+		p.values += len(y.Value) / 16 // the file's size does not bound repeated text
+	}
+	switch {
+	case p.aborted || p.values <= maxValues && depth <= maxDepth:
+		return
+	case p.alias != nil:
+		p.diags.Errorf(p.pos(p.alias), "aliases expand the file past %d values or %d levels; do not nest aliases in one another, and share schemas through types", maxValues, maxDepth)
+	case depth > maxDepth:
+		p.diags.Errorf(p.pos(y), "%v", errTooDeep)
+	default:
+		p.diags.Errorf(p.pos(y), "%v", errTooMany)
 	}
 	p.aborted = true
 }
 
 func (p *yamlParser) node(y *yaml.Node, depth int) *Node {
 	n := &Node{Pos: p.pos(y), Text: "null"}
-	if p.alias != nil {
-		if p.expansion += 1 + len(y.Value)/16; p.expansion > maxExpansion || depth > MaxDepth {
-			p.abort(p.alias, "aliases expand without reasonable bound; do not nest aliases in one another, and share schemas through types")
-		}
-	}
-	if depth > MaxDepth {
-		p.abort(y, errTooDeep.Error())
-	}
-	if p.aborted {
+	if p.count(y, depth); p.aborted {
 		return n
 	}
 	if p.tagged(y) {
@@ -147,20 +168,24 @@ func (p *yamlParser) tagged(y *yaml.Node) bool {
 		}
 		return true
 	}
-	if y.Line < 1 || y.Line > len(p.lines) || !strings.Contains(p.lines[y.Line-1], "!") {
+	if y.Line < 1 || y.Line > len(p.lines) {
 		return false
 	}
-	if p.runeLine != y.Line {
-		p.runeLine, p.runes = y.Line, []rune(p.lines[y.Line-1])
+	line, known := p.banged[y.Line]
+	if !known {
+		if strings.Contains(p.lines[y.Line-1], "!") {
+			line = []rune(p.lines[y.Line-1])
+		}
+		p.banged[y.Line] = line
 	}
-	rest := p.runes[min(y.Column-1, len(p.runes)):]
-	return bangStart.MatchString(string(rest[:min(len(rest), 256)]))
+	rest := line[min(y.Column-1, len(line)):]
+	return len(rest) > 0 && (rest[0] == '!' || rest[0] == '&') && bangStart.MatchString(string(rest[:min(len(rest), 256)]))
 }
 
 func (p *yamlParser) pairs(n *Node, y *yaml.Node, depth int) {
 	keys := keySet{}
 	var merged []*Node
-	for i := 0; i+1 < len(y.Content); i += 2 {
+	for i := 0; i+1 < len(y.Content) && !p.aborted; i += 2 {
 		if y.Content[i].Tag == "!!merge" {
 			value := p.node(y.Content[i+1], depth)
 			if value.Kind == List {
@@ -190,6 +215,7 @@ func (p *yamlParser) pairs(n *Node, y *yaml.Node, depth int) {
 
 func (p *yamlParser) key(y *yaml.Node, depth int) *Node {
 	if y.Kind == yaml.ScalarNode && !p.tagged(y) {
+		p.count(y, depth)
 		return &Node{Kind: String, Pos: p.pos(y), Text: y.Value}
 	}
 	key := p.node(y, depth)

@@ -37,6 +37,8 @@ func TestErrors(t *testing.T) {
 		"a: 1\n---\nb: 2":         `f:2:1: a second YAML document`,
 		"a: !has(x.y)":            `f:1:4: YAML reads an unquoted !`,
 		"é: ! x.y":                `f:1:4: YAML reads an unquoted !`,
+		"z: 1\ra: ! x.y":          `f:2:4: YAML reads an unquoted !`,
+		"z: 'a\u2028 b'\na: ! x":  `f:3:4: YAML reads an unquoted !`,
 		"a: &k ! x.y":             `f:1:4: YAML reads an unquoted !`,
 		"a: !!x.y":                `f:1:4: YAML reads an unquoted !`,
 		"z: 1\na: !(x && y)":      `f:2:4: invalid YAML`,
@@ -67,7 +69,7 @@ func TestLocate(t *testing.T) {
 	} {
 		var diags diag.List
 		n := Parse("f", []byte(text), &diags).Get("a")
-		pos := n.Locate(strings.Index(n.Text, "@"))
+		pos := n.Locator()(strings.Index(n.Text, "@"))
 		if got := []rune(strings.Split(text, "\n")[pos.Line-1])[pos.Col-1]; got != '@' {
 			t.Errorf("%q: %v is %q, want @", text, pos, got)
 		}
@@ -112,7 +114,7 @@ func FuzzParse(f *testing.F) {
 				t.Fatalf("%s is not JSON: %v", n.JSON(), &again)
 			}
 			for _, p := range n.Pairs {
-				p.Value.Locate(len(p.Value.Text) / 2)
+				p.Value.Locator()(len(p.Value.Text) / 2)
 			}
 		}
 	})
