@@ -5,8 +5,9 @@ package guardgen
 import "embed"
 
 // RuntimeSource is the part of the runtime that the command compiles a policy
-// against, to replay and test it with no module and no network.
+// against, to replay and test it with no module and no network. Programs have no
+// need of it.
 //
-//go:embed runtime/celrt runtime/codec/*.go runtime/confine/*.go runtime/guard/*.go runtime/replay/*.go runtime/spell/*.go
-//go:embed runtime/internal/ledger/*.go runtime/internal/provenance/*.go runtime/internal/unrecorded/*.go
+//go:embed runtime/celrt runtime/codec/*.go runtime/confine/*.go runtime/guard/*.go runtime/spell/*.go
+//go:embed internal/replay/*.go runtime/internal/ledger/*.go runtime/internal/provenance/*.go runtime/internal/unrecorded/*.go
 var RuntimeSource embed.FS

@@ -10,7 +10,7 @@ import (
 	"github.com/guardgen/guardgen/generator/internal/diag"
 	"github.com/guardgen/guardgen/generator/internal/replay"
 	"github.com/guardgen/guardgen/generator/internal/yamldoc"
-	engine "github.com/guardgen/guardgen/runtime/replay"
+	engine "github.com/guardgen/guardgen/internal/replay"
 )
 
 // A Case is a run, with what is expected of each call.

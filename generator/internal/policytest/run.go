@@ -8,7 +8,7 @@ import (
 	"github.com/guardgen/guardgen/generator/internal/diag"
 	"github.com/guardgen/guardgen/generator/internal/model"
 	"github.com/guardgen/guardgen/generator/internal/replay"
-	engine "github.com/guardgen/guardgen/runtime/replay"
+	engine "github.com/guardgen/guardgen/internal/replay"
 )
 
 // Run plays the cases, and returns how many passed. Each failure is an error in

@@ -22,12 +22,13 @@ import (
 	"log"
 	"os"
 
+	"github.com/guardgen/guardgen/internal/replay"
 	"github.com/guardgen/guardgen/runtime/guard"
-	"github.com/guardgen/guardgen/runtime/replay"
+	"github.com/guardgen/guardgen/runtime/internal/unrecorded"
 )
 
 func main() {
-	err := replay.Serve(os.Stdin, os.Stdout, func(params map[string]json.RawMessage, opts ...guard.Option) (guard.Tools, error) {
+	err := replay.Serve(os.Stdin, os.Stdout, unrecorded.Result, func(params map[string]json.RawMessage, opts ...guard.Option) (guard.Tools, error) {
 		var failed error
 		for name, value := range params {
 			opts = append(opts, replay.Param[%s](name, value, &failed))
@@ -41,7 +42,8 @@ func main() {
 }
 `
 
-const modFile = `module policy
+// The module's path lets it import the two internal packages.
+const modFile = `module github.com/guardgen/guardgen/runtime/policy
 
 go 1.26
 

@@ -19,7 +19,7 @@ import (
 	"github.com/guardgen/guardgen/generator/internal/build"
 	"github.com/guardgen/guardgen/generator/internal/diag"
 	"github.com/guardgen/guardgen/generator/internal/model"
-	"github.com/guardgen/guardgen/runtime/replay"
+	"github.com/guardgen/guardgen/internal/replay"
 )
 
 // An Engine is a compiled policy, running as a process.

@@ -9,9 +9,9 @@ import (
 	"strings"
 	"text/tabwriter"
 
+	"github.com/guardgen/guardgen/internal/replay"
 	"github.com/guardgen/guardgen/runtime/guard"
 	"github.com/guardgen/guardgen/runtime/plain"
-	"github.com/guardgen/guardgen/runtime/replay"
 )
 
 // A Printer writes the verdicts of each trace as it comes.

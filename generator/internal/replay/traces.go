@@ -14,7 +14,7 @@ import (
 
 	"github.com/guardgen/guardgen/generator/internal/diag"
 	"github.com/guardgen/guardgen/generator/internal/textfile"
-	"github.com/guardgen/guardgen/runtime/replay"
+	"github.com/guardgen/guardgen/internal/replay"
 )
 
 // The limits of one trace: its size, and the length of its calls and its roles.

@@ -1,6 +1,5 @@
 // Package replay is the program that guardgen replay and guardgen test build
 // around a compiled policy. It decides recorded calls, and runs no tool.
-// Programs have no need of it.
 package replay
 
 import (
@@ -14,7 +13,6 @@ import (
 	"time"
 
 	"github.com/guardgen/guardgen/runtime/guard"
-	"github.com/guardgen/guardgen/runtime/internal/unrecorded"
 )
 
 // A Trace is one recorded run.
@@ -58,8 +56,9 @@ var Start = time.Date(2026, time.January, 5, 12, 0, 0, 0, time.UTC)
 // New makes the registry under replay.
 type New func(params map[string]json.RawMessage, opts ...guard.Option) (guard.Tools, error)
 
-// Serve answers each Trace that it reads with a Reply, in gob encoding.
-func Serve(in io.Reader, out io.Writer, newTools New) error {
+// Serve answers each Trace that it reads with a Reply, in gob encoding. A body
+// whose result was not recorded returns unrecorded, the runtime's error for that.
+func Serve(in io.Reader, out io.Writer, unrecorded error, newTools New) error {
 	dec, enc := gob.NewDecoder(in), gob.NewEncoder(out)
 	for {
 		var trace Trace
@@ -68,7 +67,7 @@ func Serve(in io.Reader, out io.Writer, newTools New) error {
 		} else if err != nil {
 			return err
 		}
-		if err := enc.Encode(play(trace, newTools)); err != nil {
+		if err := enc.Encode(play(trace, unrecorded, newTools)); err != nil {
 			return err
 		}
 	}
@@ -91,13 +90,14 @@ func Param[P any](name string, value json.RawMessage, failed *error) guard.Optio
 }
 
 type player struct {
-	now     time.Time
-	call    Call
-	verdict Verdict
+	now        time.Time
+	call       Call
+	verdict    Verdict
+	unrecorded error
 }
 
-func play(trace Trace, newTools New) (reply Reply) {
-	p := &player{now: Start}
+func play(trace Trace, unrecorded error, newTools New) (reply Reply) {
+	p := &player{now: Start, unrecorded: unrecorded}
 	for _, call := range trace.Calls {
 		if !call.Time.IsZero() {
 			p.now = call.Time
@@ -128,7 +128,7 @@ func (p *player) body(context.Context, []byte) ([]byte, error) {
 	case p.call.Error != "":
 		return nil, errors.New(p.call.Error)
 	case p.call.Result == nil:
-		return nil, unrecorded.Result
+		return nil, p.unrecorded
 	}
 	return p.call.Result, nil
 }
