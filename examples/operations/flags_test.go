@@ -119,6 +119,9 @@ func TestFlagsAndCommands(t *testing.T) {
 	if shown := guardgen(0, `approved by operator with the note "Checked."`, "audit", "show", log); !strings.Contains(shown, "denied by operator") || strings.ContainsAny(shown, "\x1b\u202e") {
 		t.Errorf("show printed %q", shown)
 	}
+	if shown := guardgen(0, `\u202e`, "audit", "show", log, "--format=json") + guardgen(0, `\u202e`, "audit", "export", log); strings.Contains(shown, "\u202e") {
+		t.Errorf("the JSON is %+q", shown)
+	}
 	traces := filepath.Join(dir, "traces.jsonl")
 	check(os.WriteFile(traces, []byte(guardgen(0, `"result":"Refunded 480.00."`, "audit", "export", log)), 0o600))
 	guardgen(0, "runs: 1, calls: 4, allow: 0, ask: 2, deny: 2", "replay", "--dir", "desk", traces)

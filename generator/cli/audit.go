@@ -4,7 +4,6 @@ import (
 	"bufio"
 	"bytes"
 	"cmp"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -104,7 +103,7 @@ func auditShowCommand() *cobra.Command {
 			case differs(r.Run, run) || differs(r.Tool, tool) || differs(r.Principal, principal) || differs(string(r.Verdict), verdict):
 				return nil
 			case format == "json":
-				return json.NewEncoder(out).Encode(r)
+				return printJSON(out, r)
 			}
 			_, err := fmt.Fprintln(out, describeRecord(r))
 			return err

@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"encoding/json"
 	"fmt"
 
 	"github.com/spf13/cobra"
@@ -36,7 +35,7 @@ edited expression, is unknown, and --fail-on looser fails on that too.`,
 			}
 			switch out := cmd.OutOrStdout(); format {
 			case "json":
-				err = json.NewEncoder(out).Encode(diff)
+				err = printJSON(out, diff)
 			case "markdown":
 				_, err = fmt.Fprint(out, diff.Markdown())
 			default:
