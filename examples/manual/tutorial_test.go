@@ -1,7 +1,6 @@
 package manual
 
 import (
-	"errors"
 	"os/exec"
 	"path/filepath"
 	"regexp"
@@ -13,6 +12,18 @@ import (
 
 var saveAs = regexp.MustCompile("Save this as `(.*)`:$")
 
+// shell runs a script, and returns its output and exit code.
+func shell(t *testing.T, dir, script string) (string, int) {
+	t.Helper()
+	cmd := exec.CommandContext(t.Context(), "sh", "-ec", script)
+	cmd.Dir = dir
+	out, err := cmd.CombinedOutput()
+	if cmd.ProcessState == nil || !cmd.ProcessState.Exited() {
+		t.Fatalf("%s: %v\n%s", script, err, out)
+	}
+	return string(out), cmd.ProcessState.ExitCode()
+}
+
 func TestTutorial(t *testing.T) {
 	t.Setenv("GUARDGEN", testenv.Root())
 	dir, commands := t.TempDir(), 0
@@ -23,14 +34,11 @@ func TestTutorial(t *testing.T) {
 		case name != nil:
 			write(t, filepath.Join(dir, name[1]), s.text)
 		case s.language == "sh":
-			cmd := exec.CommandContext(t.Context(), "sh", "-ec", s.text)
-			cmd.Dir = dir
-			out, err := cmd.CombinedOutput()
-			exit, _ := errors.AsType[*exec.ExitError](err)
-			if failed = strings.Contains(s.lead, "command fails"); failed != (err != nil) || failed && exit.ExitCode() != 1 {
-				t.Fatalf("%s: %v\n%s", s.text, err, out)
+			out, code := shell(t, dir, s.text)
+			if failed = strings.Contains(s.lead, "command fails"); failed != (code != 0) || code > 1 {
+				t.Fatalf("%s: exit code %d\n%s", s.text, code, out)
 			}
-			if output, commands = string(out), commands+strings.Count(s.text, "\n"); strings.Contains(s.text, "cd refunds") {
+			if output, commands = out, commands+strings.Count(s.text, "\n"); strings.Contains(s.text, "cd refunds") {
 				dir = filepath.Join(dir, "refunds")
 			}
 		case !strings.Contains(output, strings.TrimSpace(s.text)):
@@ -40,6 +48,8 @@ func TestTutorial(t *testing.T) {
 	if !failed || commands > 10 {
 		t.Errorf("the tutorial has %d lines of commands, and must end in a failing check within ten", commands)
 	}
+	t.Run("workflow", func(t *testing.T) { testWorkflow(t, dir) })
+	t.Run("hook", func(t *testing.T) { testHook(t, dir) })
 	listed := testenv.Command(t, testenv.Node(t), "node", "client.js", `[{"name":"refund","arguments":{"order":"A1","amount":900}}]`, filepath.Join(dir, "refunds"))
 	if !strings.Contains(listed, "Refunds over 200 need a manager.") {
 		t.Errorf("the server answered %s", listed)
