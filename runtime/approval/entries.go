@@ -41,11 +41,19 @@ type stored struct {
 	Entry
 }
 
-const storedVersion = 1
+const (
+	storedVersion = 1
+	maxRecord     = 32 << 20
+)
+
+var errTooLarge = fmt.Errorf("approval: the record is over %d MiB", maxRecord>>20)
 
 func load(r guard.Record) (Entry, error) {
 	if len(r.Value) == 0 {
 		return Entry{}, nil
+	}
+	if len(r.Value) > maxRecord {
+		return Entry{}, errTooLarge
 	}
 	var s stored
 	switch err := json.Unmarshal(r.Value, &s); {
@@ -58,7 +66,9 @@ func load(r guard.Record) (Entry, error) {
 }
 
 func save(r *guard.Record, e Entry, expires time.Time) (err error) {
-	r.Value, err = json.Marshal(stored{storedVersion, e})
+	if r.Value, err = json.Marshal(stored{storedVersion, e}); len(r.Value) > maxRecord {
+		return errTooLarge
+	}
 	r.Expires, r.Changed = expires, true
 	return err
 }
