@@ -40,6 +40,16 @@ linters:
           deny:
             - {pkg: github.com/guardgen/guardgen/generator/internal/manifest, desc: later stages read only the model}
             - {pkg: github.com/guardgen/guardgen/generator/internal/resolve, desc: later stages read only the model}
+        analyzer:
+          list-mode: strict
+          files: ["**/generator/internal/{sinks,valueflow,survey}/*", "!$test"]
+          allow:
+            - $gostd
+            - github.com/guardgen/guardgen/generator/internal/diag
+            - github.com/guardgen/guardgen/generator/internal/sinks
+            - github.com/guardgen/guardgen/generator/internal/valueflow
+            - github.com/guardgen/guardgen/runtime/spell
+            - golang.org/x/tools
     nolintlint:
       require-explanation: true
       require-specific: true
