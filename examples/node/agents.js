@@ -34,9 +34,13 @@ async function withLangChainTools(run) {
     }
   }
 
-  const client = new MultiServerMCPClient({ prefixToolNameWithServerName: false, mcpServers: { files: { transport: "stdio", command, args } } });
+  const client = new MultiServerMCPClient({
+    prefixToolNameWithServerName: false, // so that tools have the names that refusals use
+    mcpServers: { files: { transport: "stdio", command, args } },
+  });
+  const tools = await client.getTools();
   try {
-    const agent = await run(new Scripted({}), await client.getTools());
+    const agent = await run(new Scripted({}), tools);
     const { messages } = await agent.invoke({ messages: [{ role: "user", content: "Go." }] });
     return messages.at(-1).text;
   } finally {
@@ -79,8 +83,9 @@ const frameworks = {
     };
     const files = new MCPServerStdio({ name: "files", command, args, clientSessionTimeoutSeconds: 60 });
     await files.connect();
+    const agent = new Agent({ name: "assistant", model, mcpServers: [files] });
     try {
-      return (await run(new Agent({ name: "test", model, mcpServers: [files] }), "Go.")).finalOutput;
+      return (await run(agent, "Go.")).finalOutput;
     } finally {
       await files.close();
     }
