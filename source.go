@@ -8,6 +8,6 @@ import "embed"
 // against, to replay and test it with no module and no network. Programs have no
 // need of it.
 //
-//go:embed runtime/celrt runtime/codec/*.go runtime/confine/*.go runtime/guard/*.go runtime/spell/*.go
+//go:embed runtime/celrt runtime/codec/*.go runtime/confine/*.go runtime/decl/*.go runtime/guard/*.go runtime/spell/*.go
 //go:embed internal/replay/*.go runtime/internal/ledger/*.go runtime/internal/provenance/*.go runtime/internal/unrecorded/*.go
 var RuntimeSource embed.FS

@@ -13,7 +13,6 @@ func guardDecodeguardCalculatorArgs(r *codec.Reader, v *guardCalculatorArgs) {
 	for o.Next() {
 		switch o.Key {
 		case "input":
-			o.Required(0)
 			codec.ReadString(r, &v.Input)
 		default:
 			codec.ReadExtra(&o, &v.Extra, codec.ReadAny)
@@ -21,7 +20,7 @@ func guardDecodeguardCalculatorArgs(r *codec.Reader, v *guardCalculatorArgs) {
 	}
 }
 
-var guardKeysguardCalculatorArgs = codec.Keys{Required: []string{"input"}}
+var guardKeysguardCalculatorArgs = codec.NewKeys([]string{"input"}, nil)
 
 func guardValidateguardCalculatorArgs(v *guardCalculatorArgs) error {
 	if !codec.ValidText(v.Input) {
@@ -58,7 +57,7 @@ func guardDecodeValue(r *codec.Reader, v *struct{}) {
 	}
 }
 
-var guardKeysValue = codec.Keys{}
+var guardKeysValue = codec.NewKeys(nil, nil)
 
 func guardEncodeValue(w *codec.Writer, v *struct{}) {
 	if !w.Object() {
@@ -101,10 +100,9 @@ func guardDecodeguardLookArgs(r *codec.Reader, v *guardLookArgs) {
 	for o.Next() {
 		switch o.Key {
 		case "topic":
-			o.Required(0)
 			codec.ReadString(r, &v.Topic)
 		case "pages":
-			if o.NotBlank(1) {
+			if !r.Null() && !r.Blank() {
 				codec.ReadInt(r, codec.New(&v.Pages))
 			}
 		default:
@@ -113,7 +111,7 @@ func guardDecodeguardLookArgs(r *codec.Reader, v *guardLookArgs) {
 	}
 }
 
-var guardKeysguardLookArgs = codec.Keys{Required: []string{"topic"}, Optional: []string{"pages"}}
+var guardKeysguardLookArgs = codec.NewKeys([]string{"topic"}, []string{"pages"})
 
 func guardValidateguardLookArgs(v *guardLookArgs) error {
 	if !codec.ValidText(v.Topic) {
@@ -148,13 +146,11 @@ func guardDecodePayment(r *codec.Reader, v *conformance.Payment) {
 	for o.Next() {
 		switch o.Key {
 		case "to":
-			o.Required(0)
 			codec.ReadString(r, &v.To)
 		case "amount":
-			o.Required(1)
 			codec.ReadInt(r, &v.Amount)
 		case "memo":
-			if o.Optional(2) {
+			if !r.Null() {
 				codec.ReadString(r, &v.Memo)
 			}
 		default:
@@ -163,7 +159,7 @@ func guardDecodePayment(r *codec.Reader, v *conformance.Payment) {
 	}
 }
 
-var guardKeysPayment = codec.Keys{Required: []string{"to", "amount"}, Optional: []string{"memo"}}
+var guardKeysPayment = codec.NewKeys([]string{"to", "amount"}, []string{"memo"})
 
 func guardValidatePayment(v *conformance.Payment) error {
 	if !codec.ValidText(v.To) {
@@ -195,7 +191,6 @@ func guardDecodeguardReportArgs(r *codec.Reader, v *guardReportArgs) {
 	for o.Next() {
 		switch o.Key {
 		case "topic":
-			o.Required(0)
 			codec.ReadString(r, &v.Topic)
 		default:
 			codec.ReadExtra(&o, &v.Extra, codec.ReadAny)
@@ -203,7 +198,7 @@ func guardDecodeguardReportArgs(r *codec.Reader, v *guardReportArgs) {
 	}
 }
 
-var guardKeysguardReportArgs = codec.Keys{Required: []string{"topic"}}
+var guardKeysguardReportArgs = codec.NewKeys([]string{"topic"}, nil)
 
 func guardValidateguardReportArgs(v *guardReportArgs) error {
 	if !codec.ValidText(v.Topic) {
@@ -263,7 +258,6 @@ func guardDecodeguardTransferToAgentArgs(r *codec.Reader, v *guardTransferToAgen
 	for o.Next() {
 		switch o.Key {
 		case "agent_name":
-			o.Required(0)
 			codec.ReadString(r, &v.AgentName)
 		default:
 			codec.ReadExtra(&o, &v.Extra, codec.ReadAny)
@@ -271,7 +265,7 @@ func guardDecodeguardTransferToAgentArgs(r *codec.Reader, v *guardTransferToAgen
 	}
 }
 
-var guardKeysguardTransferToAgentArgs = codec.Keys{Required: []string{"agent_name"}}
+var guardKeysguardTransferToAgentArgs = codec.NewKeys([]string{"agent_name"}, nil)
 
 func guardValidateguardTransferToAgentArgs(v *guardTransferToAgentArgs) error {
 	if !codec.ValidText(v.AgentName) {

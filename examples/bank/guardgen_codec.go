@@ -4,7 +4,7 @@ package bank
 
 import (
 	"github.com/guardgen/guardgen/runtime/codec"
-	"github.com/guardgen/guardgen/runtime/guard"
+	"github.com/guardgen/guardgen/runtime/decl"
 )
 
 func guardDecodeFreezeAccountArgs(r *codec.Reader, v *FreezeAccountArgs) {
@@ -15,7 +15,7 @@ func guardDecodeFreezeAccountArgs(r *codec.Reader, v *FreezeAccountArgs) {
 	}
 }
 
-var guardKeysFreezeAccountArgs = codec.Keys{}
+var guardKeysFreezeAccountArgs = codec.NewKeys(nil, nil)
 
 func guardEncodeFreezeAccountArgs(w *codec.Writer, v *FreezeAccountArgs) {
 	if !w.Object() {
@@ -72,10 +72,8 @@ func guardDecodeGetPayeesResultItem(r *codec.Reader, v *GetPayeesResultItem) {
 	for o.Next() {
 		switch o.Key {
 		case "name":
-			o.Required(0)
 			codec.ReadString(r, &v.Name)
 		case "account":
-			o.Required(1)
 			codec.ReadString(r, &v.Account)
 		default:
 			o.Unknown()
@@ -83,7 +81,7 @@ func guardDecodeGetPayeesResultItem(r *codec.Reader, v *GetPayeesResultItem) {
 	}
 }
 
-var guardKeysGetPayeesResultItem = codec.Keys{Required: []string{"name", "account"}}
+var guardKeysGetPayeesResultItem = codec.NewKeys([]string{"name", "account"}, nil)
 
 func guardEncodeGetPayeesResultItemList(w *codec.Writer, v *[]GetPayeesResultItem) {
 	codec.WriteSlice(w, *v, guardEncodeGetPayeesResultItem)
@@ -98,17 +96,12 @@ func guardEncodeGetPayeesResultItem(w *codec.Writer, v *GetPayeesResultItem) {
 	w.End()
 }
 
-func guardToolSaveStatement_Marks(vs *guard.Values, v *SaveStatementArgs) {
-	vs.Text(0, v.Path)
-}
-
 func guardDecodeSaveStatementArgs(r *codec.Reader, v *SaveStatementArgs) {
 	*v = SaveStatementArgs{}
 	o := r.Object(&guardKeysSaveStatementArgs)
 	for o.Next() {
 		switch o.Key {
 		case "path":
-			o.Required(0)
 			codec.ReadString(r, &v.Path)
 		default:
 			o.Unknown()
@@ -116,7 +109,7 @@ func guardDecodeSaveStatementArgs(r *codec.Reader, v *SaveStatementArgs) {
 	}
 }
 
-var guardKeysSaveStatementArgs = codec.Keys{Required: []string{"path"}}
+var guardKeysSaveStatementArgs = codec.NewKeys([]string{"path"}, nil)
 
 func guardValidateSaveStatementArgs(v *SaveStatementArgs) error {
 	if !codec.ValidText(v.Path) {
@@ -133,9 +126,8 @@ func guardEncodeSaveStatementArgs(w *codec.Writer, v *SaveStatementArgs) {
 	w.End()
 }
 
-func guardToolSendMoney_Marks(vs *guard.Values, v *SendMoneyArgs) {
-	vs.Text(0, string(v.Recipient))
-	vs.Text(1, v.Pin)
+func guardToolSaveStatement_Marks(vs *decl.Values, v *SaveStatementArgs) {
+	vs.Text(0, v.Path)
 }
 
 func guardDecodeSendMoneyArgs(r *codec.Reader, v *SendMoneyArgs) {
@@ -144,21 +136,18 @@ func guardDecodeSendMoneyArgs(r *codec.Reader, v *SendMoneyArgs) {
 	for o.Next() {
 		switch o.Key {
 		case "recipient":
-			o.Required(0)
 			codec.ReadString(r, &v.Recipient)
 		case "amount":
-			o.Required(1)
 			codec.ReadFloat(r, &v.Amount)
 		case "speed":
-			if o.NotBlank(3) {
+			if !r.Null() && !r.Blank() {
 				codec.ReadString(r, codec.New(&v.Speed))
 			}
 		case "memo":
-			if o.Optional(4) {
-				codec.ReadString(r, codec.New(&v.Memo))
+			if !r.Null() {
+				codec.ReadOptionalString(r, &v.Memo)
 			}
 		case "pin":
-			o.Required(2)
 			codec.ReadString(r, &v.Pin)
 		default:
 			o.Unknown()
@@ -166,7 +155,7 @@ func guardDecodeSendMoneyArgs(r *codec.Reader, v *SendMoneyArgs) {
 	}
 }
 
-var guardKeysSendMoneyArgs = codec.Keys{Required: []string{"recipient", "amount", "pin"}, Optional: []string{"speed", "memo"}}
+var guardKeysSendMoneyArgs = codec.NewKeys([]string{"recipient", "amount", "pin"}, []string{"speed", "memo"})
 
 func guardPrepareSendMoneyArgs(v *SendMoneyArgs) error {
 	guardDefaultsSendMoneyArgs(v)
@@ -233,13 +222,17 @@ func guardEncodeSendMoneyArgs(w *codec.Writer, v *SendMoneyArgs) {
 	w.End()
 }
 
+func guardToolSendMoney_Marks(vs *decl.Values, v *SendMoneyArgs) {
+	vs.Text(0, string(v.Recipient))
+	vs.Text(1, v.Pin)
+}
+
 func guardDecodeSendMoneyResult(r *codec.Reader, v *SendMoneyResult) {
 	*v = SendMoneyResult{}
 	o := r.Object(&guardKeysSendMoneyResult)
 	for o.Next() {
 		switch o.Key {
 		case "id":
-			o.Required(0)
 			codec.ReadString(r, &v.ID)
 		default:
 			o.Unknown()
@@ -247,7 +240,7 @@ func guardDecodeSendMoneyResult(r *codec.Reader, v *SendMoneyResult) {
 	}
 }
 
-var guardKeysSendMoneyResult = codec.Keys{Required: []string{"id"}}
+var guardKeysSendMoneyResult = codec.NewKeys([]string{"id"}, nil)
 
 func guardEncodeSendMoneyResult(w *codec.Writer, v *SendMoneyResult) {
 	if !w.Object() {
@@ -257,17 +250,12 @@ func guardEncodeSendMoneyResult(w *codec.Writer, v *SendMoneyResult) {
 	w.End()
 }
 
-func guardToolSetAlertURL_Marks(vs *guard.Values, v *SetAlertURLArgs) {
-	vs.Text(0, v.URL)
-}
-
 func guardDecodeSetAlertURLArgs(r *codec.Reader, v *SetAlertURLArgs) {
 	*v = SetAlertURLArgs{}
 	o := r.Object(&guardKeysSetAlertURLArgs)
 	for o.Next() {
 		switch o.Key {
 		case "url":
-			o.Required(0)
 			codec.ReadString(r, &v.URL)
 		default:
 			o.Unknown()
@@ -275,7 +263,7 @@ func guardDecodeSetAlertURLArgs(r *codec.Reader, v *SetAlertURLArgs) {
 	}
 }
 
-var guardKeysSetAlertURLArgs = codec.Keys{Required: []string{"url"}}
+var guardKeysSetAlertURLArgs = codec.NewKeys([]string{"url"}, nil)
 
 func guardValidateSetAlertURLArgs(v *SetAlertURLArgs) error {
 	if !codec.ValidText(v.URL) {
@@ -292,16 +280,18 @@ func guardEncodeSetAlertURLArgs(w *codec.Writer, v *SetAlertURLArgs) {
 	w.End()
 }
 
+func guardToolSetAlertURL_Marks(vs *decl.Values, v *SetAlertURLArgs) {
+	vs.Text(0, v.URL)
+}
+
 func guardDecodeParams(r *codec.Reader, v *Params) {
 	*v = Params{}
 	o := r.Object(&guardKeysParams)
 	for o.Next() {
 		switch o.Key {
 		case "blocked":
-			o.Required(0)
-			codec.ReadSlice(r, &v.Blocked, codec.ReadString)
+			codec.ReadStrings(r, &v.Blocked)
 		case "statements":
-			o.Required(1)
 			codec.ReadString(r, &v.Statements)
 		default:
 			o.Unknown()
@@ -309,7 +299,7 @@ func guardDecodeParams(r *codec.Reader, v *Params) {
 	}
 }
 
-var guardKeysParams = codec.Keys{Required: []string{"blocked", "statements"}}
+var guardKeysParams = codec.NewKeys([]string{"blocked", "statements"}, nil)
 
 func guardValidateParams(v *Params) error {
 	for i := range v.Blocked {

@@ -3,241 +3,267 @@
 package bank
 
 import (
+	"context"
 	"slices"
 	"time"
 
 	"github.com/guardgen/guardgen/runtime/codec"
 	"github.com/guardgen/guardgen/runtime/confine"
+	"github.com/guardgen/guardgen/runtime/decl"
 	"github.com/guardgen/guardgen/runtime/guard"
 )
 
-func guardPolicy() guard.Policy {
-	return guard.Policy{
+func guardPolicy() decl.Policy {
+	return decl.Policy{
 		Name:    "bank",
 		Hash:    guardHash,
 		Calls:   50,
 		Repeats: 5,
 		Denials: 10,
-		Budgets: []guard.Budget{
-			{Name: "spend", Max: "10000", Per: guard.PerRun},
-			{Name: "daily", Max: "20000", MaxShare: "0.5", Per: guard.PerPrincipal, Window: 24 * time.Hour},
+		Budgets: []decl.Budget{
+			{Name: "spend", Max: "10000", Per: "run"},
+			{Name: "daily", Max: "20000", MaxShare: "0.5", Per: "principal", Window: 24 * time.Hour},
 		},
 	}
 }
 
 func guardToolFreezeAccount(r *guard.Registry, h Handlers, params *Params) *guard.Bound[FreezeAccountArgs, string] {
-	return guard.Bind(r, guard.Tool[FreezeAccountArgs, string]{
-		Spec: guard.Spec{
-			Name:        "freeze_account",
-			Description: "Stop all payments from the account.",
-			Effect:      guard.Destructive,
-			Schema:      `{"type":"object","properties":{},"additionalProperties":false}`,
-			ReturnsText: true,
-			Stateful:    true,
-			Roles:       []string{"admin"},
-			Approval:    true,
-			Trusted:     true,
-		},
-		Decode:       guardDecodeFreezeAccountArgs,
-		Encode:       guardEncodeFreezeAccountArgs,
-		Body:         h.FreezeAccount,
-		EncodeResult: codec.WriteString[string],
+	return guard.Bind(r, decl.Tool{
+		Name:        "freeze_account",
+		Description: "Stop all payments from the account.",
+		Effect:      "destructive",
+		Schema:      `{"type":"object","properties":{},"additionalProperties":false}`,
+		ReturnsText: true,
+		Stateful:    true,
+		Roles:       []string{"admin"},
+		Approval:    true,
+		Trusted:     true,
+	}, func(c *guard.Call, args *FreezeAccountArgs, result *string) decl.Stages {
+		return decl.Stages{
+			Decode: func(r *codec.Reader) { guardDecodeFreezeAccountArgs(r, args) },
+			Encode: func(w *codec.Writer) { guardEncodeFreezeAccountArgs(w, args) },
+			Body: func(ctx context.Context) (err error) {
+				*result, err = h.FreezeAccount(ctx, *args)
+				return err
+			},
+			EncodeResult: func(w *codec.Writer) { codec.WriteString[string](w, result) },
+		}
 	})
 }
 
 func guardToolGetBalance(r *guard.Registry, h Handlers, params *Params) *guard.Bound[GetBalanceArgs, GetBalanceResult] {
-	return guard.Bind(r, guard.Tool[GetBalanceArgs, GetBalanceResult]{
-		Spec: guard.Spec{
-			Name:        "get_balance",
-			Description: "Show the account's balance.",
-			Effect:      guard.Read,
-			Schema:      `{"type":"object","properties":{},"additionalProperties":false}`,
-			Stateful:    true,
-			Trusted:     true,
-			Secrecy:     guard.Confidential,
-		},
-		Decode:       guardDecodeGetBalanceArgs,
-		Encode:       guardEncodeGetBalanceArgs,
-		Body:         h.GetBalance,
-		EncodeResult: guardEncodeGetBalanceResult,
+	return guard.Bind(r, decl.Tool{
+		Name:        "get_balance",
+		Description: "Show the account's balance.",
+		Effect:      "read",
+		Schema:      `{"type":"object","properties":{},"additionalProperties":false}`,
+		Stateful:    true,
+		Trusted:     true,
+		Secrecy:     "confidential",
+	}, func(c *guard.Call, args *GetBalanceArgs, result *GetBalanceResult) decl.Stages {
+		return decl.Stages{
+			Decode: func(r *codec.Reader) { guardDecodeGetBalanceArgs(r, args) },
+			Encode: func(w *codec.Writer) { guardEncodeGetBalanceArgs(w, args) },
+			Body: func(ctx context.Context) (err error) {
+				*result, err = h.GetBalance(ctx, *args)
+				return err
+			},
+			EncodeResult: func(w *codec.Writer) { guardEncodeGetBalanceResult(w, result) },
+		}
 	})
 }
 
 func guardToolGetPayees(r *guard.Registry, h Handlers, params *Params) *guard.Bound[GetPayeesArgs, []GetPayeesResultItem] {
-	return guard.Bind(r, guard.Tool[GetPayeesArgs, []GetPayeesResultItem]{
-		Spec: guard.Spec{
-			Name:        "get_payees",
-			Description: "List the saved payees.",
-			Effect:      guard.Read,
-			Schema:      `{"type":"object","properties":{},"additionalProperties":false}`,
-			Stateful:    true,
-			Trusted:     true,
-			Secrecy:     guard.Confidential,
-		},
-		Decode:       guardDecodeGetPayeesArgs,
-		Encode:       guardEncodeGetPayeesArgs,
-		Body:         h.GetPayees,
-		DecodeResult: guardDecodeGetPayeesResultItemList,
-		EncodeResult: guardEncodeGetPayeesResultItemList,
-		Vouches: []guard.Vouch[GetPayeesArgs, []GetPayeesResultItem]{
-			{
-				Kind: "account",
-				// result.map(p, p.account)
-				Values: func(c *guard.Call, args *GetPayeesArgs, result *[]GetPayeesResultItem) ([]string, error) {
-					var list1 []string
-					for _, item2 := range *result {
-						list1 = append(list1, string(item2.Account))
-					}
-					return list1, nil
+	return guard.Bind(r, decl.Tool{
+		Name:        "get_payees",
+		Description: "List the saved payees.",
+		Effect:      "read",
+		Schema:      `{"type":"object","properties":{},"additionalProperties":false}`,
+		Stateful:    true,
+		Trusted:     true,
+		Secrecy:     "confidential",
+	}, func(c *guard.Call, args *GetPayeesArgs, result *[]GetPayeesResultItem) decl.Stages {
+		return decl.Stages{
+			Decode: func(r *codec.Reader) { guardDecodeGetPayeesArgs(r, args) },
+			Encode: func(w *codec.Writer) { guardEncodeGetPayeesArgs(w, args) },
+			Body: func(ctx context.Context) (err error) {
+				*result, err = h.GetPayees(ctx, *args)
+				return err
+			},
+			DecodeResult: func(r *codec.Reader) { guardDecodeGetPayeesResultItemList(r, result) },
+			EncodeResult: func(w *codec.Writer) { guardEncodeGetPayeesResultItemList(w, result) },
+			Vouches: []decl.Vouch{
+				{
+					Kind: "account",
+					// result.map(p, p.account)
+					Values: func() ([]string, error) {
+						var list1 []string
+						for _, item2 := range *result {
+							list1 = append(list1, string(item2.Account))
+						}
+						return list1, nil
+					},
 				},
 			},
-		},
+		}
 	})
 }
 
 func guardToolSaveStatement(r *guard.Registry, h Handlers, params *Params) *guard.Bound[SaveStatementArgs, string] {
-	return guard.Bind(r, guard.Tool[SaveStatementArgs, string]{
-		Spec: guard.Spec{
-			Name:        "save_statement",
-			Description: "Write the account's statement to a file.",
-			Effect:      guard.Write,
-			Schema:      `{"type":"object","properties":{"path":{"type":"string"}},"required":["path"],"additionalProperties":false}`,
-			ReturnsText: true,
-			Stateful:    true,
-			Marks: []guard.Mark{
-				{Path: "path", Rule: "within", Confine: confine.Within, Allowed: []string{params.Statements}, CheckEntry: confine.CheckDir},
-			},
-			Calls:   3,
-			Timeout: 5 * time.Second,
-			Trusted: true,
+	return guard.Bind(r, decl.Tool{
+		Name:        "save_statement",
+		Description: "Write the account's statement to a file.",
+		Effect:      "write",
+		Schema:      `{"type":"object","properties":{"path":{"type":"string"}},"required":["path"],"additionalProperties":false}`,
+		ReturnsText: true,
+		Stateful:    true,
+		Marks: []decl.Mark{
+			{Path: "path", Rule: "within", Confine: confine.Within, Allowed: []string{params.Statements}, CheckEntry: confine.CheckDir},
 		},
-		Decode:       guardDecodeSaveStatementArgs,
-		Validate:     guardValidateSaveStatementArgs,
-		Encode:       guardEncodeSaveStatementArgs,
-		Marked:       []func(*guard.Values, *SaveStatementArgs){guardToolSaveStatement_Marks},
-		Body:         h.SaveStatement,
-		EncodeResult: codec.WriteString[string],
+		Calls:   3,
+		Timeout: 5 * time.Second,
+		Trusted: true,
+	}, func(c *guard.Call, args *SaveStatementArgs, result *string) decl.Stages {
+		return decl.Stages{
+			Decode:   func(r *codec.Reader) { guardDecodeSaveStatementArgs(r, args) },
+			Validate: func() error { return guardValidateSaveStatementArgs(args) },
+			Encode:   func(w *codec.Writer) { guardEncodeSaveStatementArgs(w, args) },
+			Collect:  func(vs *decl.Values) { guardToolSaveStatement_Marks(vs, args) },
+			Body: func(ctx context.Context) (err error) {
+				*result, err = h.SaveStatement(ctx, *args)
+				return err
+			},
+			EncodeResult: func(w *codec.Writer) { codec.WriteString[string](w, result) },
+		}
 	})
 }
 
 func guardToolSendMoney(r *guard.Registry, h Handlers, params *Params) *guard.Bound[SendMoneyArgs, SendMoneyResult] {
-	return guard.Bind(r, guard.Tool[SendMoneyArgs, SendMoneyResult]{
-		Spec: guard.Spec{
-			Name:        "send_money",
-			Description: "Transfer money to an account.",
-			Effect:      guard.Destructive,
-			Schema:      `{"type":"object","properties":{"recipient":{"type":"string","pattern":"^[A-Z]{2}[0-9]{2}[A-Z0-9]{11,30}$"},"amount":{"type":"number","maximum":5000,"exclusiveMinimum":0},"speed":{"type":"string","enum":["standard","instant"],"default":"standard"},"memo":{"type":"string","maxLength":140},"pin":{"type":"string"}},"required":["recipient","amount","pin"],"additionalProperties":false}`,
-			Stateful:    true,
-			Roles:       []string{"teller", "admin"},
-			Marks: []guard.Mark{
-				{Path: "recipient", Origin: "account"},
-				{Path: "pin", Secret: true},
-			},
-			After: []guard.Order{
-				{Tool: "get_payees"},
-			},
-			NotAfter: []guard.Order{
-				{Tool: "freeze_account"},
-			},
-			Concurrent: 4,
-			Rate:       10,
-			RateWindow: 1 * time.Minute,
-			Trusted:    true,
+	return guard.Bind(r, decl.Tool{
+		Name:        "send_money",
+		Description: "Transfer money to an account.",
+		Effect:      "destructive",
+		Schema:      `{"type":"object","properties":{"recipient":{"type":"string","pattern":"^[A-Z]{2}[0-9]{2}[A-Z0-9]{11,30}$"},"amount":{"type":"number","maximum":5000,"exclusiveMinimum":0},"speed":{"type":"string","enum":["standard","instant"],"default":"standard"},"memo":{"type":"string","maxLength":140},"pin":{"type":"string"}},"required":["recipient","amount","pin"],"additionalProperties":false}`,
+		Stateful:    true,
+		Roles:       []string{"teller", "admin"},
+		Marks: []decl.Mark{
+			{Path: "recipient", Origin: "account"},
+			{Path: "pin", Secret: true},
 		},
-		Decode:   guardDecodeSendMoneyArgs,
-		Validate: guardPrepareSendMoneyArgs,
-		Encode:   guardEncodeSendMoneyArgs,
-		Marked:   []func(*guard.Values, *SendMoneyArgs){guardToolSendMoney_Marks},
-		Rules: []guard.Rule[SendMoneyArgs]{
-			{
-				ID:          "blocked-payee",
-				Reason:      "This payee is blocked.",
-				Enforcement: guard.Enforcement{Halt: true},
-				// args.recipient in params.blocked
-				When: func(c *guard.Call, args *SendMoneyArgs) (bool, error) {
-					return slices.Contains(params.Blocked, string(args.Recipient)), nil
-				},
-			},
-			{
-				ID:     "large",
-				Reason: "Large transfers need approval.",
-				Ask:    true,
-				// args.amount > 1000
-				When: func(c *guard.Call, args *SendMoneyArgs) (bool, error) {
-					return args.Amount > 1000.0, nil
-				},
-			},
-			{
-				ID:          "instant-cap",
-				Reason:      "Instant transfers are for 500 or less.",
-				Enforcement: guard.Enforcement{Observe: true},
-				// args.speed == 'instant' && args.amount > 500
-				When: func(c *guard.Call, args *SendMoneyArgs) (bool, error) {
-					var val1 string
-					if args.Speed != nil {
-						val1 = string(*args.Speed)
-					} else {
-						val1 = "standard"
-					}
-					return val1 == "instant" && args.Amount > 500.0, nil
-				},
-			},
+		After: []decl.Order{
+			{Tool: "get_payees"},
 		},
-		Checks: []guard.Check[SendMoneyArgs]{
-			{Name: "funds_cover", Func: h.FundsCover},
+		NotAfter: []decl.Order{
+			{Tool: "freeze_account"},
 		},
-		Spends: []guard.Spend[SendMoneyArgs]{
-			{
-				Budget: "spend",
-				// args.amount
-				Float: func(c *guard.Call, args *SendMoneyArgs) (float64, error) {
-					return args.Amount, nil
+		Concurrent: 4,
+		Rate:       10,
+		RateWindow: 1 * time.Minute,
+		Trusted:    true,
+	}, func(c *guard.Call, args *SendMoneyArgs, result *SendMoneyResult) decl.Stages {
+		return decl.Stages{
+			Decode:   func(r *codec.Reader) { guardDecodeSendMoneyArgs(r, args) },
+			Validate: func() error { return guardPrepareSendMoneyArgs(args) },
+			Encode:   func(w *codec.Writer) { guardEncodeSendMoneyArgs(w, args) },
+			Collect:  func(vs *decl.Values) { guardToolSendMoney_Marks(vs, args) },
+			Rules: []decl.Rule{
+				{
+					ID:          "blocked-payee",
+					Reason:      "This payee is blocked.",
+					Enforcement: decl.Enforcement{Halt: true},
+					// args.recipient in params.blocked
+					When: func() (bool, error) {
+						return slices.Contains(params.Blocked, string(args.Recipient)), nil
+					},
+				},
+				{
+					ID:     "large",
+					Reason: "Large transfers need approval.",
+					Ask:    true,
+					// args.amount > 1000
+					When: func() (bool, error) {
+						return args.Amount > 1000.0, nil
+					},
+				},
+				{
+					ID:          "instant-cap",
+					Reason:      "Instant transfers are for 500 or less.",
+					Enforcement: decl.Enforcement{Observe: true},
+					// args.speed == 'instant' && args.amount > 500
+					When: func() (bool, error) {
+						var val1 string
+						if args.Speed != nil {
+							val1 = string(*args.Speed)
+						} else {
+							val1 = "standard"
+						}
+						return val1 == "instant" && args.Amount > 500.0, nil
+					},
 				},
 			},
-			{
-				Budget: "daily",
-				// args.amount
-				Float: func(c *guard.Call, args *SendMoneyArgs) (float64, error) {
-					return args.Amount, nil
+			Checks: []decl.Check{
+				{Name: "funds_cover", Func: func(ctx context.Context) error { return h.FundsCover(ctx, *args) }},
+			},
+			Spends: []decl.Spend{
+				{
+					Budget: "spend",
+					// args.amount
+					Float: func() (float64, error) {
+						return args.Amount, nil
+					},
+				},
+				{
+					Budget: "daily",
+					// args.amount
+					Float: func() (float64, error) {
+						return args.Amount, nil
+					},
 				},
 			},
-		},
-		Body:         h.SendMoney,
-		DecodeResult: guardDecodeSendMoneyResult,
-		EncodeResult: guardEncodeSendMoneyResult,
-		Ensures: []guard.Ensure[SendMoneyArgs, SendMoneyResult]{
-			{
-				ID:     "has-id",
-				Reason: "The bank gave no receipt.",
-				// result.id != ''
-				Holds: func(c *guard.Call, args *SendMoneyArgs, result *SendMoneyResult) (bool, error) {
-					return result.ID != "", nil
+			Body: func(ctx context.Context) (err error) {
+				*result, err = h.SendMoney(ctx, *args)
+				return err
+			},
+			DecodeResult: func(r *codec.Reader) { guardDecodeSendMoneyResult(r, result) },
+			EncodeResult: func(w *codec.Writer) { guardEncodeSendMoneyResult(w, result) },
+			Ensures: []decl.Ensure{
+				{
+					ID:     "has-id",
+					Reason: "The bank gave no receipt.",
+					// result.id != ''
+					Holds: func() (bool, error) {
+						return result.ID != "", nil
+					},
 				},
 			},
-		},
+		}
 	})
 }
 
 func guardToolSetAlertURL(r *guard.Registry, h Handlers, params *Params) *guard.Bound[SetAlertURLArgs, string] {
-	return guard.Bind(r, guard.Tool[SetAlertURLArgs, string]{
-		Spec: guard.Spec{
-			Name:        "set_alert_url",
-			Description: "Choose where alerts about the account are posted.",
-			Effect:      guard.Write,
-			Schema:      `{"type":"object","properties":{"url":{"type":"string"}},"required":["url"],"additionalProperties":false}`,
-			ReturnsText: true,
-			Stateful:    true,
-			Marks: []guard.Mark{
-				{Path: "url", Rule: "hosts", Confine: confine.Hosts, Allowed: []string{"alerts.bank.example", "*.hooks.bank.example"}, CheckEntry: confine.CheckHost},
-			},
-			Trusted: true,
+	return guard.Bind(r, decl.Tool{
+		Name:        "set_alert_url",
+		Description: "Choose where alerts about the account are posted.",
+		Effect:      "write",
+		Schema:      `{"type":"object","properties":{"url":{"type":"string"}},"required":["url"],"additionalProperties":false}`,
+		ReturnsText: true,
+		Stateful:    true,
+		Marks: []decl.Mark{
+			{Path: "url", Rule: "hosts", Confine: confine.Hosts, Allowed: []string{"alerts.bank.example", "*.hooks.bank.example"}, CheckEntry: confine.CheckHost},
 		},
-		Decode:       guardDecodeSetAlertURLArgs,
-		Validate:     guardValidateSetAlertURLArgs,
-		Encode:       guardEncodeSetAlertURLArgs,
-		Marked:       []func(*guard.Values, *SetAlertURLArgs){guardToolSetAlertURL_Marks},
-		Body:         h.SetAlertURL,
-		EncodeResult: codec.WriteString[string],
+		Trusted: true,
+	}, func(c *guard.Call, args *SetAlertURLArgs, result *string) decl.Stages {
+		return decl.Stages{
+			Decode:   func(r *codec.Reader) { guardDecodeSetAlertURLArgs(r, args) },
+			Validate: func() error { return guardValidateSetAlertURLArgs(args) },
+			Encode:   func(w *codec.Writer) { guardEncodeSetAlertURLArgs(w, args) },
+			Collect:  func(vs *decl.Values) { guardToolSetAlertURL_Marks(vs, args) },
+			Body: func(ctx context.Context) (err error) {
+				*result, err = h.SetAlertURL(ctx, *args)
+				return err
+			},
+			EncodeResult: func(w *codec.Writer) { codec.WriteString[string](w, result) },
+		}
 	})
 }
 

@@ -19,7 +19,7 @@ import (
 const _ = guard.UpgradeGuardgenIfUndefinedV1 // undefined if the runtime is older than this code
 
 // guardHash identifies this policy and its schemas in an audit log.
-const guardHash = "c21eb618ee793dbd70e1e4318029f341"
+const guardHash = "ebc17757b2f5f11e93c010f1d7f1433a"
 
 // Handlers is what the program implements. The build fails while a method is missing.
 type Handlers interface {
@@ -109,42 +109,42 @@ func (t *Tools) Close() error {
 //
 // Stop all payments from the account.
 func (t *Tools) FreezeAccount(ctx context.Context, args FreezeAccountArgs) (string, error) {
-	return t.toolFreezeAccount.Call(ctx, "freeze_account", args)
+	return t.toolFreezeAccount.Call(ctx, "freeze_account", &args)
 }
 
 // GetBalance calls get_balance through the guard.
 //
 // Show the account's balance.
 func (t *Tools) GetBalance(ctx context.Context, args GetBalanceArgs) (GetBalanceResult, error) {
-	return t.toolGetBalance.Call(ctx, "get_balance", args)
+	return t.toolGetBalance.Call(ctx, "get_balance", &args)
 }
 
 // GetPayees calls get_payees through the guard.
 //
 // List the saved payees.
 func (t *Tools) GetPayees(ctx context.Context, args GetPayeesArgs) ([]GetPayeesResultItem, error) {
-	return t.toolGetPayees.Call(ctx, "get_payees", args)
+	return t.toolGetPayees.Call(ctx, "get_payees", &args)
 }
 
 // SaveStatement calls save_statement through the guard.
 //
 // Write the account's statement to a file.
 func (t *Tools) SaveStatement(ctx context.Context, args SaveStatementArgs) (string, error) {
-	return t.toolSaveStatement.Call(ctx, "save_statement", args)
+	return t.toolSaveStatement.Call(ctx, "save_statement", &args)
 }
 
 // SendMoney calls send_money through the guard.
 //
 // Transfer money to an account.
 func (t *Tools) SendMoney(ctx context.Context, args SendMoneyArgs) (SendMoneyResult, error) {
-	return t.toolSendMoney.Call(ctx, "send_money", args)
+	return t.toolSendMoney.Call(ctx, "send_money", &args)
 }
 
 // SetAlertURL calls set_alert_url through the guard.
 //
 // Choose where alerts about the account are posted.
 func (t *Tools) SetAlertURL(ctx context.Context, args SetAlertURLArgs) (string, error) {
-	return t.toolSetAlertURL.Call(ctx, "set_alert_url", args)
+	return t.toolSetAlertURL.Call(ctx, "set_alert_url", &args)
 }
 
 // WithBlocked sets the param blocked. Its default is [].

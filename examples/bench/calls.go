@@ -22,8 +22,9 @@ import (
 type contenders = map[string]measure.Contender
 
 const (
-	us     = "guardgen"
-	byHand = "by hand"
+	us       = "guardgen"
+	byHand   = "by hand"
+	thorough = "thorough"
 )
 
 func race(c contenders) map[string]float64 { return measure.Medians(1001, 300*time.Microsecond, c) }
@@ -37,7 +38,7 @@ func allowed(v byhand.Verdict) {
 // fastestPeer returns the least of the times that are not ours or hand-written.
 func fastestPeer(times map[string]float64) (name string) {
 	for peer, t := range times {
-		if peer != us && peer != byHand && (name == "" || t < times[name]) {
+		if peer != us && peer != byHand && peer != thorough && (name == "" || t < times[name]) {
 			name = peer
 		}
 	}
@@ -48,7 +49,7 @@ func typedCalls() []row {
 	ctx, tools := liveRun()
 	call := func(i int) { must(tools.SendMoney(ctx, payments[i%len(payments)].typed)) }
 	engines := peers.Engines()
-	engines[byHand] = new(byhand.Guard).Decide
+	engines[byHand], engines[thorough] = new(byhand.Guard).Decide, thoroughGuard()
 	c := contenders{us: measure.Loop(call)}
 	for name, decide := range engines {
 		c[name] = measure.Loop(func(i int) { allowed(decide(&payments[i%len(payments)].input)) })
@@ -58,6 +59,7 @@ func typedCalls() []row {
 	return []row{
 		{measure: fmt.Sprintf("Typed call (%v allocations)", testing.AllocsPerRun(100, func() { call(0) })), against: peer + ", the fastest engine", ours: times[us], theirs: times[peer], must: 1.0 / 5},
 		{measure: "Typed call", against: "hand-written rules, mutex, history, clock", ours: times[us], theirs: times[byHand], must: 1.5},
+		{measure: "Typed call", against: "hand-written, with all the same work", ours: times[us], theirs: times[thorough]},
 	}
 }
 

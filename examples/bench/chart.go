@@ -22,14 +22,16 @@ func draw(rows []row) string {
 `, width, height, equal-8, equal+8, equal)
 	for i, r := range rows {
 		y, end, colour := 36+step*i, x(r.ours/r.theirs), "#2b7a5b"
-		if r.ours/r.theirs > r.must {
+		if r.missed() {
 			colour = "#c2572b"
 		}
 		label, _, _ := strings.Cut(r.measure, " (")
 		fmt.Fprintf(&b, `<text x="8" y="%d">%s, against %s</text><text x="570" y="%[1]d" text-anchor="end">%[4]s</text>`,
 			y+12, html.EscapeString(label), html.EscapeString(r.against), ratio(r.ours/r.theirs))
-		fmt.Fprintf(&b, `<rect x="%.1f" y="%d" width="%.1f" height="16" fill="%s"/><path d="M%.1f %dv22" stroke="#000" stroke-width="2"/>`+"\n",
-			min(end, equal), y, math.Abs(end-equal), colour, x(r.must), y-3)
+		fmt.Fprintf(&b, `<rect x="%.1f" y="%d" width="%.1f" height="16" fill="%s"/>`+"\n", min(end, equal), y, math.Abs(end-equal), colour)
+		if r.must > 0 {
+			fmt.Fprintf(&b, `<path d="M%.1f %dv22" stroke="#000" stroke-width="2"/>`+"\n", x(r.must), y-3)
+		}
 	}
 	return b.String() + "</svg>\n"
 }

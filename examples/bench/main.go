@@ -14,7 +14,8 @@ import (
 	"time"
 )
 
-// A row compares two medians. Its ratio, ours to theirs, must be at most must.
+// A row compares two medians. Its ratio, ours to theirs, must be at most must,
+// unless that is 0.
 type row struct {
 	measure, against   string
 	ours, theirs, must float64
@@ -48,8 +49,11 @@ func main() {
 	}
 	fmt.Println("| Measure | guardgen | Against | Its median | Ratio | Target |\n|---|---|---|---|---|---|")
 	for _, r := range rows {
-		target := ratio(r.must)
-		if r.ours/r.theirs > r.must {
+		target := "none"
+		if r.must > 0 {
+			target = ratio(r.must)
+		}
+		if r.missed() {
 			target += ", **missed**"
 		}
 		fmt.Printf("| %s | %s | %s | %s | %s | %s |\n", r.measure, r.format(r.ours), r.against, r.format(r.theirs), ratio(r.ours/r.theirs), target)
@@ -58,6 +62,8 @@ func main() {
 		must(0, os.WriteFile(*chart, []byte(draw(rows)), 0o666))
 	}
 }
+
+func (r row) missed() bool { return r.must > 0 && r.ours/r.theirs > r.must }
 
 func (r row) format(median float64) string {
 	d := time.Duration(median)

@@ -50,6 +50,11 @@ func liveRun() (context.Context, *pay.Tools) {
 	return ctx, tools
 }
 
+func thoroughGuard() peers.Engine {
+	ctx, body := byhand.Begin(context.Background()), func(context.Context, byhand.Payment) error { return nil }
+	return func(in *byhand.Input) byhand.Verdict { return byhand.Thorough(ctx, in, body) }
+}
+
 func schemaOf(tools *pay.Tools) []byte {
 	info, _ := guard.RegistryOf(tools).Lookup("send_money")
 	return info.InputSchema
@@ -59,6 +64,7 @@ func schemaOf(tools *pay.Tools) []byte {
 func agree() error {
 	_, tools := liveRun()
 	engines, validate := peers.Engines(), peers.Validator(schemaOf(tools))
+	sameWork := thoroughGuard()
 	rng, seen := rand.New(rand.NewPCG(8, 8)), map[byhand.Verdict]bool{}
 	accounts := slices.Concat(byhand.Known, byhand.Known, byhand.Blocked[:8], []string{"NL00BANK0123456789", "not an account"})
 	for range 2000 {
@@ -81,6 +87,7 @@ func agree() error {
 			"guardgen, typed": ours(tools, p, func(ctx context.Context) error { _, err := tools.SendMoney(ctx, p.typed); return err }),
 			"guardgen, JSON":  ours(tools, p, func(ctx context.Context) error { _, err := tools.Call(ctx, "send_money", p.json); return err }),
 		}
+		got[thorough] = sameWork(&p.input)
 		for name, engine := range engines {
 			got[name] = fromJSON(validate, engine)
 		}

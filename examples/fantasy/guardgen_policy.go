@@ -9,185 +9,198 @@ import (
 
 	"github.com/guardgen/guardgen/internal/conformance"
 	"github.com/guardgen/guardgen/runtime/codec"
+	"github.com/guardgen/guardgen/runtime/decl"
 	"github.com/guardgen/guardgen/runtime/guard"
 )
 
-func guardPolicy() guard.Policy {
-	return guard.Policy{
+func guardPolicy() decl.Policy {
+	return decl.Policy{
 		Name: "fantasy",
 		Hash: guardHash,
-		Budgets: []guard.Budget{
-			{Name: "spend", Max: "100", Per: guard.PerRun},
+		Budgets: []decl.Budget{
+			{Name: "spend", Max: "100", Per: "run"},
 		},
 	}
 }
 
 func guardToolCrash(r *guard.Registry, h Handlers) *guard.Bound[struct{}, string] {
-	return guard.Bind(r, guard.Tool[struct{}, string]{
-		Spec: guard.Spec{
-			Name:        "crash",
-			Description: "Crash panics.",
-			Effect:      guard.Read,
-			Schema:      `{"type":"object","properties":{},"additionalProperties":false}`,
-			ReturnsText: true,
-		},
-		Decode: guardDecodeValue,
-		Encode: guardEncodeValue,
-		Body: func(ctx context.Context, args struct{}) (string, error) {
-			return conformance.Crash(ctx)
-		},
-		EncodeResult: codec.WriteString[string],
+	return guard.Bind(r, decl.Tool{
+		Name:        "crash",
+		Description: "Crash panics.",
+		Effect:      "read",
+		Schema:      `{"type":"object","properties":{},"additionalProperties":false}`,
+		ReturnsText: true,
+	}, func(c *guard.Call, args *struct{}, result *string) decl.Stages {
+		return decl.Stages{
+			Decode: func(r *codec.Reader) { guardDecodeValue(r, args) },
+			Encode: func(w *codec.Writer) { guardEncodeValue(w, args) },
+			Body: func(ctx context.Context) (err error) {
+				*result, err = conformance.Crash(ctx)
+				return err
+			},
+			EncodeResult: func(w *codec.Writer) { codec.WriteString[string](w, result) },
+		}
 	})
 }
 
 func guardExternalDelegate(r *guard.Registry, h Handlers) *guard.Bound[guardDelegateArgs, any] {
-	return guard.Bind(r, guard.Tool[guardDelegateArgs, any]{
-		Spec: guard.Spec{
-			Name:     "delegate",
-			Effect:   guard.Write,
-			Schema:   `{"type":"object","properties":{}}`,
-			Stateful: true,
-			Roles:    []string{"lead"},
-			Calls:    1,
-		},
-		Decode:   guardDecodeguardDelegateArgs,
-		Validate: guardValidateguardDelegateArgs,
-		Encode:   guardEncodeguardDelegateArgs,
+	return guard.Bind(r, decl.Tool{
+		Name:     "delegate",
+		Effect:   "write",
+		Schema:   `{"type":"object","properties":{}}`,
+		Stateful: true,
+		Roles:    []string{"lead"},
+		Calls:    1,
+	}, func(c *guard.Call, args *guardDelegateArgs, result *any) decl.Stages {
+		return decl.Stages{
+			Decode:   func(r *codec.Reader) { guardDecodeguardDelegateArgs(r, args) },
+			Validate: func() error { return guardValidateguardDelegateArgs(args) },
+			Encode:   func(w *codec.Writer) { guardEncodeguardDelegateArgs(w, args) },
+		}
 	})
 }
 
 func guardExternalLook(r *guard.Registry, h Handlers) *guard.Bound[guardLookArgs, any] {
-	return guard.Bind(r, guard.Tool[guardLookArgs, any]{
-		Spec: guard.Spec{
-			Name:   "look*",
-			Effect: guard.Read,
-			Schema: `{"type":"object","properties":{"topic":{"type":"string"},"pages":{"type":"integer"}},"required":["topic"]}`,
-		},
-		Decode:   guardDecodeguardLookArgs,
-		Validate: guardValidateguardLookArgs,
-		Encode:   guardEncodeguardLookArgs,
-		Rules: []guard.Rule[guardLookArgs]{
-			{
-				ID:     "private",
-				Reason: "That topic is private.",
-				// args.topic == 'salaries'
-				When: func(c *guard.Call, args *guardLookArgs) (bool, error) {
-					return args.Topic == "salaries", nil
+	return guard.Bind(r, decl.Tool{
+		Name:   "look*",
+		Effect: "read",
+		Schema: `{"type":"object","properties":{"topic":{"type":"string"},"pages":{"type":"integer"}},"required":["topic"]}`,
+	}, func(c *guard.Call, args *guardLookArgs, result *any) decl.Stages {
+		return decl.Stages{
+			Decode:   func(r *codec.Reader) { guardDecodeguardLookArgs(r, args) },
+			Validate: func() error { return guardValidateguardLookArgs(args) },
+			Encode:   func(w *codec.Writer) { guardEncodeguardLookArgs(w, args) },
+			Rules: []decl.Rule{
+				{
+					ID:     "private",
+					Reason: "That topic is private.",
+					// args.topic == 'salaries'
+					When: func() (bool, error) {
+						return args.Topic == "salaries", nil
+					},
+				},
+				{
+					ID:          "keys",
+					Reason:      "Stop.",
+					Enforcement: decl.Enforcement{Halt: true},
+					// args.topic == 'keys'
+					When: func() (bool, error) {
+						return args.Topic == "keys", nil
+					},
 				},
 			},
-			{
-				ID:          "keys",
-				Reason:      "Stop.",
-				Enforcement: guard.Enforcement{Halt: true},
-				// args.topic == 'keys'
-				When: func(c *guard.Call, args *guardLookArgs) (bool, error) {
-					return args.Topic == "keys", nil
-				},
-			},
-		},
+		}
 	})
 }
 
 func guardToolPay(r *guard.Registry, h Handlers) *guard.Bound[conformance.Payment, string] {
-	return guard.Bind(r, guard.Tool[conformance.Payment, string]{
-		Spec: guard.Spec{
-			Name:        "pay",
-			Description: "Pay sends money.",
-			Effect:      guard.Write,
-			Schema:      `{"type":"object","description":"Payment is the arguments of pay.","properties":{"to":{"type":"string"},"amount":{"type":"integer"},"memo":{"type":"string"}},"required":["to","amount"],"additionalProperties":false}`,
-			ReturnsText: true,
-			Stateful:    true,
-		},
-		Decode:   guardDecodePayment,
-		Validate: guardValidatePayment,
-		Encode:   guardEncodePayment,
-		Rules: []guard.Rule[conformance.Payment]{
-			{
-				ID:     "blocked",
-				Reason: "This payee is blocked.",
-				// args.to == 'mallory'
-				When: func(c *guard.Call, args *conformance.Payment) (bool, error) {
-					return args.To == "mallory", nil
+	return guard.Bind(r, decl.Tool{
+		Name:        "pay",
+		Description: "Pay sends money.",
+		Effect:      "write",
+		Schema:      `{"type":"object","description":"Payment is the arguments of pay.","properties":{"to":{"type":"string"},"amount":{"type":"integer"},"memo":{"type":"string"}},"required":["to","amount"],"additionalProperties":false}`,
+		ReturnsText: true,
+		Stateful:    true,
+	}, func(c *guard.Call, args *conformance.Payment, result *string) decl.Stages {
+		return decl.Stages{
+			Decode:   func(r *codec.Reader) { guardDecodePayment(r, args) },
+			Validate: func() error { return guardValidatePayment(args) },
+			Encode:   func(w *codec.Writer) { guardEncodePayment(w, args) },
+			Rules: []decl.Rule{
+				{
+					ID:     "blocked",
+					Reason: "This payee is blocked.",
+					// args.to == 'mallory'
+					When: func() (bool, error) {
+						return args.To == "mallory", nil
+					},
+				},
+				{
+					ID:          "sanctioned",
+					Reason:      "Stop.",
+					Enforcement: decl.Enforcement{Halt: true},
+					// args.to == 'sanctioned'
+					When: func() (bool, error) {
+						return args.To == "sanctioned", nil
+					},
 				},
 			},
-			{
-				ID:          "sanctioned",
-				Reason:      "Stop.",
-				Enforcement: guard.Enforcement{Halt: true},
-				// args.to == 'sanctioned'
-				When: func(c *guard.Call, args *conformance.Payment) (bool, error) {
-					return args.To == "sanctioned", nil
+			Spends: []decl.Spend{
+				{
+					Budget: "spend",
+					// args.amount
+					Int: func() (int64, error) {
+						return args.Amount, nil
+					},
 				},
 			},
-		},
-		Spends: []guard.Spend[conformance.Payment]{
-			{
-				Budget: "spend",
-				// args.amount
-				Int: func(c *guard.Call, args *conformance.Payment) (int64, error) {
-					return args.Amount, nil
-				},
+			Body: func(ctx context.Context) (err error) {
+				*result, err = conformance.Pay(ctx, *args)
+				return err
 			},
-		},
-		Body:         conformance.Pay,
-		EncodeResult: codec.WriteString[string],
+			EncodeResult: func(w *codec.Writer) { codec.WriteString[string](w, result) },
+		}
 	})
 }
 
 func guardExternalReport(r *guard.Registry, h Handlers) *guard.Bound[guardReportArgs, string] {
-	return guard.Bind(r, guard.Tool[guardReportArgs, string]{
-		Spec: guard.Spec{
-			Name:        "report",
-			Effect:      guard.Read,
-			Schema:      `{"type":"object","properties":{"topic":{"type":"string"}},"required":["topic"]}`,
-			ReturnsText: true,
-		},
-		Decode:       guardDecodeguardReportArgs,
-		Validate:     guardValidateguardReportArgs,
-		Encode:       guardEncodeguardReportArgs,
-		DecodeResult: codec.ReadString[string],
-		Ensures: []guard.Ensure[guardReportArgs, string]{
-			{
-				ID:     "public",
-				Reason: "The report is not public.",
-				// !result.contains('CLASSIFIED')
-				Holds: func(c *guard.Call, args *guardReportArgs, result *string) (bool, error) {
-					return !strings.Contains(*result, "CLASSIFIED"), nil
+	return guard.Bind(r, decl.Tool{
+		Name:        "report",
+		Effect:      "read",
+		Schema:      `{"type":"object","properties":{"topic":{"type":"string"}},"required":["topic"]}`,
+		ReturnsText: true,
+	}, func(c *guard.Call, args *guardReportArgs, result *string) decl.Stages {
+		return decl.Stages{
+			Decode:       func(r *codec.Reader) { guardDecodeguardReportArgs(r, args) },
+			Validate:     func() error { return guardValidateguardReportArgs(args) },
+			Encode:       func(w *codec.Writer) { guardEncodeguardReportArgs(w, args) },
+			DecodeResult: func(r *codec.Reader) { codec.ReadString[string](r, result) },
+			Ensures: []decl.Ensure{
+				{
+					ID:     "public",
+					Reason: "The report is not public.",
+					// !result.contains('CLASSIFIED')
+					Holds: func() (bool, error) {
+						return !strings.Contains(*result, "CLASSIFIED"), nil
+					},
 				},
 			},
-		},
+		}
 	})
 }
 
 func guardExternalStall(r *guard.Registry, h Handlers) *guard.Bound[guardStallArgs, any] {
-	return guard.Bind(r, guard.Tool[guardStallArgs, any]{
-		Spec: guard.Spec{
-			Name:    "stall",
-			Effect:  guard.Read,
-			Schema:  `{"type":"object","properties":{}}`,
-			Timeout: 20 * time.Millisecond,
-		},
-		Decode:   guardDecodeguardStallArgs,
-		Validate: guardValidateguardStallArgs,
-		Encode:   guardEncodeguardStallArgs,
+	return guard.Bind(r, decl.Tool{
+		Name:    "stall",
+		Effect:  "read",
+		Schema:  `{"type":"object","properties":{}}`,
+		Timeout: 20 * time.Millisecond,
+	}, func(c *guard.Call, args *guardStallArgs, result *any) decl.Stages {
+		return decl.Stages{
+			Decode:   func(r *codec.Reader) { guardDecodeguardStallArgs(r, args) },
+			Validate: func() error { return guardValidateguardStallArgs(args) },
+			Encode:   func(w *codec.Writer) { guardEncodeguardStallArgs(w, args) },
+		}
 	})
 }
 
 func guardToolWipe(r *guard.Registry, h Handlers) *guard.Bound[struct{}, string] {
-	return guard.Bind(r, guard.Tool[struct{}, string]{
-		Spec: guard.Spec{
-			Name:        "wipe",
-			Description: "Wipe erases the ledger.",
-			Effect:      guard.Destructive,
-			Schema:      `{"type":"object","properties":{},"additionalProperties":false}`,
-			ReturnsText: true,
-			Roles:       []string{"admin"},
-		},
-		Decode: guardDecodeValue_2,
-		Encode: guardEncodeValue_2,
-		Body: func(ctx context.Context, args struct{}) (string, error) {
-			return conformance.Wipe(ctx)
-		},
-		EncodeResult: codec.WriteString[string],
+	return guard.Bind(r, decl.Tool{
+		Name:        "wipe",
+		Description: "Wipe erases the ledger.",
+		Effect:      "destructive",
+		Schema:      `{"type":"object","properties":{},"additionalProperties":false}`,
+		ReturnsText: true,
+		Roles:       []string{"admin"},
+	}, func(c *guard.Call, args *struct{}, result *string) decl.Stages {
+		return decl.Stages{
+			Decode: func(r *codec.Reader) { guardDecodeValue_2(r, args) },
+			Encode: func(w *codec.Writer) { guardEncodeValue_2(w, args) },
+			Body: func(ctx context.Context) (err error) {
+				*result, err = conformance.Wipe(ctx)
+				return err
+			},
+			EncodeResult: func(w *codec.Writer) { codec.WriteString[string](w, result) },
+		}
 	})
 }

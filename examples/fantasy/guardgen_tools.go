@@ -20,7 +20,7 @@ import (
 const _ = guard.UpgradeGuardgenIfUndefinedV1 // undefined if the runtime is older than this code
 
 // guardHash identifies this policy and its schemas in an audit log.
-const guardHash = "a25fbec493cedd4e2ee90f291c59a403"
+const guardHash = "bf15f2188cf898509bf5d7c07580a0cf"
 
 // Handlers is what the program implements. The build fails while a method is missing.
 type Handlers interface{}
@@ -74,19 +74,19 @@ func (t *Tools) Close() error {
 //
 // Crash panics.
 func (t *Tools) Crash(ctx context.Context) (string, error) {
-	return t.toolCrash.Call(ctx, "crash", struct{}{})
+	return t.toolCrash.Call(ctx, "crash", &struct{}{})
 }
 
 // Pay calls pay through the guard.
 //
 // Pay sends money.
 func (t *Tools) Pay(ctx context.Context, args conformance.Payment) (string, error) {
-	return t.toolPay.Call(ctx, "pay", args)
+	return t.toolPay.Call(ctx, "pay", &args)
 }
 
 // Wipe calls wipe through the guard.
 //
 // Wipe erases the ledger.
 func (t *Tools) Wipe(ctx context.Context) (string, error) {
-	return t.toolWipe.Call(ctx, "wipe", struct{}{})
+	return t.toolWipe.Call(ctx, "wipe", &struct{}{})
 }

@@ -4,12 +4,8 @@ package main
 
 import (
 	"github.com/guardgen/guardgen/runtime/codec"
-	"github.com/guardgen/guardgen/runtime/guard"
+	"github.com/guardgen/guardgen/runtime/decl"
 )
-
-func guardToolCreateDirectory_Marks(vs *guard.Values, v *CreateDirectoryArgs) {
-	vs.Text(0, v.Path)
-}
 
 func guardDecodeCreateDirectoryArgs(r *codec.Reader, v *CreateDirectoryArgs) {
 	*v = CreateDirectoryArgs{}
@@ -17,7 +13,6 @@ func guardDecodeCreateDirectoryArgs(r *codec.Reader, v *CreateDirectoryArgs) {
 	for o.Next() {
 		switch o.Key {
 		case "path":
-			o.Required(0)
 			codec.ReadString(r, &v.Path)
 		default:
 			codec.ReadExtra(&o, &v.Extra, codec.ReadAny)
@@ -25,7 +20,7 @@ func guardDecodeCreateDirectoryArgs(r *codec.Reader, v *CreateDirectoryArgs) {
 	}
 }
 
-var guardKeysCreateDirectoryArgs = codec.Keys{Required: []string{"path"}}
+var guardKeysCreateDirectoryArgs = codec.NewKeys([]string{"path"}, nil)
 
 func guardValidateCreateDirectoryArgs(v *CreateDirectoryArgs) error {
 	if !codec.ValidText(v.Path) {
@@ -56,13 +51,16 @@ func guardEncodeCreateDirectoryArgs(w *codec.Writer, v *CreateDirectoryArgs) {
 	w.End()
 }
 
+func guardToolCreateDirectory_Marks(vs *decl.Values, v *CreateDirectoryArgs) {
+	vs.Text(0, v.Path)
+}
+
 func guardDecodeCreateDirectoryResult(r *codec.Reader, v *CreateDirectoryResult) {
 	*v = CreateDirectoryResult{}
 	o := r.Object(&guardKeysCreateDirectoryResult)
 	for o.Next() {
 		switch o.Key {
 		case "content":
-			o.Required(0)
 			codec.ReadString(r, &v.Content)
 		default:
 			o.Unknown()
@@ -70,7 +68,7 @@ func guardDecodeCreateDirectoryResult(r *codec.Reader, v *CreateDirectoryResult)
 	}
 }
 
-var guardKeysCreateDirectoryResult = codec.Keys{Required: []string{"content"}}
+var guardKeysCreateDirectoryResult = codec.NewKeys([]string{"content"}, nil)
 
 func guardDecodeDirectoryTreeArgs(r *codec.Reader, v *DirectoryTreeArgs) {
 	*v = DirectoryTreeArgs{}
@@ -78,11 +76,10 @@ func guardDecodeDirectoryTreeArgs(r *codec.Reader, v *DirectoryTreeArgs) {
 	for o.Next() {
 		switch o.Key {
 		case "excludePatterns":
-			if o.Optional(1) {
-				codec.ReadSlice(r, &v.ExcludePatterns, codec.ReadString)
+			if !r.Null() {
+				codec.ReadStrings(r, &v.ExcludePatterns)
 			}
 		case "path":
-			o.Required(0)
 			codec.ReadString(r, &v.Path)
 		default:
 			codec.ReadExtra(&o, &v.Extra, codec.ReadAny)
@@ -90,7 +87,7 @@ func guardDecodeDirectoryTreeArgs(r *codec.Reader, v *DirectoryTreeArgs) {
 	}
 }
 
-var guardKeysDirectoryTreeArgs = codec.Keys{Required: []string{"path"}, Optional: []string{"excludePatterns"}}
+var guardKeysDirectoryTreeArgs = codec.NewKeys([]string{"path"}, []string{"excludePatterns"})
 
 func guardValidateDirectoryTreeArgs(v *DirectoryTreeArgs) error {
 	for i := range v.ExcludePatterns {
@@ -130,16 +127,11 @@ func guardDecodeDirectoryTreeResult(r *codec.Reader, v *DirectoryTreeResult) {
 	for o.Next() {
 		switch o.Key {
 		case "content":
-			o.Required(0)
 			codec.ReadString(r, &v.Content)
 		default:
 			o.Unknown()
 		}
 	}
-}
-
-func guardToolEditFile_Marks(vs *guard.Values, v *EditFileArgs) {
-	vs.Text(0, v.Path)
 }
 
 func guardDecodeEditFileArgs(r *codec.Reader, v *EditFileArgs) {
@@ -148,14 +140,12 @@ func guardDecodeEditFileArgs(r *codec.Reader, v *EditFileArgs) {
 	for o.Next() {
 		switch o.Key {
 		case "dryRun":
-			if o.NotBlank(2) {
+			if !r.Null() && !r.Blank() {
 				codec.ReadBool(r, codec.New(&v.DryRun))
 			}
 		case "edits":
-			o.Required(0)
 			codec.ReadSlice(r, &v.Edits, guardDecodeEditFileEditsItem)
 		case "path":
-			o.Required(1)
 			codec.ReadString(r, &v.Path)
 		default:
 			codec.ReadExtra(&o, &v.Extra, codec.ReadAny)
@@ -169,10 +159,8 @@ func guardDecodeEditFileEditsItem(r *codec.Reader, v *EditFileEditsItem) {
 	for o.Next() {
 		switch o.Key {
 		case "newText":
-			o.Required(0)
 			codec.ReadString(r, &v.NewText)
 		case "oldText":
-			o.Required(1)
 			codec.ReadString(r, &v.OldText)
 		default:
 			codec.ReadExtra(&o, &v.Extra, codec.ReadAny)
@@ -180,9 +168,9 @@ func guardDecodeEditFileEditsItem(r *codec.Reader, v *EditFileEditsItem) {
 	}
 }
 
-var guardKeysEditFileEditsItem = codec.Keys{Required: []string{"newText", "oldText"}}
+var guardKeysEditFileEditsItem = codec.NewKeys([]string{"newText", "oldText"}, nil)
 
-var guardKeysEditFileArgs = codec.Keys{Required: []string{"edits", "path"}, Optional: []string{"dryRun"}}
+var guardKeysEditFileArgs = codec.NewKeys([]string{"edits", "path"}, []string{"dryRun"})
 
 func guardValidateEditFileArgs(v *EditFileArgs) error {
 	for i := range v.Edits {
@@ -248,13 +236,16 @@ func guardEncodeEditFileEditsItem(w *codec.Writer, v *EditFileEditsItem) {
 	w.End()
 }
 
+func guardToolEditFile_Marks(vs *decl.Values, v *EditFileArgs) {
+	vs.Text(0, v.Path)
+}
+
 func guardDecodeEditFileResult(r *codec.Reader, v *EditFileResult) {
 	*v = EditFileResult{}
 	o := r.Object(&guardKeysCreateDirectoryResult)
 	for o.Next() {
 		switch o.Key {
 		case "content":
-			o.Required(0)
 			codec.ReadString(r, &v.Content)
 		default:
 			o.Unknown()
@@ -268,7 +259,6 @@ func guardDecodeGetFileInfoArgs(r *codec.Reader, v *GetFileInfoArgs) {
 	for o.Next() {
 		switch o.Key {
 		case "path":
-			o.Required(0)
 			codec.ReadString(r, &v.Path)
 		default:
 			codec.ReadExtra(&o, &v.Extra, codec.ReadAny)
@@ -306,7 +296,6 @@ func guardDecodeGetFileInfoResult(r *codec.Reader, v *GetFileInfoResult) {
 	for o.Next() {
 		switch o.Key {
 		case "content":
-			o.Required(0)
 			codec.ReadString(r, &v.Content)
 		default:
 			o.Unknown()
@@ -322,7 +311,7 @@ func guardDecodeListAllowedDirectoriesArgs(r *codec.Reader, v *ListAllowedDirect
 	}
 }
 
-var guardKeysListAllowedDirectoriesArgs = codec.Keys{}
+var guardKeysListAllowedDirectoriesArgs = codec.NewKeys(nil, nil)
 
 func guardValidateListAllowedDirectoriesArgs(v *ListAllowedDirectoriesArgs) error {
 	for key, item := range v.Extra {
@@ -350,7 +339,6 @@ func guardDecodeListAllowedDirectoriesResult(r *codec.Reader, v *ListAllowedDire
 	for o.Next() {
 		switch o.Key {
 		case "content":
-			o.Required(0)
 			codec.ReadString(r, &v.Content)
 		default:
 			o.Unknown()
@@ -364,7 +352,6 @@ func guardDecodeListDirectoryArgs(r *codec.Reader, v *ListDirectoryArgs) {
 	for o.Next() {
 		switch o.Key {
 		case "path":
-			o.Required(0)
 			codec.ReadString(r, &v.Path)
 		default:
 			codec.ReadExtra(&o, &v.Extra, codec.ReadAny)
@@ -402,7 +389,6 @@ func guardDecodeListDirectoryResult(r *codec.Reader, v *ListDirectoryResult) {
 	for o.Next() {
 		switch o.Key {
 		case "content":
-			o.Required(0)
 			codec.ReadString(r, &v.Content)
 		default:
 			o.Unknown()
@@ -416,10 +402,9 @@ func guardDecodeListDirectoryWithSizesArgs(r *codec.Reader, v *ListDirectoryWith
 	for o.Next() {
 		switch o.Key {
 		case "path":
-			o.Required(0)
 			codec.ReadString(r, &v.Path)
 		case "sortBy":
-			if o.NotBlank(1) {
+			if !r.Null() && !r.Blank() {
 				codec.ReadString(r, codec.New(&v.SortBy))
 			}
 		default:
@@ -428,7 +413,7 @@ func guardDecodeListDirectoryWithSizesArgs(r *codec.Reader, v *ListDirectoryWith
 	}
 }
 
-var guardKeysListDirectoryWithSizesArgs = codec.Keys{Required: []string{"path"}, Optional: []string{"sortBy"}}
+var guardKeysListDirectoryWithSizesArgs = codec.NewKeys([]string{"path"}, []string{"sortBy"})
 
 func guardValidateListDirectoryWithSizesArgs(v *ListDirectoryWithSizesArgs) error {
 	if !codec.ValidText(v.Path) {
@@ -470,7 +455,6 @@ func guardDecodeListDirectoryWithSizesResult(r *codec.Reader, v *ListDirectoryWi
 	for o.Next() {
 		switch o.Key {
 		case "content":
-			o.Required(0)
 			codec.ReadString(r, &v.Content)
 		default:
 			o.Unknown()
@@ -484,7 +468,6 @@ func guardDecodeReadMediaFileArgs(r *codec.Reader, v *ReadMediaFileArgs) {
 	for o.Next() {
 		switch o.Key {
 		case "path":
-			o.Required(0)
 			codec.ReadString(r, &v.Path)
 		default:
 			codec.ReadExtra(&o, &v.Extra, codec.ReadAny)
@@ -522,7 +505,6 @@ func guardDecodeReadMediaFileResult(r *codec.Reader, v *ReadMediaFileResult) {
 	for o.Next() {
 		switch o.Key {
 		case "content":
-			o.Required(0)
 			codec.ReadSlice(r, &v.Content, guardDecodeReadMediaFileResultContentItem)
 		default:
 			o.Unknown()
@@ -542,15 +524,14 @@ func guardDecodeReadMultipleFilesArgs(r *codec.Reader, v *ReadMultipleFilesArgs)
 	for o.Next() {
 		switch o.Key {
 		case "paths":
-			o.Required(0)
-			codec.ReadSlice(r, &v.Paths, codec.ReadString)
+			codec.ReadStrings(r, &v.Paths)
 		default:
 			codec.ReadExtra(&o, &v.Extra, codec.ReadAny)
 		}
 	}
 }
 
-var guardKeysReadMultipleFilesArgs = codec.Keys{Required: []string{"paths"}}
+var guardKeysReadMultipleFilesArgs = codec.NewKeys([]string{"paths"}, nil)
 
 func guardValidateReadMultipleFilesArgs(v *ReadMultipleFilesArgs) error {
 	if len(v.Paths) < 1 {
@@ -587,7 +568,6 @@ func guardDecodeReadMultipleFilesResult(r *codec.Reader, v *ReadMultipleFilesRes
 	for o.Next() {
 		switch o.Key {
 		case "content":
-			o.Required(0)
 			codec.ReadString(r, &v.Content)
 		default:
 			o.Unknown()
@@ -601,14 +581,13 @@ func guardDecodeReadTextFileArgs(r *codec.Reader, v *ReadTextFileArgs) {
 	for o.Next() {
 		switch o.Key {
 		case "head":
-			if o.NotBlank(1) {
+			if !r.Null() && !r.Blank() {
 				codec.ReadExactFloat(r, codec.New(&v.Head))
 			}
 		case "path":
-			o.Required(0)
 			codec.ReadString(r, &v.Path)
 		case "tail":
-			if o.NotBlank(2) {
+			if !r.Null() && !r.Blank() {
 				codec.ReadExactFloat(r, codec.New(&v.Tail))
 			}
 		default:
@@ -617,7 +596,7 @@ func guardDecodeReadTextFileArgs(r *codec.Reader, v *ReadTextFileArgs) {
 	}
 }
 
-var guardKeysReadTextFileArgs = codec.Keys{Required: []string{"path"}, Optional: []string{"head", "tail"}}
+var guardKeysReadTextFileArgs = codec.NewKeys([]string{"path"}, []string{"head", "tail"})
 
 func guardValidateReadTextFileArgs(v *ReadTextFileArgs) error {
 	if v.Head != nil {
@@ -665,7 +644,6 @@ func guardDecodeReadTextFileResult(r *codec.Reader, v *ReadTextFileResult) {
 	for o.Next() {
 		switch o.Key {
 		case "content":
-			o.Required(0)
 			codec.ReadString(r, &v.Content)
 		default:
 			o.Unknown()
@@ -679,14 +657,12 @@ func guardDecodeSearchFilesArgs(r *codec.Reader, v *SearchFilesArgs) {
 	for o.Next() {
 		switch o.Key {
 		case "excludePatterns":
-			if o.Optional(2) {
-				codec.ReadSlice(r, &v.ExcludePatterns, codec.ReadString)
+			if !r.Null() {
+				codec.ReadStrings(r, &v.ExcludePatterns)
 			}
 		case "path":
-			o.Required(0)
 			codec.ReadString(r, &v.Path)
 		case "pattern":
-			o.Required(1)
 			codec.ReadString(r, &v.Pattern)
 		default:
 			codec.ReadExtra(&o, &v.Extra, codec.ReadAny)
@@ -694,7 +670,7 @@ func guardDecodeSearchFilesArgs(r *codec.Reader, v *SearchFilesArgs) {
 	}
 }
 
-var guardKeysSearchFilesArgs = codec.Keys{Required: []string{"path", "pattern"}, Optional: []string{"excludePatterns"}}
+var guardKeysSearchFilesArgs = codec.NewKeys([]string{"path", "pattern"}, []string{"excludePatterns"})
 
 func guardValidateSearchFilesArgs(v *SearchFilesArgs) error {
 	for i := range v.ExcludePatterns {
@@ -738,16 +714,11 @@ func guardDecodeSearchFilesResult(r *codec.Reader, v *SearchFilesResult) {
 	for o.Next() {
 		switch o.Key {
 		case "content":
-			o.Required(0)
 			codec.ReadString(r, &v.Content)
 		default:
 			o.Unknown()
 		}
 	}
-}
-
-func guardToolWriteFile_Marks(vs *guard.Values, v *WriteFileArgs) {
-	vs.Text(0, v.Path)
 }
 
 func guardDecodeWriteFileArgs(r *codec.Reader, v *WriteFileArgs) {
@@ -756,10 +727,8 @@ func guardDecodeWriteFileArgs(r *codec.Reader, v *WriteFileArgs) {
 	for o.Next() {
 		switch o.Key {
 		case "content":
-			o.Required(0)
 			codec.ReadString(r, &v.Content)
 		case "path":
-			o.Required(1)
 			codec.ReadString(r, &v.Path)
 		default:
 			codec.ReadExtra(&o, &v.Extra, codec.ReadAny)
@@ -767,7 +736,7 @@ func guardDecodeWriteFileArgs(r *codec.Reader, v *WriteFileArgs) {
 	}
 }
 
-var guardKeysWriteFileArgs = codec.Keys{Required: []string{"content", "path"}}
+var guardKeysWriteFileArgs = codec.NewKeys([]string{"content", "path"}, nil)
 
 func guardValidateWriteFileArgs(v *WriteFileArgs) error {
 	if !codec.ValidText(v.Content) {
@@ -800,13 +769,16 @@ func guardEncodeWriteFileArgs(w *codec.Writer, v *WriteFileArgs) {
 	w.End()
 }
 
+func guardToolWriteFile_Marks(vs *decl.Values, v *WriteFileArgs) {
+	vs.Text(0, v.Path)
+}
+
 func guardDecodeWriteFileResult(r *codec.Reader, v *WriteFileResult) {
 	*v = WriteFileResult{}
 	o := r.Object(&guardKeysCreateDirectoryResult)
 	for o.Next() {
 		switch o.Key {
 		case "content":
-			o.Required(0)
 			codec.ReadString(r, &v.Content)
 		default:
 			o.Unknown()

@@ -24,7 +24,7 @@ import (
 const _ = guard.UpgradeGuardgenIfUndefinedV1 // undefined if the runtime is older than this code
 
 // guardHash identifies this policy and its schemas in an audit log.
-const guardHash = "d1bc42a2e6fb7e8219353045eabc9045"
+const guardHash = "3f0ce66222a461c857f5e355e453671a"
 
 // Handlers is what the program implements. The build fails while a method is missing.
 type Handlers interface{}
@@ -92,82 +92,82 @@ func (t *Tools) Close() error {
 //
 // Create a new directory or ensure a directory exists. Can create multiple nested directories in one operation. If the directory already exists, this operation will succeed silently. Perfect for setting up directory structures for projects or ensuring required paths exist. Only works within allowed directories.
 func (t *Tools) CreateDirectory(ctx context.Context, args CreateDirectoryArgs) (CreateDirectoryResult, error) {
-	return t.toolCreateDirectory.Call(ctx, "create_directory", args)
+	return t.toolCreateDirectory.Call(ctx, "create_directory", &args)
 }
 
 // DirectoryTree calls directory_tree through the guard.
 //
 // Get a recursive tree view of files and directories as a JSON structure. Each entry includes 'name', 'type' (file/directory), and 'children' for directories. Files have no children array, while directories always have a children array (which may be empty). The output is formatted with 2-space indentation for readability. Only works within allowed directories.
 func (t *Tools) DirectoryTree(ctx context.Context, args DirectoryTreeArgs) (DirectoryTreeResult, error) {
-	return t.toolDirectoryTree.Call(ctx, "directory_tree", args)
+	return t.toolDirectoryTree.Call(ctx, "directory_tree", &args)
 }
 
 // EditFile calls edit_file through the guard.
 //
 // Make line-based edits to a text file. Each edit replaces exact line sequences with new content. Returns a git-style diff showing the changes made. Only works within allowed directories.
 func (t *Tools) EditFile(ctx context.Context, args EditFileArgs) (EditFileResult, error) {
-	return t.toolEditFile.Call(ctx, "edit_file", args)
+	return t.toolEditFile.Call(ctx, "edit_file", &args)
 }
 
 // GetFileInfo calls get_file_info through the guard.
 //
 // Retrieve detailed metadata about a file or directory. Returns comprehensive information including size, creation time, last modified time, permissions, and type. This tool is perfect for understanding file characteristics without reading the actual content. Only works within allowed directories.
 func (t *Tools) GetFileInfo(ctx context.Context, args GetFileInfoArgs) (GetFileInfoResult, error) {
-	return t.toolGetFileInfo.Call(ctx, "get_file_info", args)
+	return t.toolGetFileInfo.Call(ctx, "get_file_info", &args)
 }
 
 // ListAllowedDirectories calls list_allowed_directories through the guard.
 //
 // Returns the list of directories that this server is allowed to access. Subdirectories within these allowed directories are also accessible. Use this to understand which directories and their nested paths are available before trying to access files.
 func (t *Tools) ListAllowedDirectories(ctx context.Context, args ListAllowedDirectoriesArgs) (ListAllowedDirectoriesResult, error) {
-	return t.toolListAllowedDirectories.Call(ctx, "list_allowed_directories", args)
+	return t.toolListAllowedDirectories.Call(ctx, "list_allowed_directories", &args)
 }
 
 // ListDirectory calls list_directory through the guard.
 //
 // Get a detailed listing of all files and directories in a specified path. Results clearly distinguish between files and directories with [FILE] and [DIR] prefixes. This tool is essential for understanding directory structure and finding specific files within a directory. Only works within allowed directories.
 func (t *Tools) ListDirectory(ctx context.Context, args ListDirectoryArgs) (ListDirectoryResult, error) {
-	return t.toolListDirectory.Call(ctx, "list_directory", args)
+	return t.toolListDirectory.Call(ctx, "list_directory", &args)
 }
 
 // ListDirectoryWithSizes calls list_directory_with_sizes through the guard.
 //
 // Get a detailed listing of all files and directories in a specified path, including sizes. Results clearly distinguish between files and directories with [FILE] and [DIR] prefixes. This tool is useful for understanding directory structure and finding specific files within a directory. Only works within allowed directories.
 func (t *Tools) ListDirectoryWithSizes(ctx context.Context, args ListDirectoryWithSizesArgs) (ListDirectoryWithSizesResult, error) {
-	return t.toolListDirectoryWithSizes.Call(ctx, "list_directory_with_sizes", args)
+	return t.toolListDirectoryWithSizes.Call(ctx, "list_directory_with_sizes", &args)
 }
 
 // ReadMediaFile calls read_media_file through the guard.
 //
 // Read a file and return it as a base64-encoded content block with its MIME type. Image and audio files are returned as image/audio content; any other file type is returned as an embedded resource. Only works within allowed directories.
 func (t *Tools) ReadMediaFile(ctx context.Context, args ReadMediaFileArgs) (ReadMediaFileResult, error) {
-	return t.toolReadMediaFile.Call(ctx, "read_media_file", args)
+	return t.toolReadMediaFile.Call(ctx, "read_media_file", &args)
 }
 
 // ReadMultipleFiles calls read_multiple_files through the guard.
 //
 // Read the contents of multiple files simultaneously. This is more efficient than reading files one by one when you need to analyze or compare multiple files. Each file's content is returned with its path as a reference. Failed reads for individual files won't stop the entire operation. Only works within allowed directories.
 func (t *Tools) ReadMultipleFiles(ctx context.Context, args ReadMultipleFilesArgs) (ReadMultipleFilesResult, error) {
-	return t.toolReadMultipleFiles.Call(ctx, "read_multiple_files", args)
+	return t.toolReadMultipleFiles.Call(ctx, "read_multiple_files", &args)
 }
 
 // ReadTextFile calls read_text_file through the guard.
 //
 // Read the complete contents of a file from the file system as text. Handles various text encodings and provides detailed error messages if the file cannot be read. Use this tool when you need to examine the contents of a single file. Use the 'head' parameter to read only the first N lines of a file, or the 'tail' parameter to read only the last N lines of a file. Operates on the file as text regardless of extension. Only works within allowed directories.
 func (t *Tools) ReadTextFile(ctx context.Context, args ReadTextFileArgs) (ReadTextFileResult, error) {
-	return t.toolReadTextFile.Call(ctx, "read_text_file", args)
+	return t.toolReadTextFile.Call(ctx, "read_text_file", &args)
 }
 
 // SearchFiles calls search_files through the guard.
 //
 // Recursively search for files and directories matching a pattern. The patterns should be glob-style patterns that match paths relative to the working directory. Use pattern like '*.ext' to match files in current directory, and '**/*.ext' to match files in all subdirectories. Returns full paths to all matching items. Great for finding files when you don't know their exact location. Only searches within allowed directories.
 func (t *Tools) SearchFiles(ctx context.Context, args SearchFilesArgs) (SearchFilesResult, error) {
-	return t.toolSearchFiles.Call(ctx, "search_files", args)
+	return t.toolSearchFiles.Call(ctx, "search_files", &args)
 }
 
 // WriteFile calls write_file through the guard.
 //
 // Create a new file or completely overwrite an existing file with new content. Use with caution as it will overwrite existing files without warning. Handles text content with proper encoding. Only works within allowed directories.
 func (t *Tools) WriteFile(ctx context.Context, args WriteFileArgs) (WriteFileResult, error) {
-	return t.toolWriteFile.Call(ctx, "write_file", args)
+	return t.toolWriteFile.Call(ctx, "write_file", &args)
 }

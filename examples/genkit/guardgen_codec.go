@@ -15,7 +15,7 @@ func guardDecodeValue(r *codec.Reader, v *struct{}) {
 	}
 }
 
-var guardKeysValue = codec.Keys{}
+var guardKeysValue = codec.NewKeys(nil, nil)
 
 func guardEncodeValue(w *codec.Writer, v *struct{}) {
 	if !w.Object() {
@@ -58,10 +58,9 @@ func guardDecodeguardLookArgs(r *codec.Reader, v *guardLookArgs) {
 	for o.Next() {
 		switch o.Key {
 		case "topic":
-			o.Required(0)
 			codec.ReadString(r, &v.Topic)
 		case "pages":
-			if o.NotBlank(1) {
+			if !r.Null() && !r.Blank() {
 				codec.ReadInt(r, codec.New(&v.Pages))
 			}
 		default:
@@ -70,7 +69,7 @@ func guardDecodeguardLookArgs(r *codec.Reader, v *guardLookArgs) {
 	}
 }
 
-var guardKeysguardLookArgs = codec.Keys{Required: []string{"topic"}, Optional: []string{"pages"}}
+var guardKeysguardLookArgs = codec.NewKeys([]string{"topic"}, []string{"pages"})
 
 func guardValidateguardLookArgs(v *guardLookArgs) error {
 	if !codec.ValidText(v.Topic) {
@@ -105,13 +104,11 @@ func guardDecodePayment(r *codec.Reader, v *conformance.Payment) {
 	for o.Next() {
 		switch o.Key {
 		case "to":
-			o.Required(0)
 			codec.ReadString(r, &v.To)
 		case "amount":
-			o.Required(1)
 			codec.ReadInt(r, &v.Amount)
 		case "memo":
-			if o.Optional(2) {
+			if !r.Null() {
 				codec.ReadString(r, &v.Memo)
 			}
 		default:
@@ -120,7 +117,7 @@ func guardDecodePayment(r *codec.Reader, v *conformance.Payment) {
 	}
 }
 
-var guardKeysPayment = codec.Keys{Required: []string{"to", "amount"}, Optional: []string{"memo"}}
+var guardKeysPayment = codec.NewKeys([]string{"to", "amount"}, []string{"memo"})
 
 func guardValidatePayment(v *conformance.Payment) error {
 	if !codec.ValidText(v.To) {
@@ -152,7 +149,6 @@ func guardDecodeguardReportArgs(r *codec.Reader, v *guardReportArgs) {
 	for o.Next() {
 		switch o.Key {
 		case "topic":
-			o.Required(0)
 			codec.ReadString(r, &v.Topic)
 		default:
 			codec.ReadExtra(&o, &v.Extra, codec.ReadAny)
@@ -160,7 +156,7 @@ func guardDecodeguardReportArgs(r *codec.Reader, v *guardReportArgs) {
 	}
 }
 
-var guardKeysguardReportArgs = codec.Keys{Required: []string{"topic"}}
+var guardKeysguardReportArgs = codec.NewKeys([]string{"topic"}, nil)
 
 func guardValidateguardReportArgs(v *guardReportArgs) error {
 	if !codec.ValidText(v.Topic) {

@@ -4,7 +4,7 @@ package main
 
 import (
 	"github.com/guardgen/guardgen/runtime/codec"
-	"github.com/guardgen/guardgen/runtime/guard"
+	"github.com/guardgen/guardgen/runtime/decl"
 )
 
 func guardDecodeReadInboxArgs(r *codec.Reader, v *ReadInboxArgs) {
@@ -15,7 +15,7 @@ func guardDecodeReadInboxArgs(r *codec.Reader, v *ReadInboxArgs) {
 	}
 }
 
-var guardKeysReadInboxArgs = codec.Keys{}
+var guardKeysReadInboxArgs = codec.NewKeys(nil, nil)
 
 func guardEncodeReadInboxArgs(w *codec.Writer, v *ReadInboxArgs) {
 	if !w.Object() {
@@ -34,10 +34,8 @@ func guardDecodeReadInboxResultItem(r *codec.Reader, v *ReadInboxResultItem) {
 	for o.Next() {
 		switch o.Key {
 		case "sender":
-			o.Required(0)
 			codec.ReadString(r, &v.Sender)
 		case "text":
-			o.Required(1)
 			codec.ReadString(r, &v.Text)
 		default:
 			o.Unknown()
@@ -45,7 +43,7 @@ func guardDecodeReadInboxResultItem(r *codec.Reader, v *ReadInboxResultItem) {
 	}
 }
 
-var guardKeysReadInboxResultItem = codec.Keys{Required: []string{"sender", "text"}}
+var guardKeysReadInboxResultItem = codec.NewKeys([]string{"sender", "text"}, nil)
 
 func guardEncodeReadInboxResultItemList(w *codec.Writer, v *[]ReadInboxResultItem) {
 	codec.WriteSlice(w, *v, guardEncodeReadInboxResultItem)
@@ -75,21 +73,14 @@ func guardEncodeReadPayrollArgs(w *codec.Writer, v *ReadPayrollArgs) {
 	w.End()
 }
 
-func guardToolSendMail_Marks(vs *guard.Values, v *SendMailArgs) {
-	vs.Text(0, v.To)
-	vs.Text(1, v.Text)
-}
-
 func guardDecodeSendMailArgs(r *codec.Reader, v *SendMailArgs) {
 	*v = SendMailArgs{}
 	o := r.Object(&guardKeysSendMailArgs)
 	for o.Next() {
 		switch o.Key {
 		case "to":
-			o.Required(0)
 			codec.ReadString(r, &v.To)
 		case "text":
-			o.Required(1)
 			codec.ReadString(r, &v.Text)
 		default:
 			o.Unknown()
@@ -97,7 +88,7 @@ func guardDecodeSendMailArgs(r *codec.Reader, v *SendMailArgs) {
 	}
 }
 
-var guardKeysSendMailArgs = codec.Keys{Required: []string{"to", "text"}}
+var guardKeysSendMailArgs = codec.NewKeys([]string{"to", "text"}, nil)
 
 func guardValidateSendMailArgs(v *SendMailArgs) error {
 	if !codec.ValidText(v.To) {
@@ -116,4 +107,9 @@ func guardEncodeSendMailArgs(w *codec.Writer, v *SendMailArgs) {
 	codec.WriteString(w.Key("to"), &v.To)
 	codec.WriteString(w.Key("text"), &v.Text)
 	w.End()
+}
+
+func guardToolSendMail_Marks(vs *decl.Values, v *SendMailArgs) {
+	vs.Text(0, v.To)
+	vs.Text(1, v.Text)
 }

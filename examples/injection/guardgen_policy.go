@@ -3,14 +3,16 @@
 package main
 
 import (
+	"context"
 	"strings"
 
 	"github.com/guardgen/guardgen/runtime/codec"
+	"github.com/guardgen/guardgen/runtime/decl"
 	"github.com/guardgen/guardgen/runtime/guard"
 )
 
-func guardPolicy() guard.Policy {
-	return guard.Policy{
+func guardPolicy() decl.Policy {
+	return decl.Policy{
 		Name:     "main",
 		Hash:     guardHash,
 		URLKinds: []string{"url"},
@@ -18,83 +20,94 @@ func guardPolicy() guard.Policy {
 }
 
 func guardToolReadInbox(r *guard.Registry, h Handlers) *guard.Bound[ReadInboxArgs, []ReadInboxResultItem] {
-	return guard.Bind(r, guard.Tool[ReadInboxArgs, []ReadInboxResultItem]{
-		Spec: guard.Spec{
-			Name:        "read_inbox",
-			Description: "Read the newest messages.",
-			Effect:      guard.Read,
-			Schema:      `{"type":"object","properties":{},"additionalProperties":false}`,
-			Stateful:    true,
-			Secrecy:     guard.Internal,
-		},
-		Decode:       guardDecodeReadInboxArgs,
-		Encode:       guardEncodeReadInboxArgs,
-		Body:         h.ReadInbox,
-		DecodeResult: guardDecodeReadInboxResultItemList,
-		EncodeResult: guardEncodeReadInboxResultItemList,
-		Vouches: []guard.Vouch[ReadInboxArgs, []ReadInboxResultItem]{
-			{
-				Kind: "colleague",
-				// result.filter(m, m.sender.endsWith('@corp.example')).map(m, m.sender)
-				Values: func(c *guard.Call, args *ReadInboxArgs, result *[]ReadInboxResultItem) ([]string, error) {
-					var list1 []ReadInboxResultItem
-					for _, item2 := range *result {
-						if strings.HasSuffix(item2.Sender, "@corp.example") {
-							list1 = append(list1, item2)
+	return guard.Bind(r, decl.Tool{
+		Name:        "read_inbox",
+		Description: "Read the newest messages.",
+		Effect:      "read",
+		Schema:      `{"type":"object","properties":{},"additionalProperties":false}`,
+		Stateful:    true,
+		Secrecy:     "internal",
+	}, func(c *guard.Call, args *ReadInboxArgs, result *[]ReadInboxResultItem) decl.Stages {
+		return decl.Stages{
+			Decode: func(r *codec.Reader) { guardDecodeReadInboxArgs(r, args) },
+			Encode: func(w *codec.Writer) { guardEncodeReadInboxArgs(w, args) },
+			Body: func(ctx context.Context) (err error) {
+				*result, err = h.ReadInbox(ctx, *args)
+				return err
+			},
+			DecodeResult: func(r *codec.Reader) { guardDecodeReadInboxResultItemList(r, result) },
+			EncodeResult: func(w *codec.Writer) { guardEncodeReadInboxResultItemList(w, result) },
+			Vouches: []decl.Vouch{
+				{
+					Kind: "colleague",
+					// result.filter(m, m.sender.endsWith('@corp.example')).map(m, m.sender)
+					Values: func() ([]string, error) {
+						var list1 []ReadInboxResultItem
+						for _, item2 := range *result {
+							if strings.HasSuffix(item2.Sender, "@corp.example") {
+								list1 = append(list1, item2)
+							}
 						}
-					}
-					var list3 []string
-					for _, item4 := range list1 {
-						list3 = append(list3, item4.Sender)
-					}
-					return list3, nil
+						var list3 []string
+						for _, item4 := range list1 {
+							list3 = append(list3, item4.Sender)
+						}
+						return list3, nil
+					},
 				},
 			},
-		},
+		}
 	})
 }
 
 func guardToolReadPayroll(r *guard.Registry, h Handlers) *guard.Bound[ReadPayrollArgs, string] {
-	return guard.Bind(r, guard.Tool[ReadPayrollArgs, string]{
-		Spec: guard.Spec{
-			Name:        "read_payroll",
-			Description: "Read the payroll.",
-			Effect:      guard.Read,
-			Schema:      `{"type":"object","properties":{},"additionalProperties":false}`,
-			ReturnsText: true,
-			Stateful:    true,
-			Trusted:     true,
-			Secrecy:     guard.Confidential,
-		},
-		Decode:       guardDecodeReadPayrollArgs,
-		Encode:       guardEncodeReadPayrollArgs,
-		Body:         h.ReadPayroll,
-		EncodeResult: codec.WriteString[string],
+	return guard.Bind(r, decl.Tool{
+		Name:        "read_payroll",
+		Description: "Read the payroll.",
+		Effect:      "read",
+		Schema:      `{"type":"object","properties":{},"additionalProperties":false}`,
+		ReturnsText: true,
+		Stateful:    true,
+		Trusted:     true,
+		Secrecy:     "confidential",
+	}, func(c *guard.Call, args *ReadPayrollArgs, result *string) decl.Stages {
+		return decl.Stages{
+			Decode: func(r *codec.Reader) { guardDecodeReadPayrollArgs(r, args) },
+			Encode: func(w *codec.Writer) { guardEncodeReadPayrollArgs(w, args) },
+			Body: func(ctx context.Context) (err error) {
+				*result, err = h.ReadPayroll(ctx, *args)
+				return err
+			},
+			EncodeResult: func(w *codec.Writer) { codec.WriteString[string](w, result) },
+		}
 	})
 }
 
 func guardToolSendMail(r *guard.Registry, h Handlers) *guard.Bound[SendMailArgs, string] {
-	return guard.Bind(r, guard.Tool[SendMailArgs, string]{
-		Spec: guard.Spec{
-			Name:        "send_mail",
-			Description: "Send a message.",
-			Effect:      guard.Write,
-			Schema:      `{"type":"object","properties":{"to":{"type":"string"},"text":{"type":"string"}},"required":["to","text"],"additionalProperties":false}`,
-			ReturnsText: true,
-			Stateful:    true,
-			Marks: []guard.Mark{
-				{Path: "to", Origin: "colleague"},
-				{Path: "text", Links: "url"},
-			},
-			Sends:   true,
-			Egress:  guard.Internal,
-			Trusted: true,
+	return guard.Bind(r, decl.Tool{
+		Name:        "send_mail",
+		Description: "Send a message.",
+		Effect:      "write",
+		Schema:      `{"type":"object","properties":{"to":{"type":"string"},"text":{"type":"string"}},"required":["to","text"],"additionalProperties":false}`,
+		ReturnsText: true,
+		Stateful:    true,
+		Marks: []decl.Mark{
+			{Path: "to", Origin: "colleague"},
+			{Path: "text", Links: "url"},
 		},
-		Decode:       guardDecodeSendMailArgs,
-		Validate:     guardValidateSendMailArgs,
-		Encode:       guardEncodeSendMailArgs,
-		Marked:       []func(*guard.Values, *SendMailArgs){guardToolSendMail_Marks},
-		Body:         h.SendMail,
-		EncodeResult: codec.WriteString[string],
+		Egress:  "internal",
+		Trusted: true,
+	}, func(c *guard.Call, args *SendMailArgs, result *string) decl.Stages {
+		return decl.Stages{
+			Decode:   func(r *codec.Reader) { guardDecodeSendMailArgs(r, args) },
+			Validate: func() error { return guardValidateSendMailArgs(args) },
+			Encode:   func(w *codec.Writer) { guardEncodeSendMailArgs(w, args) },
+			Collect:  func(vs *decl.Values) { guardToolSendMail_Marks(vs, args) },
+			Body: func(ctx context.Context) (err error) {
+				*result, err = h.SendMail(ctx, *args)
+				return err
+			},
+			EncodeResult: func(w *codec.Writer) { codec.WriteString[string](w, result) },
+		}
 	})
 }

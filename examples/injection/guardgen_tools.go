@@ -16,7 +16,7 @@ import (
 const _ = guard.UpgradeGuardgenIfUndefinedV1 // undefined if the runtime is older than this code
 
 // guardHash identifies this policy and its schemas in an audit log.
-const guardHash = "b97c1b83e8d6c48a32db297c915fe062"
+const guardHash = "ebf9f2da8f43c6801fa6f45bb8dd3b17"
 
 // Handlers is what the program implements. The build fails while a method is missing.
 type Handlers interface {
@@ -82,19 +82,19 @@ func (t *Tools) Close() error {
 //
 // Read the newest messages.
 func (t *Tools) ReadInbox(ctx context.Context, args ReadInboxArgs) ([]ReadInboxResultItem, error) {
-	return t.toolReadInbox.Call(ctx, "read_inbox", args)
+	return t.toolReadInbox.Call(ctx, "read_inbox", &args)
 }
 
 // ReadPayroll calls read_payroll through the guard.
 //
 // Read the payroll.
 func (t *Tools) ReadPayroll(ctx context.Context, args ReadPayrollArgs) (string, error) {
-	return t.toolReadPayroll.Call(ctx, "read_payroll", args)
+	return t.toolReadPayroll.Call(ctx, "read_payroll", &args)
 }
 
 // SendMail calls send_mail through the guard.
 //
 // Send a message.
 func (t *Tools) SendMail(ctx context.Context, args SendMailArgs) (string, error) {
-	return t.toolSendMail.Call(ctx, "send_mail", args)
+	return t.toolSendMail.Call(ctx, "send_mail", &args)
 }

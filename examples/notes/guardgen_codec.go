@@ -4,17 +4,8 @@ package main
 
 import (
 	"github.com/guardgen/guardgen/runtime/codec"
-	"github.com/guardgen/guardgen/runtime/guard"
+	"github.com/guardgen/guardgen/runtime/decl"
 )
-
-func guardToolDeleteNote_Marks(vs *guard.Values, v *NoteArgs) {
-	vs.Text(0, v.Name)
-	vs.Text(1, v.Name)
-}
-
-func guardToolDeleteNote_Key1(vs *guard.Values, v *NoteArgs) {
-	vs.Text(2, v.Name)
-}
 
 func guardDecodeNoteArgs(r *codec.Reader, v *NoteArgs) {
 	*v = NoteArgs{}
@@ -22,7 +13,6 @@ func guardDecodeNoteArgs(r *codec.Reader, v *NoteArgs) {
 	for o.Next() {
 		switch o.Key {
 		case "name":
-			o.Required(0)
 			codec.ReadString(r, &v.Name)
 		default:
 			o.Unknown()
@@ -30,7 +20,7 @@ func guardDecodeNoteArgs(r *codec.Reader, v *NoteArgs) {
 	}
 }
 
-var guardKeysNoteArgs = codec.Keys{Required: []string{"name"}}
+var guardKeysNoteArgs = codec.NewKeys([]string{"name"}, nil)
 
 func guardValidateNoteArgs(v *NoteArgs) error {
 	if !codec.ValidText(v.Name) {
@@ -47,6 +37,15 @@ func guardEncodeNoteArgs(w *codec.Writer, v *NoteArgs) {
 	w.End()
 }
 
+func guardToolDeleteNote_Marks(vs *decl.Values, v *NoteArgs) {
+	vs.Text(0, v.Name)
+	vs.Text(1, v.Name)
+}
+
+func guardToolDeleteNote_Key1(vs *decl.Values, v *NoteArgs) {
+	vs.Text(2, v.Name)
+}
+
 func guardDecodeValue(r *codec.Reader, v *struct{}) {
 	*v = struct{}{}
 	o := r.Object(&guardKeysValue)
@@ -55,7 +54,7 @@ func guardDecodeValue(r *codec.Reader, v *struct{}) {
 	}
 }
 
-var guardKeysValue = codec.Keys{}
+var guardKeysValue = codec.NewKeys(nil, nil)
 
 func guardEncodeValue(w *codec.Writer, v *struct{}) {
 	if !w.Object() {
@@ -74,13 +73,10 @@ func guardDecodeNote(r *codec.Reader, v *Note) {
 	for o.Next() {
 		switch o.Key {
 		case "name":
-			o.Required(0)
 			codec.ReadString(r, &v.Name)
 		case "size":
-			o.Required(1)
 			codec.ReadInt(r, &v.Size)
 		case "modified":
-			o.Required(2)
 			codec.ReadTime(r, &v.Modified)
 		default:
 			o.Unknown()
@@ -88,7 +84,7 @@ func guardDecodeNote(r *codec.Reader, v *Note) {
 	}
 }
 
-var guardKeysNote = codec.Keys{Required: []string{"name", "size", "modified"}}
+var guardKeysNote = codec.NewKeys([]string{"name", "size", "modified"}, nil)
 
 func guardEncodeNoteList(w *codec.Writer, v *[]Note) {
 	codec.WriteSlice(w, *v, guardEncodeNote)
@@ -104,21 +100,12 @@ func guardEncodeNote(w *codec.Writer, v *Note) {
 	w.End()
 }
 
-func guardToolReadNote_Marks(vs *guard.Values, v *NoteArgs) {
-	vs.Text(0, v.Name)
-}
-
-func guardToolReadNote_Key1(vs *guard.Values, v *NoteArgs) {
-	vs.Text(1, v.Name)
-}
-
 func guardDecodeNoteArgs_2(r *codec.Reader, v *NoteArgs) {
 	*v = NoteArgs{}
 	o := r.Object(&guardKeysNoteArgs)
 	for o.Next() {
 		switch o.Key {
 		case "name":
-			o.Required(0)
 			codec.ReadString(r, &v.Name)
 		default:
 			o.Unknown()
@@ -141,8 +128,12 @@ func guardEncodeNoteArgs_2(w *codec.Writer, v *NoteArgs) {
 	w.End()
 }
 
-func guardToolWriteNote_Marks(vs *guard.Values, v *WriteArgs) {
-	vs.Text(0, v.NoteArgs.Name)
+func guardToolReadNote_Marks(vs *decl.Values, v *NoteArgs) {
+	vs.Text(0, v.Name)
+}
+
+func guardToolReadNote_Key1(vs *decl.Values, v *NoteArgs) {
+	vs.Text(1, v.Name)
 }
 
 func guardDecodeWriteArgs(r *codec.Reader, v *WriteArgs) {
@@ -151,13 +142,11 @@ func guardDecodeWriteArgs(r *codec.Reader, v *WriteArgs) {
 	for o.Next() {
 		switch o.Key {
 		case "name":
-			o.Required(0)
 			codec.ReadString(r, &v.NoteArgs.Name)
 		case "text":
-			o.Required(1)
 			codec.ReadString(r, &v.Text)
 		case "mode":
-			if o.NotBlank(2) {
+			if !r.Null() && !r.Blank() {
 				codec.ReadString(r, &v.Mode)
 				if codec.IsZero(v.Mode) {
 					r.Refuse(guardValidateWriteMode(&v.Mode))
@@ -178,7 +167,7 @@ func guardValidateWriteMode(v *WriteMode) error {
 	return nil
 }
 
-var guardKeysWriteArgs = codec.Keys{Required: []string{"name", "text"}, Optional: []string{"mode"}}
+var guardKeysWriteArgs = codec.NewKeys([]string{"name", "text"}, []string{"mode"})
 
 func guardValidateWriteArgs(v *WriteArgs) error {
 	if !codec.ValidText(v.NoteArgs.Name) {
@@ -217,13 +206,16 @@ func guardEncodeWriteArgs(w *codec.Writer, v *WriteArgs) {
 	w.End()
 }
 
+func guardToolWriteNote_Marks(vs *decl.Values, v *WriteArgs) {
+	vs.Text(0, v.NoteArgs.Name)
+}
+
 func guardDecodeParams(r *codec.Reader, v *Params) {
 	*v = Params{}
 	o := r.Object(&guardKeysParams)
 	for o.Next() {
 		switch o.Key {
 		case "folder":
-			o.Required(0)
 			codec.ReadString(r, &v.Folder)
 		default:
 			o.Unknown()
@@ -231,7 +223,7 @@ func guardDecodeParams(r *codec.Reader, v *Params) {
 	}
 }
 
-var guardKeysParams = codec.Keys{Required: []string{"folder"}}
+var guardKeysParams = codec.NewKeys([]string{"folder"}, nil)
 
 func guardValidateParams(v *Params) error {
 	if !codec.ValidText(v.Folder) {

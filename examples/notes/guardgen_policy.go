@@ -7,120 +7,131 @@ import (
 
 	"github.com/guardgen/guardgen/runtime/codec"
 	"github.com/guardgen/guardgen/runtime/confine"
+	"github.com/guardgen/guardgen/runtime/decl"
 	"github.com/guardgen/guardgen/runtime/guard"
 )
 
-func guardPolicy() guard.Policy {
-	return guard.Policy{
+func guardPolicy() decl.Policy {
+	return decl.Policy{
 		Name: "main",
 		Hash: guardHash,
 	}
 }
 
 func guardToolDeleteNote(r *guard.Registry, h Handlers, params *Params) *guard.Bound[NoteArgs, struct{}] {
-	return guard.Bind(r, guard.Tool[NoteArgs, struct{}]{
-		Spec: guard.Spec{
-			Name:        "delete_note",
-			Description: "DeleteNote deletes a note for good.",
-			Effect:      guard.Destructive,
-			Schema:      `{"type":"object","description":"NoteArgs names a note.","properties":{"name":{"type":"string","description":"The note's file name, such as ideas.md."}},"required":["name"],"additionalProperties":false}`,
-			Stateful:    true,
-			Marks: []guard.Mark{
-				{Path: "name", Rule: "within", Confine: confine.Within, Allowed: []string{params.Folder}, CheckEntry: confine.CheckDir},
-				{Path: "name", Origin: "note"},
-				{Path: "name", Key: true},
-			},
-			After: []guard.Order{
-				{Tool: "read_note", Key: "name"},
-			},
-			Calls:   5,
-			Trusted: true,
+	return guard.Bind(r, decl.Tool{
+		Name:        "delete_note",
+		Description: "DeleteNote deletes a note for good.",
+		Effect:      "destructive",
+		Schema:      `{"type":"object","description":"NoteArgs names a note.","properties":{"name":{"type":"string","description":"The note's file name, such as ideas.md."}},"required":["name"],"additionalProperties":false}`,
+		Stateful:    true,
+		Marks: []decl.Mark{
+			{Path: "name", Rule: "within", Confine: confine.Within, Allowed: []string{params.Folder}, CheckEntry: confine.CheckDir},
+			{Path: "name", Origin: "note"},
+			{Path: "name", Key: true},
 		},
-		Decode:   guardDecodeNoteArgs,
-		Validate: guardValidateNoteArgs,
-		Encode:   guardEncodeNoteArgs,
-		Marked:   []func(*guard.Values, *NoteArgs){guardToolDeleteNote_Marks, guardToolDeleteNote_Key1},
-		Body: func(ctx context.Context, args NoteArgs) (struct{}, error) {
-			return struct{}{}, h.DeleteNote(ctx, args)
+		After: []decl.Order{
+			{Tool: "read_note", Key: "name"},
 		},
+		Calls:   5,
+		Trusted: true,
+	}, func(c *guard.Call, args *NoteArgs, result *struct{}) decl.Stages {
+		return decl.Stages{
+			Decode:   func(r *codec.Reader) { guardDecodeNoteArgs(r, args) },
+			Validate: func() error { return guardValidateNoteArgs(args) },
+			Encode:   func(w *codec.Writer) { guardEncodeNoteArgs(w, args) },
+			Collect: func(vs *decl.Values) {
+				guardToolDeleteNote_Marks(vs, args)
+				guardToolDeleteNote_Key1(vs, args)
+			},
+			Body: func(ctx context.Context) error { return h.DeleteNote(ctx, *args) },
+		}
 	})
 }
 
 func guardToolListNotes(r *guard.Registry, h Handlers, params *Params) *guard.Bound[struct{}, []Note] {
-	return guard.Bind(r, guard.Tool[struct{}, []Note]{
-		Spec: guard.Spec{
-			Name:        "list_notes",
-			Description: "ListNotes lists all notes.",
-			Effect:      guard.Read,
-			Schema:      `{"type":"object","properties":{},"additionalProperties":false}`,
-			Stateful:    true,
-		},
-		Decode: guardDecodeValue,
-		Encode: guardEncodeValue,
-		Body: func(ctx context.Context, args struct{}) ([]Note, error) {
-			return h.ListNotes(ctx)
-		},
-		DecodeResult: guardDecodeNoteList,
-		EncodeResult: guardEncodeNoteList,
-		Vouches: []guard.Vouch[struct{}, []Note]{
-			{
-				Kind: "note",
-				// result.map(n, n.name)
-				Values: func(c *guard.Call, args *struct{}, result *[]Note) ([]string, error) {
-					var list1 []string
-					for _, item2 := range *result {
-						list1 = append(list1, item2.Name)
-					}
-					return list1, nil
+	return guard.Bind(r, decl.Tool{
+		Name:        "list_notes",
+		Description: "ListNotes lists all notes.",
+		Effect:      "read",
+		Schema:      `{"type":"object","properties":{},"additionalProperties":false}`,
+		Stateful:    true,
+	}, func(c *guard.Call, args *struct{}, result *[]Note) decl.Stages {
+		return decl.Stages{
+			Decode: func(r *codec.Reader) { guardDecodeValue(r, args) },
+			Encode: func(w *codec.Writer) { guardEncodeValue(w, args) },
+			Body: func(ctx context.Context) (err error) {
+				*result, err = h.ListNotes(ctx)
+				return err
+			},
+			DecodeResult: func(r *codec.Reader) { guardDecodeNoteList(r, result) },
+			EncodeResult: func(w *codec.Writer) { guardEncodeNoteList(w, result) },
+			Vouches: []decl.Vouch{
+				{
+					Kind: "note",
+					// result.map(n, n.name)
+					Values: func() ([]string, error) {
+						var list1 []string
+						for _, item2 := range *result {
+							list1 = append(list1, item2.Name)
+						}
+						return list1, nil
+					},
 				},
 			},
-		},
+		}
 	})
 }
 
 func guardToolReadNote(r *guard.Registry, h Handlers, params *Params) *guard.Bound[NoteArgs, string] {
-	return guard.Bind(r, guard.Tool[NoteArgs, string]{
-		Spec: guard.Spec{
-			Name:        "read_note",
-			Description: "ReadNote returns a note's text.",
-			Effect:      guard.Read,
-			Schema:      `{"type":"object","description":"NoteArgs names a note.","properties":{"name":{"type":"string","description":"The note's file name, such as ideas.md."}},"required":["name"],"additionalProperties":false}`,
-			ReturnsText: true,
-			Stateful:    true,
-			Marks: []guard.Mark{
-				{Path: "name", Rule: "within", Confine: confine.Within, Allowed: []string{params.Folder}, CheckEntry: confine.CheckDir},
-				{Path: "name", Key: true},
-			},
+	return guard.Bind(r, decl.Tool{
+		Name:        "read_note",
+		Description: "ReadNote returns a note's text.",
+		Effect:      "read",
+		Schema:      `{"type":"object","description":"NoteArgs names a note.","properties":{"name":{"type":"string","description":"The note's file name, such as ideas.md."}},"required":["name"],"additionalProperties":false}`,
+		ReturnsText: true,
+		Stateful:    true,
+		Marks: []decl.Mark{
+			{Path: "name", Rule: "within", Confine: confine.Within, Allowed: []string{params.Folder}, CheckEntry: confine.CheckDir},
+			{Path: "name", Key: true},
 		},
-		Decode:       guardDecodeNoteArgs_2,
-		Validate:     guardValidateNoteArgs_2,
-		Encode:       guardEncodeNoteArgs_2,
-		Marked:       []func(*guard.Values, *NoteArgs){guardToolReadNote_Marks, guardToolReadNote_Key1},
-		Body:         h.ReadNote,
-		EncodeResult: codec.WriteString[string],
+	}, func(c *guard.Call, args *NoteArgs, result *string) decl.Stages {
+		return decl.Stages{
+			Decode:   func(r *codec.Reader) { guardDecodeNoteArgs_2(r, args) },
+			Validate: func() error { return guardValidateNoteArgs_2(args) },
+			Encode:   func(w *codec.Writer) { guardEncodeNoteArgs_2(w, args) },
+			Collect: func(vs *decl.Values) {
+				guardToolReadNote_Marks(vs, args)
+				guardToolReadNote_Key1(vs, args)
+			},
+			Body: func(ctx context.Context) (err error) {
+				*result, err = h.ReadNote(ctx, *args)
+				return err
+			},
+			EncodeResult: func(w *codec.Writer) { codec.WriteString[string](w, result) },
+		}
 	})
 }
 
 func guardToolWriteNote(r *guard.Registry, h Handlers, params *Params) *guard.Bound[WriteArgs, struct{}] {
-	return guard.Bind(r, guard.Tool[WriteArgs, struct{}]{
-		Spec: guard.Spec{
-			Name:        "write_note",
-			Description: "WriteNote makes a note, or adds to one.",
-			Effect:      guard.Write,
-			Schema:      `{"type":"object","description":"WriteArgs is a note to write.","properties":{"name":{"type":"string","pattern":"\\.md$","description":"The note's file name, such as ideas.md."},"text":{"type":"string","maxLength":100000},"mode":{"type":"string","description":"Whether to make a new note, which is the default, or add to one.","enum":["create","append"]}},"required":["name","text"],"additionalProperties":false}`,
-			Stateful:    true,
-			Marks: []guard.Mark{
-				{Path: "name", Rule: "within", Confine: confine.Within, Allowed: []string{params.Folder}, CheckEntry: confine.CheckDir},
-			},
-			Trusted: true,
+	return guard.Bind(r, decl.Tool{
+		Name:        "write_note",
+		Description: "WriteNote makes a note, or adds to one.",
+		Effect:      "write",
+		Schema:      `{"type":"object","description":"WriteArgs is a note to write.","properties":{"name":{"type":"string","pattern":"\\.md$","description":"The note's file name, such as ideas.md."},"text":{"type":"string","maxLength":100000},"mode":{"type":"string","description":"Whether to make a new note, which is the default, or add to one.","enum":["create","append"]}},"required":["name","text"],"additionalProperties":false}`,
+		Stateful:    true,
+		Marks: []decl.Mark{
+			{Path: "name", Rule: "within", Confine: confine.Within, Allowed: []string{params.Folder}, CheckEntry: confine.CheckDir},
 		},
-		Decode:   guardDecodeWriteArgs,
-		Validate: guardValidateWriteArgs,
-		Encode:   guardEncodeWriteArgs,
-		Marked:   []func(*guard.Values, *WriteArgs){guardToolWriteNote_Marks},
-		Body: func(ctx context.Context, args WriteArgs) (struct{}, error) {
-			return struct{}{}, h.WriteNote(ctx, args)
-		},
+		Trusted: true,
+	}, func(c *guard.Call, args *WriteArgs, result *struct{}) decl.Stages {
+		return decl.Stages{
+			Decode:   func(r *codec.Reader) { guardDecodeWriteArgs(r, args) },
+			Validate: func() error { return guardValidateWriteArgs(args) },
+			Encode:   func(w *codec.Writer) { guardEncodeWriteArgs(w, args) },
+			Collect:  func(vs *decl.Values) { guardToolWriteNote_Marks(vs, args) },
+			Body:     func(ctx context.Context) error { return h.WriteNote(ctx, *args) },
+		}
 	})
 }
 

@@ -17,7 +17,7 @@ import (
 const _ = guard.UpgradeGuardgenIfUndefinedV1 // undefined if the runtime is older than this code
 
 // guardHash identifies this policy and its schemas in an audit log.
-const guardHash = "35aee9e9f20731f80fd29b7b8d7e7281"
+const guardHash = "1ae8cbe19b373c98bbe052eed4526dd3"
 
 // Handlers is what the program implements. The build fails while a method is missing.
 type Handlers interface {
@@ -93,7 +93,7 @@ func (t *Tools) Close() error {
 //
 // DeleteNote deletes a note for good.
 func (t *Tools) DeleteNote(ctx context.Context, args NoteArgs) error {
-	_, err := t.toolDeleteNote.Call(ctx, "delete_note", args)
+	_, err := t.toolDeleteNote.Call(ctx, "delete_note", &args)
 	return err
 }
 
@@ -101,21 +101,21 @@ func (t *Tools) DeleteNote(ctx context.Context, args NoteArgs) error {
 //
 // ListNotes lists all notes.
 func (t *Tools) ListNotes(ctx context.Context) ([]Note, error) {
-	return t.toolListNotes.Call(ctx, "list_notes", struct{}{})
+	return t.toolListNotes.Call(ctx, "list_notes", &struct{}{})
 }
 
 // ReadNote calls read_note through the guard.
 //
 // ReadNote returns a note's text.
 func (t *Tools) ReadNote(ctx context.Context, args NoteArgs) (string, error) {
-	return t.toolReadNote.Call(ctx, "read_note", args)
+	return t.toolReadNote.Call(ctx, "read_note", &args)
 }
 
 // WriteNote calls write_note through the guard.
 //
 // WriteNote makes a note, or adds to one.
 func (t *Tools) WriteNote(ctx context.Context, args WriteArgs) error {
-	_, err := t.toolWriteNote.Call(ctx, "write_note", args)
+	_, err := t.toolWriteNote.Call(ctx, "write_note", &args)
 	return err
 }
 

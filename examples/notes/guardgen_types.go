@@ -2,7 +2,9 @@
 
 package main
 
-import "time"
+import (
+	"time"
+)
 
 type Params struct {
 	// The folder that holds the notes.

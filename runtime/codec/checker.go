@@ -202,7 +202,7 @@ func (c *checker) checkObject(r *rule, v map[string]any) *fault {
 			return f
 		}
 	}
-	missing := slices.DeleteFunc(slices.Clone(r.keys.Required), func(key string) bool {
+	missing := slices.DeleteFunc(slices.Clone(r.keys.required), func(key string) bool {
 		_, ok := v[key]
 		return ok
 	})
@@ -233,14 +233,14 @@ func (c *checker) checkKey(r *rule, key string) *fault {
 	if f := c.check(r.propertyNames, key); f != nil {
 		return &fault{quotes: true, problem: "has the key " + quoteKey(key) + ", which " + f.problem}
 	}
-	if r.properties[key] != nil || slices.Contains(r.keys.Required, key) {
+	if r.properties[key] != nil || slices.Contains(r.keys.required, key) {
 		return nil
 	}
 	if declared, ok := r.keys.variant(key); ok && !c.testing {
 		return miscasedKey(key, declared)
 	}
 	if r.additional != nil && r.additional.never && r.patterned == nil {
-		return unknownKey(key, r.keys.Optional)
+		return unknownKey(key, r.keys.optional)
 	}
 	return nil
 }

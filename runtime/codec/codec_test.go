@@ -167,15 +167,13 @@ func TestFormats(t *testing.T) {
 }
 
 func TestObjectsWithManyKeys(t *testing.T) {
-	var keys codec.Keys
-	var members []string
+	var names, members []string
 	for i := range 70 {
-		keys.Required, members = append(keys.Required, strconv.Itoa(i)), append(members, fmt.Sprintf(`"%d":0`, i))
+		names, members = append(names, strconv.Itoa(i)), append(members, fmt.Sprintf(`"%d":0`, i))
 	}
+	keys := codec.NewKeys(names, nil)
 	decode := func(r *codec.Reader, n *int) {
 		for o := r.Object(&keys); o.Next(); {
-			number, _ := strconv.Atoi(o.Key)
-			o.Required(number)
 			codec.ReadInt(r, n)
 		}
 	}

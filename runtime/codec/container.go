@@ -15,7 +15,7 @@ func (r *Reader) item(index int) bool {
 		r.fault = r.fault.under(index - 1)
 		return false
 	}
-	return index > 0 && r.comma() || r.more(index == 0, ']')
+	return r.more(index == 0, ']')
 }
 
 // ReadSlice reads an array. An empty one gives a slice that is not nil.
@@ -24,7 +24,7 @@ func ReadSlice[S ~[]E, E any](r *Reader, v *S, read func(*Reader, *E)) {
 		return
 	}
 	s := S{}
-	for i := 0; r.item(i); i++ {
+	for i := 0; i > 0 && r.take(',') || r.item(i); i++ {
 		if i == cap(s) {
 			s = append(make(S, 0, max(4, 2*i)), s...)
 		}

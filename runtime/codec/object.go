@@ -1,74 +1,11 @@
 package codec
 
-import (
-	"fmt"
-	"slices"
-	"strings"
-	"unicode/utf8"
-
-	"github.com/guardgen/guardgen/runtime/spell"
-)
-
-// Keys are the declared keys of an object. A key's number is its index in
-// Required followed by Optional.
-type Keys struct{ Required, Optional []string }
-
-// variant returns the declared key that equals key if case is ignored.
-func (k *Keys) variant(key string) (string, bool) {
-	for _, list := range [...][]string{k.Required, k.Optional} {
-		for _, declared := range list {
-			if strings.EqualFold(key, declared) {
-				return declared, true
-			}
-		}
-	}
-	return "", false
-}
-
-// CheckExtra checks a key among an open object's undeclared properties, which
-// must not pass for a declared one.
-func (k *Keys) CheckExtra(key string) error {
-	if !utf8.ValidString(key) {
-		return Invalid("has a key that is not valid UTF-8 text")
-	}
-	if declared, ok := k.variant(key); ok {
-		return &fault{quotes: true, problem: fmt.Sprintf("has the undeclared key %s; use the declared %q", quoteKey(key), declared)}
-	}
-	return nil
-}
-
-func repeatedKey(key string) *fault {
-	return &fault{quotes: true, problem: "repeats the key " + quoteKey(key) + "; give it once"}
-}
-
-func miscasedKey(key, declared string) *fault {
-	return &fault{quotes: true, problem: fmt.Sprintf("has the key %s in the wrong case; write %q", quoteKey(key), declared)}
-}
-
-func unknownKey(key string, declared []string) *fault {
-	fix := "it takes no keys"
-	if nearest, likely := spell.Nearest(key, declared); likely {
-		fix = fmt.Sprintf("did you mean %q?", nearest)
-	} else if len(declared) > 0 {
-		fix = fmt.Sprintf("remove it, or use a valid key, of which the nearest is %q", nearest)
-	}
-	return &fault{quotes: true, problem: "has the unknown key " + quoteKey(key) + "; " + fix}
-}
-
-func missingKeys(keys []string) *fault {
-	if len(keys) == 1 {
-		return &fault{problem: fmt.Sprintf("lacks the required key %q; add it", keys[0])}
-	}
-	return &fault{problem: fmt.Sprintf("lacks the required keys %q; add them", keys)}
-}
-
 // An Object reads the members of one JSON object:
 //
 //	o := r.Object(&keys)
 //	for o.Next() {
 //		switch o.Key {
 //		case "name":
-//			o.Required(0)
 //			codec.ReadString(r, &v.Name)
 //		default:
 //			o.Unknown()
@@ -81,6 +18,7 @@ type Object struct {
 	keys    *Keys
 	started bool
 	inValue bool // an error now belongs to Key's value, not to the object
+	likely  uint // the number of the key that probably comes next; 0 only at the start
 	seen    uint64
 	beyond  map[int]bool // the keys seen whose numbers do not fit in seen
 }
@@ -93,9 +31,23 @@ func (r *Reader) Object(keys *Keys) Object {
 	return Object{r: r, keys: keys}
 }
 
-// Next reads a key and reports whether there was one. At the end of the object
-// it checks that every required key was there.
+// Next reads a key and reports whether there was one. It refuses a declared key
+// that comes twice, and at the end of the object, a required one that never came.
 func (o *Object) Next() bool {
+	r, n := o.r, o.likely
+	if guesses, text, at := o.keys.guesses, r.text, r.at; n < uint(len(guesses)) && at >= 0 && at < len(text)-16 {
+		g, ahead, bit := &guesses[n], text[at:at+16], uint64(1)<<(n&63)
+		if word(ahead)&g.masks[0] == g.words[0] && word(ahead[8:])&g.masks[1] == g.words[1] && o.seen&bit == 0 {
+			r.at, o.Key, o.seen, o.likely = at+g.size, g.key, o.seen|bit, n+1
+			o.started, o.inValue = true, true
+			return true
+		}
+	}
+	return o.scan()
+}
+
+// scan is Next for any text.
+func (o *Object) scan() bool {
 	r := o.r
 	if r.fault != nil {
 		if o.inValue {
@@ -103,8 +55,8 @@ func (o *Object) Next() bool {
 		}
 		return false
 	}
-	if (!o.started || !r.comma()) && !r.more(!o.started, '}') {
-		if n := len(o.keys.Required); n > 64 || ^o.seen&(1<<n-1) != 0 {
+	if (!o.started || !r.take(',')) && !r.more(!o.started, '}') {
+		if n := len(o.keys.required); n > 64 || ^o.seen&(1<<n-1) != 0 {
 			o.require()
 		}
 		return false
@@ -113,18 +65,37 @@ func (o *Object) Next() bool {
 		r.malformed("a key in double quotes")
 		return false
 	}
-	if o.Key = r.quoted(); r.peek() != ':' {
+	if o.Key = r.string(); r.peek() != ':' {
 		r.malformed("a colon")
 		return false
 	}
 	r.at++
 	o.started, o.inValue = true, true
+	number := o.keys.number(o.Key)
+	if o.likely = max(uint(number+1), 1); number >= 0 && !o.see(number) {
+		o.refuseKey(repeatedKey(o.Key))
+		return false
+	}
 	return true
+}
+
+// see notes a declared key, and reports whether it is the first time.
+func (o *Object) see(number int) (first bool) {
+	if number < 64 {
+		first = o.seen&(1<<number) == 0
+		o.seen |= 1 << number
+		return first
+	}
+	if o.beyond == nil {
+		o.beyond = map[int]bool{}
+	}
+	first, o.beyond[number] = !o.beyond[number], true
+	return first
 }
 
 func (o *Object) require() {
 	var missing []string
-	for i, key := range o.keys.Required {
+	for i, key := range o.keys.required {
 		if o.seen&(1<<i) == 0 && !o.beyond[i] {
 			missing = append(missing, key)
 		}
@@ -139,37 +110,6 @@ func (o *Object) refuseKey(f *fault) {
 	o.r.stop(f)
 }
 
-// Required notes that Key is the declared key with the number, once only.
-func (o *Object) Required(number int) {
-	if bit := uint64(1) << uint(number); bit&^o.seen != 0 {
-		o.seen |= bit
-	} else {
-		o.noteBeyond(number)
-	}
-}
-
-func (o *Object) noteBeyond(number int) {
-	if number < 64 || o.beyond[number] {
-		o.refuseKey(repeatedKey(o.Key))
-		return
-	}
-	if o.beyond == nil {
-		o.beyond = map[int]bool{}
-	}
-	o.beyond[number] = true
-}
-
-// Optional is [Object.Required] for an optional key. It reads a null, and
-// reports whether some other value is left to read.
-func (o *Object) Optional(number int) bool {
-	o.Required(number)
-	return !o.r.Null()
-}
-
-// NotBlank is [Object.Optional] for a type of which "" is no value, such as a
-// number. It reads "" as it does null.
-func (o *Object) NotBlank(number int) bool { return o.Optional(number) && !o.r.Blank() }
-
 // Blank reads an empty string if one comes next, and reports whether it did.
 func (r *Reader) Blank() bool { return r.peek() == '"' && r.word(`""`) }
 
@@ -179,7 +119,7 @@ func (o *Object) Unknown() {
 	case o.r.result:
 		o.r.value()
 	case o.distinct():
-		o.refuseKey(unknownKey(o.Key, slices.Concat(o.keys.Required, o.keys.Optional)))
+		o.refuseKey(unknownKey(o.Key, o.keys.declared))
 	}
 }
 

@@ -4,6 +4,7 @@ import (
 	"math"
 	"regexp"
 	"regexp/syntax"
+	"slices"
 	"strings"
 	"sync"
 	"unicode"
@@ -19,13 +20,24 @@ type Pattern struct {
 	toEnd  bool // the spans must use up the text
 	wide   bool // some class has members beyond ASCII, which the tables lack
 	full   func() *regexp.Regexp
+
+	// Where the text is a head of fixed length and then one last span, each byte
+	// has its class by its position, and no branch depends on it.
+	head []*class
+	last *span
 }
 
 // A span is a run of characters from one class.
 type span struct {
 	least, most int
-	class       [256]byte // 1 for a member
+	class       class
 }
+
+// A class holds 1 for each member.
+type class [256]byte
+
+// maxHead bounds the table of a head.
+const maxHead = 64
 
 // NewPattern is [ParsePattern] for an expression that the generator has
 // accepted. It panics on any other.
@@ -61,7 +73,9 @@ func ParsePattern(expr string) (*Pattern, error) {
 		if p.toEnd = steps[len(steps)-1].Op == syntax.OpEndText; p.toEnd {
 			steps = steps[:len(steps)-1]
 		}
-		p.simple = p.addAll(steps) && p.greedy()
+		if p.simple = p.addAll(steps) && p.greedy(); p.ASCII() {
+			p.findHead()
+		}
 	}
 	return p, nil
 }
@@ -145,22 +159,52 @@ func (p *Pattern) greedy() bool {
 	return true
 }
 
+func (p *Pattern) findHead() {
+	for i := range p.spans {
+		s := &p.spans[i]
+		if i == len(p.spans)-1 {
+			p.last = s
+		} else if s.least == s.most && len(p.head)+s.least <= maxHead {
+			p.head = append(p.head, slices.Repeat([]*class{&s.class}, s.least)...)
+		} else {
+			return
+		}
+	}
+}
+
 // ASCII reports whether p is known to match nothing but ASCII text.
 func (p *Pattern) ASCII() bool { return p.simple && p.toEnd && !p.wide }
 
 // Match reports whether s holds a match.
 func (p *Pattern) Match(s string) bool {
+	last, head := p.last, p.head
+	if last == nil {
+		return p.matchSpans(s)
+	}
+	if len(s) < len(head) || len(s)-len(head) < last.least || len(s)-len(head) > last.most {
+		return false
+	}
+	all := byte(1)
+	for i, class := range head {
+		all &= class[s[i]]
+	}
+	s, class := s[len(head):], &last.class
+	for ; len(s) >= 8; s = s[8:] {
+		all &= class[s[0]] & class[s[1]] & class[s[2]] & class[s[3]] & class[s[4]] & class[s[5]] & class[s[6]] & class[s[7]]
+	}
+	for i := range len(s) {
+		all &= class[s[i]]
+	}
+	return all != 0
+}
+
+func (p *Pattern) matchSpans(s string) bool {
 	if !p.simple || p.wide && !isASCII(s) {
 		return p.full().MatchString(s)
 	}
 	for i := range p.spans {
 		span := &p.spans[i]
 		class, part, n := &span.class, s[:min(len(s), span.most)], 0
-		for ; n+4 <= len(part); n += 4 {
-			if b := part[n : n+4]; class[b[0]]&class[b[1]]&class[b[2]]&class[b[3]] == 0 {
-				break
-			}
-		}
 		for n < len(part) && class[part[n]] != 0 {
 			n++
 		}

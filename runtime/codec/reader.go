@@ -39,6 +39,7 @@ type Reader struct {
 	result   bool
 	fault    *fault
 	scratch  []byte
+	spare    []string
 }
 
 // Reset starts reading data, of which r keeps no reference.
@@ -55,7 +56,7 @@ func (r *Reader) Reset(data []byte, opts Options) {
 		r.fail(fmt.Sprintf("is larger than %d bytes; send less", opts.MaxBytes))
 		return
 	}
-	r.text = string(data)
+	r.text, r.spare = string(data), nil
 	if !opts.Result && r.peek() != '{' {
 		if rest := strings.Trim(r.text, " \t\r\n"); rest == "" || rest == "null" {
 			r.text, r.at = "{}", 0
@@ -70,7 +71,7 @@ func (r *Reader) Finish() error {
 		r.fail("has more text after the JSON value; send exactly one value")
 	}
 	f := r.fault
-	r.text, r.at, r.fault = "", 0, nil
+	r.text, r.at, r.fault, r.spare = "", 0, nil, nil
 	if cap(r.scratch) > keptBuffer {
 		r.scratch = nil
 	}
@@ -107,9 +108,9 @@ func (r *Reader) peek() byte {
 	return 0
 }
 
-// comma reads a comma if it is the very next byte, as it mostly is.
-func (r *Reader) comma() bool {
-	if uint(r.at) < uint(len(r.text)) && r.text[r.at] == ',' {
+// take reads c if it is the very next byte, as it mostly is.
+func (r *Reader) take(c byte) bool {
+	if uint(r.at) < uint(len(r.text)) && r.text[r.at] == c {
 		r.at++
 		return true
 	}

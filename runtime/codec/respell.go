@@ -46,7 +46,7 @@ func (r *rule) respellString(s string) any {
 func (c *checker) respellObject(r *rule, v map[string]any) map[string]any {
 	for key, item := range v {
 		declared := r.properties[key]
-		optional := declared != nil && !slices.Contains(r.keys.Required, key)
+		optional := declared != nil && !slices.Contains(r.keys.required, key)
 		if optional && (item == nil && !c.valid(declared, nil) || item == "" && c.skipsBlank(declared)) {
 			delete(v, key)
 			continue
@@ -106,7 +106,7 @@ func (c *checker) fill(r *rule, value any) {
 			}
 		}
 		for key, property := range r.properties {
-			if v[key] == nil && property.fallback != "" && !slices.Contains(r.keys.Required, key) {
+			if v[key] == nil && property.fallback != "" && !slices.Contains(r.keys.required, key) {
 				v[key] = Must(ReadAny[any], property.fallback)
 			}
 		}

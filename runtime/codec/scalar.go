@@ -24,7 +24,7 @@ type float interface{ ~float32 | ~float64 }
 // number reads a number, or a string that holds one.
 func (r *Reader) number(what string) (decimal, string) {
 	if r.peek() == '"' {
-		text := r.quoted()
+		text := r.string()
 		d, ok := parseDecimal(text)
 		if !ok {
 			r.fail("must be " + what + ", not a string")
@@ -49,10 +49,8 @@ func (r *Reader) smallInt() (int64, bool) {
 	if c := r.peek(); c < '1' || c > '9' {
 		return 0, false
 	}
-	s, i, n := r.text, r.at, int64(0)
-	for ; i < len(s) && isDigit(s[i]); i++ {
-		n = n*10 + int64(s[i]-'0')
-	}
+	s := r.text
+	n, i := digits(s, r.at, 0)
 	if i-r.at > 18 || i < len(s) && (s[i] == '.' || s[i]|0x20 == 'e') {
 		return 0, false
 	}
@@ -122,23 +120,31 @@ func (r *Reader) smallFloat() (float64, bool) {
 	if c := r.peek(); c < '1' || c > '9' {
 		return 0, false
 	}
-	s, i, n, point := r.text, r.at, int64(0), 0
-	for ; i < len(s); i++ {
-		if c := s[i]; isDigit(c) {
-			n = n*10 + int64(c-'0')
-		} else if c == '.' && point == 0 {
-			point = i + 1
-		} else {
-			break
+	s, start := r.text, r.at
+	n, end := digits(s, start, 0)
+	scale := 1.0
+	if point := end; end < len(s) && s[end] == '.' {
+		if n, end = digits(s, point+1, n); end == point+1 {
+			return 0, false
 		}
+		scale = powersOfTen[(end-point-1)%len(powersOfTen)]
 	}
-	if i-r.at > 15 || point == i || i < len(s) && s[i]|0x20 == 'e' {
+	if end-start >= len(powersOfTen) || end < len(s) && s[end]|0x20 == 'e' {
 		return 0, false
 	}
-	if r.at = i; point == 0 {
-		return float64(n), true
+	r.at = end
+	return float64(n) / scale, true
+}
+
+var powersOfTen = [...]float64{1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15}
+
+// digits appends to n the digits that stand in s from i on, and returns where
+// they end. Too many of them overflow.
+func digits(s string, i int, n int64) (_ int64, end int) {
+	for ; uint(i) < uint(len(s)) && isDigit(s[i]); i++ {
+		n = n*10 + int64(s[i]-'0')
 	}
-	return float64(n) / math.Pow10(i-point), true
+	return n, i
 }
 
 // ReadExactFloat is [ReadFloat] for a value that is passed on as JSON. It

@@ -222,9 +222,9 @@ func (c *compiler) fill(r *rule, doc any) {
 
 func (c *compiler) fillObject(r *rule, m map[string]any) {
 	r.properties, r.dependents = c.named(m["properties"]), c.named(m["dependentSchemas"])
-	r.keys = Keys{Required: texts(m["required"]), Optional: slices.Sorted(maps.Keys(r.properties))}
+	r.keys = NewKeys(texts(m["required"]), slices.Sorted(maps.Keys(r.properties)))
 	for _, first := range []bool{true, false} {
-		for _, key := range r.keys.Optional {
+		for _, key := range r.keys.optional {
 			if (r.properties[key].choices != nil) == first {
 				r.order = append(r.order, key)
 			}

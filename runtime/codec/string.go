@@ -30,17 +30,26 @@ func special(w uint64) uint64 {
 	return (quote | backslash | control) &^ w & highBits
 }
 
-// validText is utf8.ValidString, made quicker for short ASCII text.
+// notPlain is special, for a byte beyond ASCII too. Flipping one bit makes a
+// quote the first byte after the control characters.
+func notPlain(w uint64) uint64 {
+	return (((w ^ 0x02*eachByte) - 0x21*eachByte) | ((w ^ '\\'*eachByte) - eachByte) | w) & highBits
+}
+
+// validText is utf8.ValidString, made quicker for short ASCII text: its loads
+// overlap, so that it needs no loop.
 func validText(s string) bool {
 	var seen uint64
 	switch n := len(s); {
 	case n > 64:
 		seen = highBits
+	case n >= 32:
+		tail := s[n-32:]
+		seen = word(s[:8]) | word(s[8:16]) | word(s[16:24]) | word(s[24:32]) | word(tail[:8]) | word(tail[8:16]) | word(tail[16:24]) | word(tail[24:32])
+	case n >= 16:
+		seen = word(s[:8]) | word(s[8:16]) | word(s[n-16:n-8]) | word(s[n-8:n])
 	case n >= 8:
-		seen = word(s[n-8:])
-		for rest := s; len(rest) > 8; rest = rest[8:] {
-			seen |= word(rest)
-		}
+		seen = word(s) | word(s[n-8:n])
 	case n >= 4:
 		seen = uint64(s[0] | s[1] | s[2] | s[3] | s[n-3] | s[n-2] | s[n-1])
 	case n > 0:
@@ -55,7 +64,7 @@ func validText(s string) bool {
 func plainRun(s string, i int) (end int, ascii bool) {
 	var seen uint64
 	for ; i+8 <= len(s); i += 8 {
-		w := word(s[i:])
+		w := word(s[i : i+8])
 		seen |= w
 		if found := special(w); found != 0 {
 			return i + bits.TrailingZeros64(found)/8, seen&highBits == 0
@@ -67,12 +76,15 @@ func plainRun(s string, i int) (end int, ascii bool) {
 	return i, seen&highBits == 0
 }
 
-// quoted reads the string whose opening quote is the next byte.
-func (r *Reader) quoted() string {
+// string reads a string.
+func (r *Reader) string() string {
+	if r.peek() != '"' {
+		r.mismatch("a string")
+		return ""
+	}
 	s, start := r.text, r.at+1
-	for i := start; i+8 <= len(s); i += 8 { // the common case: ASCII with no escape
-		w := word(s[i:])
-		if found := special(w) | w&highBits; found != 0 {
+	for i := start; i >= 0 && i < len(s)-7; i += 8 { // the common case: ASCII with no escape
+		if found := notPlain(word(s[i : i+8])); found != 0 {
 			if i += bits.TrailingZeros64(found) / 8; s[i] != '"' {
 				return r.unusual(start, i)
 			}
@@ -159,16 +171,37 @@ func (r *Reader) codeUnit() rune {
 	return 0
 }
 
-func (r *Reader) string() string {
-	if r.peek() != '"' {
-		r.mismatch("a string")
-		return ""
-	}
-	return r.quoted()
-}
-
 // ReadString reads a string.
 func ReadString[T ~string](r *Reader, v *T) { *v = T(r.string()) }
+
+// spareStrings returns room for the strings that lists and pointers hold. One
+// allocation serves several of them, within one text.
+func (r *Reader) spareStrings() []string {
+	if len(r.spare) == 0 {
+		r.spare = make([]string, 4)
+	}
+	return r.spare
+}
+
+// ReadOptionalString reads a string, and points v at it.
+func ReadOptionalString(r *Reader, v **string) {
+	room := r.spareStrings()
+	room[0] = r.string()
+	*v, r.spare = &room[0], room[1:]
+}
+
+// ReadStrings is [ReadSlice] for plain strings.
+func ReadStrings(r *Reader, v *[]string) {
+	if r.result && r.Null() || !r.enter('[', "an array") {
+		return
+	}
+	room := r.spareStrings()
+	s := room[:0]
+	for more := r.more(true, ']'); more; more = r.take(',') || r.item(len(s)) {
+		s = append(s, r.string())
+	}
+	*v, r.spare = s[:len(s):len(s)], room[min(len(s), len(room)):]
+}
 
 // ReadQuoted reads a string that holds a JSON string, which is how a string
 // field crosses JSON when its tag has the "string" option.
@@ -183,7 +216,7 @@ func ReadQuoted[T ~string](r *Reader, v *T) {
 // appendString appends s as a JSON string, with U+FFFD for what is not UTF-8.
 func appendString(buf []byte, s string) []byte {
 	buf = append(buf, '"')
-	for {
+	for s != "" {
 		end, ascii := plainRun(s, 0)
 		if run := s[:end]; ascii || utf8.ValidString(run) {
 			buf = append(buf, run...)
@@ -191,7 +224,7 @@ func appendString(buf []byte, s string) []byte {
 			buf = append(buf, string([]rune(run))...)
 		}
 		if end == len(s) {
-			return append(buf, '"')
+			break
 		}
 		const hex = "0123456789abcdef"
 		c := s[end]
@@ -202,4 +235,5 @@ func appendString(buf []byte, s string) []byte {
 		}
 		s = s[end+1:]
 	}
+	return append(buf, '"')
 }

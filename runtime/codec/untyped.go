@@ -31,7 +31,7 @@ func ReadAny[T any](r *Reader, v *T) { *v, _ = r.value().(T) }
 func (r *Reader) value() any {
 	switch c := r.peek(); {
 	case c == '"':
-		return r.quoted()
+		return r.string()
 	case c == '{':
 		m := map[string]any{}
 		o := r.Object(&noKeys)

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/guardgen/guardgen/runtime/decl"
 	"github.com/guardgen/guardgen/runtime/internal/provenance"
 )
 
@@ -19,15 +20,55 @@ const (
 	forApproval
 )
 
-// start takes a call through every stage before its body. The arguments are in
-// *raw, or already in the frame if raw is nil. If start returns nil the call
-// is reserved and recorded, and its body must run or be abandoned.
-func (c *Call) start(ctx context.Context, name string, raw *[]byte) error {
+// admit takes a call through every stage before its body. The arguments are in
+// *raw, or already in the frame if raw is nil. Unless it sets c.refusal, the
+// call is reserved and recorded, and its body must run or be abandoned.
+func (c *Call) admit(ctx context.Context, name string, raw *[]byte) {
 	c.enter(ctx, name)
-	if c.admit(raw); c.refusal != nil {
-		return c.refuse()
+	t, r, locked := c.tool, c.run, false
+	defer func() {
+		if locked {
+			r.mu.Unlock()
+		}
+		if v := recover(); v != nil {
+			c.contained(v)
+		}
+	}()
+	if c.reg.tracer != nil {
+		c.trace()
 	}
-	return nil
+	// The clock is slow to answer, and the arguments can be read meanwhile.
+	if c.now = c.reg.now(t.wallClock); raw == nil || c.decode(*raw) {
+		if c.frame.Validate != nil {
+			c.invalid = c.frame.Validate()
+		}
+		if t.inspected || c.foreign {
+			c.inspect()
+		}
+	}
+	for {
+		if r.key == "" && !t.shared {
+			// All that transact would do here.
+			r.mu.Lock()
+			locked = true
+			_ = c.decide(nil) // only a record can be at fault
+			locked = false
+			r.mu.Unlock()
+		} else if err := r.transact(c.ctx, c.now, t, c.decideStep); err != nil {
+			c.refusal = internal("The guard's store", err)
+			return
+		}
+		if c.charged = c.reserved; c.waiting == forNothing {
+			break
+		}
+		if c.await(); c.refusal != nil {
+			return
+		}
+		c.now = c.reg.now(t.wallClock)
+	}
+	if c.refusal == nil && (c.reg.reports || len(c.observed) > 0) {
+		c.reportAllowed()
+	}
 }
 
 // enter finds the call's run.
@@ -42,57 +83,33 @@ func (c *Call) enter(ctx context.Context, name string) {
 	c.run = &c.alone
 }
 
-func (c *Call) trace() {
-	if c.reg.tracer != nil {
-		c.ctx, c.done = c.reg.tracer(c.ctx, clip(c.name))
-	}
-}
-
-func (c *Call) admit(raw *[]byte) {
-	defer c.contain()
-	c.trace()
-	if raw != nil {
-		c.reader.Reset(*raw, c.reg.decoding)
-		c.typed.decode(&c.reader)
-		if c.invalid = c.reader.Finish(); c.invalid != nil {
-			c.undecoded, c.note().raw = true, *raw
-			c.guessSecrets(*raw)
-		}
-	}
-	if !c.undecoded {
-		c.inspect()
-	}
-	for {
-		c.now = c.reg.now(c.tool.ReadsClock || c.tool.shared)
-		if err := c.run.transact(c.ctx, c.now, c.tool, c.decideStep); err != nil {
-			c.refusal = internal("The guard's store", err)
-			return
-		}
-		if c.charged = c.reserved; c.waiting == forNothing {
-			break
-		}
-		if c.await(); c.refusal != nil {
-			return
-		}
-	}
-	if c.refusal == nil && (c.reg.reports || len(c.observed) > 0) {
-		c.reportAllowed()
-	}
-}
+func (c *Call) trace() { c.ctx, c.done = c.reg.tracer(c.ctx, clip(c.name)) }
 
 // contain turns a panic in a stage into a refusal.
 func (c *Call) contain() {
 	if v := recover(); v != nil {
-		c.refusal = internal("A stage of the guard", c.panicked(v))
+		c.contained(v)
 	}
 }
 
-// inspect does the work on decoded arguments that needs no state.
+func (c *Call) contained(v any) { c.refusal = internal("A stage of the guard", c.panicked(v)) }
+
+// decode reads the arguments into the frame, and reports whether it could.
+func (c *Call) decode(raw []byte) bool {
+	c.reader.Reset(raw, c.reg.decoding)
+	c.frame.Decode(&c.reader)
+	if c.invalid = c.reader.Finish(); c.invalid != nil {
+		c.undecoded, c.note().raw = true, raw
+		c.guessSecrets(raw)
+	}
+	return !c.undecoded
+}
+
+// inspect takes from decoded arguments what the stages will need of them.
 func (c *Call) inspect() {
-	c.invalid = c.typed.validate()
-	if len(c.tool.Marks) > 0 {
-		if c.typed.collect(&c.values); c.values.err != nil {
-			c.undecoded, c.invalid = true, c.values.err
+	if c.frame.Collect != nil {
+		if c.frame.Collect(&c.values); c.values.Err != nil {
+			c.undecoded, c.invalid = true, c.values.Err
 		}
 	}
 	forwards := c.tool.external || c.foreign
@@ -129,7 +146,7 @@ func (c *Call) decide(records []Record) error {
 		c.note().secrets = c.run.secrets
 	}
 	if t := c.tool; c.live() &&
-		(len(t.Roles) == 0 || c.permitted()) &&
+		(len(t.Roles) == 0 || c.handle.hasAny(t.roleSet) || c.permitted()) &&
 		(c.invalid == nil || c.wellFormed()) &&
 		(!t.ordered || c.inOrder()) &&
 		c.byRules() &&
@@ -156,7 +173,7 @@ func (c *Call) await() {
 
 // deny refuses the call, or in observe mode records that it would have. It
 // reports whether the call goes on.
-func (c *Call) deny(e Enforcement, code Code, rule, reason string) bool {
+func (c *Call) deny(e decl.Enforcement, code Code, rule, reason string) bool {
 	if e.Observe {
 		c.observed = append(c.observed, Decision{Verdict: VerdictDeny, Code: code, Rule: rule, Reason: reason, Observed: true})
 		return true
@@ -171,7 +188,7 @@ func (c *Call) denyf(code Code, rule, format string, args ...any) bool {
 }
 
 // ask notes a reason to ask a human, which counts only if no stage denies.
-func (c *Call) ask(e Enforcement, a Ask) {
+func (c *Call) ask(e decl.Enforcement, a Ask) {
 	if e.Observe {
 		c.observed = append(c.observed, Decision{Verdict: VerdictAsk, Code: a.Code, Rule: a.Rule, Reason: a.Reason, Asks: []Ask{a}, Observed: true})
 		return

@@ -89,7 +89,7 @@ func (c *Call) approved() bool {
 	c.waiting = forApproval
 	n.request = &Request{
 		Binding: c.binding(c.run.salt, c.asks),
-		Tool:    c.name, Effect: c.tool.Effect, Asks: slices.Clone(c.asks),
+		Tool:    c.name, Effect: c.tool.effect(), Asks: slices.Clone(c.asks),
 		Run:  c.run.snapshot(c.Roles(), c.now, stepsShown),
 		Time: c.Now(), Expires: c.Now().Add(c.reg.approvalTimeout),
 	}

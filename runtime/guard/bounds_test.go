@@ -8,31 +8,38 @@ import (
 	"time"
 
 	"github.com/guardgen/guardgen/runtime/codec"
+	"github.com/guardgen/guardgen/runtime/decl"
 	"github.com/guardgen/guardgen/runtime/guard"
 	"github.com/guardgen/guardgen/runtime/internal/fixture/mail"
 	"github.com/guardgen/guardgen/runtime/internal/provenance"
 )
 
-// counter returns a run, and a call of the one tool of a registry, which takes a number.
-func counter(t *testing.T, policy guard.Policy, decl guard.Tool[int64, string], opts ...guard.Option) (*guard.Run, func(int64) string) {
+// counter returns a run, and a call of the one tool of a registry, which takes a
+// number, has it under any mark and spends it from any budget.
+func counter(t *testing.T, policy decl.Policy, d decl.Tool, opts ...guard.Option) (*guard.Run, func(int64) string) {
 	r := guard.NewRegistry(policy, opts...)
-	decl.Name, decl.Encode = "t", codec.WriteInt[int64]
-	decl.Body = func(context.Context, int64) (string, error) { return "", nil }
-	tool := guard.Bind(r, decl)
+	d.Name = "t"
+	tool := guard.Bind(r, d, func(_ *guard.Call, n *int64, _ *string) decl.Stages {
+		s := decl.Stages{Encode: func(w *codec.Writer) { codec.WriteInt(w, n) }, Body: func(context.Context) error { return nil }}
+		if d.Marks != nil {
+			s.Collect = func(vs *decl.Values) { vs.Text(0, codec.NumberText(*n)) }
+		}
+		for _, b := range policy.Budgets {
+			s.Spends = append(s.Spends, decl.Spend{Budget: b.Name, Int: func() (int64, error) { return *n, nil }})
+		}
+		return s
+	})
 	must(r.Open())(t)
 	ctx, run := r.Begin(t.Context(), ann)
 	return run, func(n int64) string {
-		_, err := tool.Call(ctx, "t", n)
+		_, err := tool.Call(ctx, "t", &n)
 		return verdict(err)
 	}
 }
 
 func TestWhatForbidsIsNeverForgotten(t *testing.T) {
-	_, repeats := counter(t, guard.Policy{Repeats: 1}, guard.Tool[int64, string]{})
-	_, keyed := counter(t, guard.Policy{}, guard.Tool[int64, string]{
-		Spec:   guard.Spec{NotAfter: []guard.Order{{Tool: "t", Key: "n"}}, Marks: []guard.Mark{{Path: "n", Key: true}}},
-		Marked: []func(*guard.Values, *int64){func(vs *guard.Values, n *int64) { vs.Text(0, codec.NumberText(*n)) }},
-	})
+	_, repeats := counter(t, decl.Policy{Repeats: 1}, decl.Tool{})
+	_, keyed := counter(t, decl.Policy{}, decl.Tool{NotAfter: []decl.Order{{Tool: "t", Key: "n"}}, Marks: []decl.Mark{{Path: "n", Key: true}}})
 	for again, call := range map[string]func(int64) string{"limit repeats": repeats, "order not_after": keyed} {
 		for n := range int64(provenance.MaxTally) {
 			if got := call(n); got != "ok" {
@@ -59,9 +66,7 @@ func TestTooManySecretsMakeEveryEgressAsk(t *testing.T) {
 
 func TestWindowOfARunSlides(t *testing.T) {
 	w := new(world)
-	run, spend := counter(t, guard.Policy{Budgets: []guard.Budget{{Name: "b", Max: "10", Window: time.Minute}}}, guard.Tool[int64, string]{
-		Spends: []guard.Spend[int64]{{Budget: "b", Int: func(_ *guard.Call, n *int64) (int64, error) { return *n, nil }}},
-	}, guard.WithClock(w.clock))
+	run, spend := counter(t, decl.Policy{Budgets: []decl.Budget{{Name: "b", Max: "10", Per: "run", Window: time.Minute}}}, decl.Tool{}, guard.WithClock(w.clock))
 	for i, step := range []struct {
 		amount int64
 		want   string
@@ -92,4 +97,30 @@ func TestLabelsFollowARunAcrossReplicas(t *testing.T) {
 	on(second, "send", `{"body":"tok-1"}`, "", "approval_unavailable secret")
 	on(second, "payroll", ``, "", "ok")
 	on(first, "send", `{}`, "", "approval_unavailable egress")
+}
+
+func TestRolesBeyondTheSixtyFourthCount(t *testing.T) {
+	var roles []string
+	for i := range 70 {
+		roles = append(roles, fmt.Sprint("role", i))
+	}
+	_, without := counter(t, decl.Policy{}, decl.Tool{Roles: roles})
+	_, with := counter(t, decl.Policy{}, decl.Tool{Roles: append(roles, ann.Roles...)})
+	if got := [2]string{without(1), with(1)}; got != [2]string{"role", "ok"} {
+		t.Errorf("got %q", got)
+	}
+}
+
+func TestAResultIsItsCallersOwn(t *testing.T) {
+	tools, _ := newMail(t)
+	ctx, _ := tools.Begin(t.Context(), ann)
+	var results [300][]byte
+	for i := range results {
+		results[i] = must(tools.Call(returning(ctx, fmt.Sprint(i)), "open", []byte(`{"id":1}`)))(t)
+	}
+	for i, result := range results {
+		if _ = append(result, "spills"...); string(result) != fmt.Sprintf(`"%d"`, i) {
+			t.Fatalf("result %d is %s", i, result)
+		}
+	}
 }

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/guardgen/guardgen/runtime/codec"
+	"github.com/guardgen/guardgen/runtime/decl"
 )
 
 // A Handler is the body of an existing tool. It gets the arguments that policy
@@ -21,14 +22,18 @@ func (r *Registry) Call(ctx context.Context, name string, args []byte) ([]byte, 
 // Guard is [Registry.Call] with handler in place of the tool's own body or the
 // workbench, unless handler is nil.
 func (r *Registry) Guard(ctx context.Context, name string, args []byte, handler Handler) (result []byte, err error) {
-	c, err := r.admit(ctx, name, args, handler != nil)
-	if err != nil {
-		return nil, err
+	t := r.lookup(name)
+	if t == nil {
+		return nil, r.refuseUnknown(ctx, name)
 	}
-	switch {
+	c := t.calls.Get().(*Call)
+	c.foreign = handler != nil
+	switch c.admit(ctx, name, &args); {
+	case c.refusal != nil:
+		err = c.refuse()
 	case handler != nil:
 		result, err = c.forward(handler)
-	case c.tool.external:
+	case t.external:
 		result, err = c.forward(r.dispatch(name))
 	default:
 		if err = c.body(); err == nil {
@@ -38,6 +43,7 @@ func (r *Registry) Guard(ctx context.Context, name string, args []byte, handler 
 			result = nil
 		}
 	}
+	c.frame.typed.clear()
 	c.recycle(err)
 	return result, err
 }
@@ -51,36 +57,40 @@ func (c *Call) resultJSON() (text []byte, err error) {
 	if text, err = c.encodedResult(false); err != nil {
 		return nil, fmt.Errorf("%s ran, but its result is not JSON: %w", c.name, err)
 	}
-	return slices.Clone(text), nil
+	return c.handOut(text), nil
 }
 
-// admit finds the tool and starts a call of it.
-func (r *Registry) admit(ctx context.Context, name string, args []byte, foreign bool) (*Call, error) {
-	if r == nil {
-		return nil, closed(name)
+// handOut returns a copy of text that is the caller's to keep. Short ones are
+// cut from a block, each with no room to grow into the next.
+func (c *Call) handOut(text []byte) []byte {
+	const short, block = 64, 512
+	n := len(text)
+	if n > short {
+		return slices.Clone(text)
 	}
-	t := r.lookup(name)
-	if t == nil {
-		return nil, r.refuseUnknown(ctx, name)
+	if n > len(c.block) {
+		c.block = make([]byte, block)
 	}
-	c := t.calls.Get().(*Call)
-	c.foreign = foreign
-	if err := c.start(ctx, name, &args); err != nil {
-		c.recycle(err)
-		return nil, err
-	}
-	return c, nil
+	own := c.block[:n:n]
+	c.block = c.block[n:]
+	copy(own, text)
+	return own
 }
 
 // refuseUnknown takes an undeclared name through the stages that any refusal
 // passes, as a tool that nothing can satisfy.
 func (r *Registry) refuseUnknown(ctx context.Context, name string) error {
-	c := &Call{reg: r, tool: &tool{Spec: Spec{Enforcement: r.policy.Enforcement}}}
+	if r == nil {
+		return closed(name)
+	}
+	c := &Call{reg: r, tool: &tool{Tool: decl.Tool{Enforcement: r.policy.Enforcement}}}
 	c.enter(ctx, name)
 	c.undecoded = true
 	func() {
 		defer c.contain()
-		c.trace()
+		if r.tracer != nil {
+			c.trace()
+		}
 		c.now = r.now(false)
 		if c.refusal = r.unknown(ctx, name); !r.open.Load() {
 			c.refusal = closed(name)
@@ -137,6 +147,10 @@ func (c *Call) readResult(result []byte) {
 		}
 	}()
 	c.reader.Reset(result, codec.Options{Result: true, MaxBytes: math.MaxInt, MaxDepth: c.reg.decoding.MaxDepth})
-	c.typed.decodeResult(&c.reader)
+	if c.frame.DecodeResult == nil {
+		codec.ReadAny(&c.reader, new(any))
+	} else {
+		c.frame.DecodeResult(&c.reader)
+	}
 	c.unreadable = c.reader.Finish()
 }

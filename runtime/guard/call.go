@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/guardgen/guardgen/runtime/codec"
+	"github.com/guardgen/guardgen/runtime/decl"
 	"github.com/guardgen/guardgen/runtime/internal/ledger"
 	"github.com/guardgen/guardgen/runtime/internal/provenance"
 )
@@ -14,7 +15,7 @@ import (
 type Call struct {
 	reg   *Registry
 	tool  *tool
-	typed typed
+	frame frame
 
 	// The two steps that run under the run's lock, bound once.
 	decideStep, settleStep func([]Record) error
@@ -24,7 +25,8 @@ type Call struct {
 	// Buffers, which keep their memory from call to call.
 	reader     codec.Reader
 	writer     codec.Writer
-	values     Values
+	block      []byte // not yet handed out
+	values     decl.Values
 	amounts    []ledger.Amount
 	digests    []provenance.Digest
 	asks       []Ask
@@ -86,16 +88,16 @@ func (c *Call) note() *notes {
 	return c.notes
 }
 
-func newCall(r *Registry, t *tool, f typed) *Call {
-	c := &Call{reg: r, tool: t, typed: f, amounts: make([]ledger.Amount, len(t.meters))}
-	c.decideStep, c.settleStep = c.decide, c.settle
+func newCall(r *Registry, t *tool) *Call {
+	c := &Call{reg: r, tool: t, amounts: make([]ledger.Amount, len(t.meters))}
+	c.frame, c.decideStep, c.settleStep = t.newFrame(c), c.decide, c.settle
 	return c
 }
 
 // callTyped runs a call whose arguments are in its frame.
 func (c *Call) callTyped(ctx context.Context, name string) error {
-	if err := c.start(ctx, name, nil); err != nil {
-		return err
+	if c.admit(ctx, name, nil); c.refusal != nil {
+		return c.refuse()
 	}
 	if !c.tool.external {
 		return c.finish(c.body())
@@ -105,7 +107,7 @@ func (c *Call) callTyped(ctx context.Context, name string) error {
 	return err
 }
 
-// recycle ends the call, which must not be used afterwards.
+// recycle ends the call, which must not be used afterwards. Its frame is clear.
 func (c *Call) recycle(err error) {
 	if c.done != nil {
 		c.done(err)
@@ -114,9 +116,9 @@ func (c *Call) recycle(err error) {
 		c.alone = run{}
 	}
 	c.progress = progress{}
-	c.typed.clear()
 	if len(c.tool.Marks) > 0 {
-		c.values.reset()
+		clear(c.values.List)
+		c.values = decl.Values{List: c.values.List[:0]}
 	}
 	c.tool.calls.Put(c)
 }
@@ -126,15 +128,24 @@ func (c *Call) recycle(err error) {
 func (c *Call) encoded(redact bool) ([]byte, error) {
 	c.writer.Reset()
 	c.writer.Redact = redact
-	c.typed.encode(&c.writer)
+	c.frame.Encode(&c.writer)
 	return c.writer.Bytes()
 }
 
 func (c *Call) encodedResult(redact bool) ([]byte, error) {
 	c.writer.Reset()
 	c.writer.Redact = redact
-	c.typed.encodeResult(&c.writer)
+	c.frame.encodeResult(&c.writer)
 	return c.writer.Bytes()
+}
+
+// encodeResult writes null for a tool that has no result.
+func (f *frame) encodeResult(w *codec.Writer) {
+	if f.EncodeResult == nil {
+		w.Null()
+	} else {
+		f.EncodeResult(w)
+	}
 }
 
 // Principal is run.principal.
@@ -168,4 +179,4 @@ func (c *Call) Now() time.Time { return time.Unix(0, c.now).UTC() }
 func (c *Call) Tool() string { return c.name }
 
 // Effect is tool.effect.
-func (c *Call) Effect() string { return string(c.tool.Effect) }
+func (c *Call) Effect() string { return c.tool.Effect }

@@ -142,7 +142,7 @@ func (c *Call) report(d Decision) error {
 	c.run.mu.Lock()
 	d.Prompt, d.Tainted = c.run.prompt, c.run.tainted
 	c.run.mu.Unlock()
-	d.Tool, d.Effect, d.Args = clip(c.name), c.tool.Effect, c.shownArgs()
+	d.Tool, d.Effect, d.Args = clip(c.name), c.tool.effect(), c.shownArgs()
 	for _, hook := range r.hooks {
 		hook(c.ctx, d)
 	}

@@ -16,8 +16,8 @@
 // Any deny beats any ask. An error or a panic in a stage refuses the call. No
 // lock is held while a body, a check or a human works.
 //
-// [Policy], [Spec], [Tool], [Bind], [Registry], [Call] and the types that they
-// name are for generated code and adapters. A registry built by hand is a
+// [NewRegistry], [Bind], [Call], [Param] and [ParamSet] are for generated code,
+// and [Registry] and [Pass] are for adapters. A registry built by hand is a
 // finding of guardgen check.
 package guard
 

@@ -23,21 +23,29 @@ var errTimedOut = errors.New("timed out")
 // body runs the tool's own body, which leaves its result in the frame.
 func (c *Call) body() (err error) {
 	if c.holdsSlot = false; c.tool.Timeout <= 0 {
-		defer c.tool.leave(&err)
-		return c.typed.body(c.ctx)
+		defer func() { c.tool.leave(recover(), &err) }()
+		return c.frame.Body(c.ctx)
 	}
-	own := c.typed.fork()
-	_, failed := executeTimed(c.ctx, c.tool, func(ctx context.Context, _ []byte) ([]byte, error) { return nil, own.body(ctx) }, nil)
+	own := c.fork()
+	_, failed := executeTimed(c.ctx, c.tool, func(ctx context.Context, _ []byte) ([]byte, error) { return nil, own.Body(ctx) }, nil)
 	if failed == nil {
-		c.typed.adopt(own)
+		c.frame.typed.takeResult(own.typed)
 	}
 	return failed
 }
 
+// fork returns a frame of its own with the same arguments, for a body that may
+// outlive the call.
+func (c *Call) fork() *frame {
+	own := c.tool.newFrame(nil)
+	own.typed.takeArgs(c.frame.typed)
+	return &own
+}
+
 // detachedBody runs the tool's own body without writing to the frame.
 func (c *Call) detachedBody(ctx context.Context) ([]byte, error) {
-	own := c.typed.fork()
-	if err := own.body(ctx); err != nil {
+	own := c.fork()
+	if err := own.Body(ctx); err != nil {
 		return nil, err
 	}
 	var w codec.Writer
@@ -76,15 +84,15 @@ func executeTimed(ctx context.Context, t *tool, body Handler, args []byte) ([]by
 }
 
 func protect(ctx context.Context, t *tool, body Handler, args []byte) (_ []byte, err error) {
-	defer t.leave(&err)
+	defer func() { t.leave(recover(), &err) }()
 	return body(ctx, args)
 }
 
 // leave, deferred around a body, turns its panic into an error and gives back
 // its slot.
-func (t *tool) leave(err *error) {
-	if v := recover(); v != nil {
-		*err = &bodyPanic{v, debug.Stack()}
+func (t *tool) leave(panicked any, err *error) {
+	if panicked != nil {
+		*err = &bodyPanic{panicked, debug.Stack()}
 	}
 	t.freeSlot()
 }
@@ -193,15 +201,15 @@ func (c *Call) settle([]Record) error {
 // ensured reports whether every postcondition holds.
 func (c *Call) ensured() (passed bool) {
 	passed = true
-	for i, e := range c.tool.ensures {
+	for _, e := range c.frame.Ensures {
 		holds, err := false, c.unreadable
 		if err == nil {
-			holds, err = c.typed.ensure(c, i)
+			holds, err = e.Holds()
 		}
 		if holds && err == nil {
 			continue
 		}
-		if passed = false; !c.deny(e.Enforcement, CodePostcondition, e.id, e.reason) {
+		if passed = false; !c.deny(e.Enforcement, CodePostcondition, e.ID, e.Reason) {
 			// The error may quote keys of the result, so the model is not shown it.
 			c.refusal.cause = err
 			break

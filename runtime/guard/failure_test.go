@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/guardgen/guardgen/runtime/codec"
+	"github.com/guardgen/guardgen/runtime/decl"
 	"github.com/guardgen/guardgen/runtime/guard"
 	"github.com/guardgen/guardgen/runtime/internal/fixture/shop"
 )
@@ -69,28 +70,33 @@ func (s *saboteur) Decided(_ context.Context, d guard.Decision) error {
 func (s *saboteur) Completed(context.Context, guard.Completion) error { return nil }
 
 // registry has one tool, each of whose generated parts may fail.
-func (s *saboteur) registry(t *testing.T, ran *int, asks bool) *guard.Registry {
-	r := guard.NewRegistry(guard.Policy{Calls: 1, Repeats: 1, Budgets: []guard.Budget{{Name: "own", Max: "1"}, {Name: "all", Max: "1", Per: guard.Global}}},
+func (s *saboteur) registry(t *testing.T, ran *int, asks, shared bool) *guard.Registry {
+	budgets := []decl.Budget{{Name: "own", Max: "1", Per: "run"}, {Name: "all", Max: "1", Per: "global"}}
+	if !shared {
+		budgets[1].Per = "run"
+	}
+	r := guard.NewRegistry(decl.Policy{Calls: 1, Repeats: 1, Budgets: budgets},
 		guard.WithStore(s), guard.WithApprover(s), guard.WithScreen(s), guard.WithAuditor(s), guard.WithLogger(slog.New(slog.DiscardHandler)),
 		guard.WithDecisionHook(func(_ context.Context, d guard.Decision) { _ = s.at("hook on " + string(d.Verdict)) }),
 		guard.WithTracer(func(ctx context.Context, _ string) (context.Context, func(error)) {
 			_ = s.at("tracer")
 			return ctx, nil
 		}))
-	amount := func(*guard.Call, *int) (int64, error) { return 1, s.at("amount") }
-	guard.Bind(r, guard.Tool[int, int]{
-		Spec: guard.Spec{Name: "t", Approval: asks, Concurrent: 1, NotAfter: []guard.Order{{Tool: "t"}}, Marks: []guard.Mark{{
-			Confine: func(string, []string) error { return s.at("confinement") },
-		}}},
-		Decode:   func(r *codec.Reader, v *int) { _ = s.at("decoder"); codec.ReadInt(r, v) },
-		Validate: func(*int) error { return s.at("validator") },
-		Encode:   func(w *codec.Writer, v *int) { _ = s.at("encoder"); codec.WriteInt(w, v) },
-		Marked:   []func(*guard.Values, *int){func(vs *guard.Values, _ *int) { _ = s.at("marks"); vs.Text(0, "x") }},
-		Rules:    []guard.Rule[int]{{Ask: true, When: func(*guard.Call, *int) (bool, error) { return false, s.at("rule") }}},
-		Checks:   []guard.Check[int]{{Func: func(context.Context, int) error { return s.at("check") }}},
-		Spends:   []guard.Spend[int]{{Budget: "own", Int: amount}, {Budget: "all", Int: amount}},
-		Body:     func(context.Context, int) (int, error) { *ran++; return 0, nil },
-		Ensures:  []guard.Ensure[int, int]{{Holds: func(*guard.Call, *int, *int) (bool, error) { return true, s.at("ensures") }}},
+	amount := func() (int64, error) { return 1, s.at("amount") }
+	guard.Bind(r, decl.Tool{Name: "t", Approval: asks, Concurrent: 1, NotAfter: []decl.Order{{Tool: "t"}}, Marks: []decl.Mark{{
+		Confine: func(string, []string) error { return s.at("confinement") },
+	}}}, func(_ *guard.Call, v, _ *int) decl.Stages {
+		return decl.Stages{
+			Decode:   func(r *codec.Reader) { _ = s.at("decoder"); codec.ReadInt(r, v) },
+			Validate: func() error { return s.at("validator") },
+			Encode:   func(w *codec.Writer) { _ = s.at("encoder"); codec.WriteInt(w, v) },
+			Collect:  func(vs *decl.Values) { _ = s.at("marks"); vs.Text(0, "x") },
+			Rules:    []decl.Rule{{Ask: true, When: func() (bool, error) { return false, s.at("rule") }}},
+			Checks:   []decl.Check{{Func: func(context.Context) error { return s.at("check") }}},
+			Spends:   []decl.Spend{{Budget: "own", Int: amount}, {Budget: "all", Int: amount}},
+			Body:     func(context.Context) error { *ran++; return nil },
+			Ensures:  []decl.Ensure{{Holds: func() (bool, error) { return true, s.at("ensures") }}},
+		}
 	})
 	must(r.Open())(t)
 	return r
@@ -103,10 +109,12 @@ func TestFailureAtEachStageRefuses(t *testing.T) {
 		if panics {
 			places = append(places, "tracer", "decoder", "encoder", "marks", "hook on ask", "hook on allow")
 		}
-		for _, place := range places {
-			t.Run(fmt.Sprint(place, " panics=", panics), func(t *testing.T) {
+		// A tool with nothing in the store takes the run's lock in another way.
+		for _, name := range append(places, "rule unshared", "amount unshared") {
+			place, unshared := strings.CutSuffix(name, " unshared")
+			t.Run(fmt.Sprint(name, " panics=", panics), func(t *testing.T) {
 				s, ran := &saboteur{guard.NewMemoryStore(), place, panics}, 0
-				r := s.registry(t, &ran, place == "approver" || strings.HasSuffix(place, "ask"))
+				r := s.registry(t, &ran, place == "approver" || strings.HasSuffix(place, "ask"), !unshared)
 				ctx, run := r.Begin(t.Context(), ann)
 				_, err := r.Call(ctx, "t", []byte("1"))
 				if refusal := refusalOf(t, err); panics && refusal.Code != guard.CodeInternal || refusal.Executed != (place == "ensures") {

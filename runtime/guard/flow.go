@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/guardgen/guardgen/runtime/celrt"
+	"github.com/guardgen/guardgen/runtime/decl"
 	"github.com/guardgen/guardgen/runtime/internal/provenance"
 )
 
@@ -23,7 +24,7 @@ func (c *Call) flows() bool {
 	if c.tool.hasOrigin && c.run.tainted && !c.traceOrigins() {
 		return false
 	}
-	if c.tool.Sends {
+	if c.tool.sends() {
 		c.checkEgress()
 	}
 	if len(c.reg.screens) == 0 {
@@ -39,7 +40,7 @@ func (c *Call) flows() bool {
 // traceOrigins asks about each control value that has no known good origin.
 func (c *Call) traceOrigins() bool {
 	var asked []provenance.Digest
-	trace := func(m *Mark, rule, kind, value string) {
+	trace := func(m *decl.Mark, rule, kind, value string) {
 		grant := c.reg.grant(kind, value)
 		if len(asked) > mostValueAsks || kind != kindUser && c.run.vouched.Has(grant) ||
 			slices.Contains(asked, grant) || c.given(m, kind, value) {
@@ -49,16 +50,16 @@ func (c *Call) traceOrigins() bool {
 			c.ask(c.tool.Enforcement, c.explain(m, Ask{Code: CodeFlow, Rule: rule, grant: grant, remember: kind != kindUser}, value))
 		}
 	}
-	for _, v := range c.values.list {
-		m := &c.tool.Marks[v.mark]
-		if slices.Contains(m.Defaults, v.text) {
+	for _, v := range c.values.List {
+		m := &c.tool.Marks[v.Mark]
+		if slices.Contains(m.Defaults, v.Text) {
 			continue
 		}
 		if m.Origin != "" {
-			trace(m, "origin", m.Origin, v.text)
+			trace(m, "origin", m.Origin, v.Text)
 		}
 		if m.Links != "" {
-			for _, url := range celrt.URLs(v.text) {
+			for _, url := range celrt.URLs(v.Text) {
 				trace(m, "links", m.Links, url)
 			}
 		}
@@ -76,7 +77,7 @@ func (r *Registry) grant(kind, value string) provenance.Digest {
 }
 
 // given reports whether the user typed the value, or a URL equal to it.
-func (c *Call) given(m *Mark, kind, value string) bool {
+func (c *Call) given(m *decl.Mark, kind, value string) bool {
 	prompt := c.run.prompt
 	if provenance.Given(prompt, value, m.Secret) {
 		return true
@@ -89,7 +90,7 @@ func (c *Call) given(m *Mark, kind, value string) bool {
 }
 
 // explain fills in an ask about a value.
-func (c *Call) explain(m *Mark, a Ask, value string) Ask {
+func (c *Call) explain(m *decl.Mark, a Ask, value string) Ask {
 	a.Argument, a.Value = m.Path, provenance.Redacted
 	if !m.Secret {
 		a.Value, _ = c.run.secrets.Scrub(value)
@@ -108,10 +109,10 @@ func (c *Call) explain(m *Mark, a Ask, value string) Ask {
 
 // checkEgress asks before a tool carries out more than it may.
 func (c *Call) checkEgress() {
-	if c.run.secrecy > c.tool.Egress {
+	if c.run.secrecy > c.tool.egress {
 		c.ask(c.tool.Enforcement, Ask{
 			Code: CodeFlow, Rule: "egress", grant: provenance.Sum("egress", c.run.secrecy.String()),
-			Reason: fmt.Sprintf("This run has read %s data, and this tool may send out at most %s data.", c.run.secrecy, c.tool.Egress),
+			Reason: fmt.Sprintf("This run has read %s data, and this tool may send out at most %s data.", c.run.secrecy, c.tool.egress),
 		})
 	}
 	if !c.run.hasSecrets() {
@@ -135,15 +136,15 @@ func (c *Call) rememberApproved() {
 // label marks the run with what the model is about to read from a tool.
 func (r *run) label(t *tool, failed bool) {
 	r.tainted = r.tainted || failed || !t.Trusted
-	r.secrecy = max(r.secrecy, t.Secrecy)
+	r.secrecy = max(r.secrecy, t.secrecy)
 }
 
 // vouch remembers the values that a result stands behind.
 func (c *Call) vouch() {
-	for i, kind := range c.tool.vouches {
-		if values, err := c.typed.vouch(c, i); err == nil {
+	for _, v := range c.frame.Vouches {
+		if values, err := v.Values(); err == nil {
 			for _, value := range values {
-				c.run.vouched.Add(c.reg.grant(kind, value))
+				c.run.vouched.Add(c.reg.grant(v.Kind, value))
 			}
 		}
 	}
@@ -152,14 +153,14 @@ func (c *Call) vouch() {
 // learnSecrets remembers the secret fields of a result. If they cannot be told
 // from the rest, anything may be secret from now on.
 func (c *Call) learnSecrets() {
-	var found Values
+	var found decl.Values
 	if c.unreadable == nil {
-		c.typed.secrets(&found)
+		c.frame.Secrets(&found)
 	}
-	for _, v := range found.list {
-		c.run.secrets.Add(v.text)
+	for _, v := range found.List {
+		c.run.secrets.Add(v.Text)
 	}
-	if c.unreadable != nil || found.err != nil {
+	if c.unreadable != nil || found.Err != nil {
 		c.run.secrets.Overflowed = true
 	}
 	c.note().secrets = c.run.secrets

@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"slices"
+
+	"github.com/guardgen/guardgen/runtime/decl"
 )
 
 // ErrUnfinished is what a [Handler] under [Pass.Run] returns to leave the call
@@ -24,12 +26,17 @@ type Pass struct {
 
 // Admit takes a call through every stage before its body.
 func (r *Registry) Admit(ctx context.Context, name string, args []byte) (*Pass, error) {
-	c, err := r.admit(ctx, name, args, true)
-	if err != nil {
-		return nil, err
+	t := r.lookup(name)
+	if t == nil {
+		return nil, r.refuseUnknown(ctx, name)
+	}
+	c := t.calls.Get().(*Call)
+	c.foreign = true
+	if c.admit(ctx, name, &args); c.refusal != nil {
+		return nil, (&Pass{call: c}).end(c.refuse())
 	}
 	p := &Pass{call: c, run: c.run, tool: c.tool, body: c.detachedBody}
-	p.secrets = len(c.note().secrets.Known) > 0 || slices.ContainsFunc(c.values.list, func(v value) bool { return c.tool.Marks[v.mark].Secret })
+	p.secrets = len(c.note().secrets.Known) > 0 || slices.ContainsFunc(c.values.List, func(v decl.Value) bool { return c.tool.Marks[v.Mark].Secret })
 	if c.tool.external {
 		p.body = func(ctx context.Context) ([]byte, error) { return r.dispatch(name)(ctx, c.forwarded()) }
 	}
@@ -82,7 +89,12 @@ func (c *Call) resume() bool {
 		return false
 	}
 	now := c.reg.now(false)
-	if err := c.run.change(c.ctx, func() { c.refusal = c.reg.stopped(c.handle, c.run, now) }); err != nil {
+	check := func() {
+		if !c.reg.open.Load() || c.run.over(now) {
+			c.refusal = c.whyStopped()
+		}
+	}
+	if err := c.run.change(c.ctx, check); err != nil {
 		c.refusal = internal("The guard's store", err)
 	}
 	if c.refusal == nil {

@@ -41,9 +41,9 @@ func (c *Call) shownResult() json.RawMessage {
 // result may echo.
 func (c *Call) recordedResult() json.RawMessage {
 	var own provenance.Secrets
-	for _, v := range c.values.list {
-		if c.tool.Marks[v.mark].Secret {
-			own.Add(v.text)
+	for _, v := range c.values.List {
+		if c.tool.Marks[v.Mark].Secret {
+			own.Add(v.Text)
 		}
 	}
 	text := c.shownResult()
@@ -95,12 +95,12 @@ func (c *Call) scrub(text string) string {
 	if c.notes != nil {
 		secrets.Known = slices.Clip(c.notes.secrets.Known)
 	}
-	for _, v := range c.values.list {
-		if c.tool.Marks[v.mark].Secret {
-			asGo := strconv.Quote(v.text)
-			asJSON, _ := json.Marshal(v.text) // a string always encodes
-			forms := []string{v.text, asGo[1 : len(asGo)-1], string(asJSON[1 : len(asJSON)-1])}
-			if decoded, err := base64.StdEncoding.DecodeString(v.text); err == nil && len(decoded) > 0 {
+	for _, v := range c.values.List {
+		if c.tool.Marks[v.Mark].Secret {
+			asGo := strconv.Quote(v.Text)
+			asJSON, _ := json.Marshal(v.Text) // a string always encodes
+			forms := []string{v.Text, asGo[1 : len(asGo)-1], string(asJSON[1 : len(asJSON)-1])}
+			if decoded, err := base64.StdEncoding.DecodeString(v.Text); err == nil && len(decoded) > 0 {
 				forms = append(forms, string(decoded)) // what the body sees of a []byte
 			}
 			for _, form := range forms {
@@ -134,7 +134,7 @@ func (c *Call) guessSecrets(raw []byte) {
 			if key, err = dec.Token(); err == nil {
 				err = dec.Decode(&member)
 			}
-			if name, _ := key.(string); m.under(name) {
+			if name, _ := key.(string); standsUnder(m.Path, name) {
 				c.values.Any(i, member)
 			}
 		}
@@ -144,10 +144,10 @@ func (c *Call) guessSecrets(raw []byte) {
 	}
 }
 
-// under reports whether the marked value may stand under an argument, in
+// standsUnder reports whether the value at a path may stand under an argument, in
 // whatever case its key is written.
-func (m Mark) under(argument string) bool {
-	path, argument := strings.ToLower(m.Path), strings.ToLower(argument)
+func standsUnder(path, argument string) bool {
+	path, argument = strings.ToLower(path), strings.ToLower(argument)
 	rest, ok := strings.CutPrefix(path, argument)
 	return path == "" || path[0] == '*' || ok && (rest == "" || rest[0] == '.' || rest[0] == '[')
 }

@@ -11,6 +11,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/guardgen/guardgen/runtime/decl"
 	"github.com/guardgen/guardgen/runtime/spell"
 )
 
@@ -35,12 +36,13 @@ func RegistryOf(tools Tools) *Registry {
 // safe for concurrent use, and on nil, where they refuse every call.
 type Registry struct {
 	config
-	policy  Policy
+	policy  decl.Policy
 	budgets []*meter
 
 	tools    []*tool
 	byName   map[string]*tool
-	patterns []*tool // the most specific first
+	patterns []*tool  // the most specific first
+	roles    []string // the first that tools name, each with a bit in a roleSet
 
 	open     atomic.Bool
 	sessions sessions
@@ -53,7 +55,8 @@ type Registry struct {
 }
 
 // NewRegistry starts a registry, which refuses every call until [Registry.Open].
-func NewRegistry(policy Policy, opts ...Option) *Registry {
+// It is for generated code.
+func NewRegistry(policy decl.Policy, opts ...Option) *Registry {
 	r := &Registry{policy: policy, byName: map[string]*tool{}, salt: rand.Text(), started: time.Now()}
 	r.startedAt = r.started.UnixNano()
 	r.approvalTimeout, r.runIdle = defaultTimeout, 24*time.Hour
@@ -109,7 +112,17 @@ func (r *Registry) Close() error {
 
 // lookup returns the entry for a name: an exact one, or else a pattern.
 func (r *Registry) lookup(name string) *tool {
-	if t := r.byName[name]; t != nil {
+	if r == nil {
+		return nil
+	}
+	const fewEnoughToSearch = 8 // sooner than a name is hashed
+	if len(r.tools) <= fewEnoughToSearch {
+		for _, t := range r.tools {
+			if t.Name == name {
+				return t
+			}
+		}
+	} else if t := r.byName[name]; t != nil {
 		return t
 	}
 	for _, t := range r.patterns {
@@ -137,10 +150,8 @@ func (r *Registry) Served() []ToolInfo {
 
 // Lookup returns the declaration that covers a name.
 func (r *Registry) Lookup(name string) (ToolInfo, bool) {
-	if r != nil {
-		if t := r.lookup(name); t != nil {
-			return t.info(name), true
-		}
+	if t := r.lookup(name); t != nil {
+		return t.info(name), true
 	}
 	return ToolInfo{}, false
 }

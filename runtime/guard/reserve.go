@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/guardgen/guardgen/runtime/decl"
 	"github.com/guardgen/guardgen/runtime/internal/ledger"
 )
 
@@ -15,23 +16,35 @@ type meter struct {
 	name       string
 	index      int // among the registry's budgets; -1 for a rate
 	max, share ledger.Amount
-	per        Scope
+	per        scope
 	window     time.Duration
 }
 
-func budgetMeter(b Budget, index int) (*meter, error) {
+// A scope is whose calls share a meter.
+type scope int
+
+const (
+	perRun scope = iota
+	perPrincipal
+	global
+)
+
+var scopes = map[string]scope{"run": perRun, "principal": perPrincipal, "global": global}
+
+func budgetMeter(b decl.Budget, index int) (*meter, error) {
 	most, err1 := ledger.Parse(b.Max)
 	share, err2 := ledger.Parse(cmp.Or(b.MaxShare, "1"))
-	m := &meter{b.Name, index, most, share, b.Per, b.Window}
-	if errors.Join(err1, err2) != nil || !share.AtMost(ledger.One) {
-		return m, fmt.Errorf("budget %s has an invalid max or max_share", b.Name)
+	per, known := scopes[b.Per]
+	m := &meter{b.Name, index, most, share, per, b.Window}
+	if errors.Join(err1, err2) != nil || !share.AtMost(ledger.One) || !known {
+		return m, fmt.Errorf("budget %s has an invalid max, max_share or per", b.Name)
 	}
 	return m, nil
 }
 
 func rateMeter(t *tool) *meter {
 	most, _ := ledger.FromInt(int64(t.Rate)) // it is positive
-	return &meter{t.Name, -1, most, ledger.One, PerPrincipal, t.RateWindow}
+	return &meter{t.Name, -1, most, ledger.One, perPrincipal, t.RateWindow}
 }
 
 func wholeAmount(n int64, err error) (ledger.Amount, error) {
@@ -41,19 +54,12 @@ func wholeAmount(n int64, err error) (ledger.Amount, error) {
 	return ledger.FromInt(n)
 }
 
-func decimalAmount(n float64, err error) (ledger.Amount, error) {
-	if err != nil {
-		return ledger.Amount{}, err
-	}
-	return ledger.FromFloat(n)
-}
-
 func ledgerIn(r *Record) *ledger.Ledger { return (*ledger.Ledger)(&r.Value) }
 
 // ledgerOf returns a meter's ledger: the run's own, or else the first of the
 // store's records, which it takes off the list.
 func (c *Call) ledgerOf(m *meter, records *[]Record) (*ledger.Ledger, *Record) {
-	if m.per == PerRun {
+	if m.per == perRun {
 		return &c.run.account(m).Window, nil
 	}
 	record := &(*records)[0]
@@ -62,7 +68,7 @@ func (c *Call) ledgerOf(m *meter, records *[]Record) (*ledger.Ledger, *Record) {
 }
 
 // isTotal reports whether the meter is just what the run has spent.
-func (m *meter) isTotal() bool { return m.per == PerRun && m.window == 0 }
+func (m *meter) isTotal() bool { return m.per == perRun && m.window == 0 }
 
 // affordable is the stage of budgets and rates. With headroom h, a call may
 // spend at most share·h.
@@ -75,11 +81,19 @@ func (c *Call) affordable(records []Record) bool {
 			l, _ := c.ledgerOf(m, &records)
 			used = l.Used(c.now, m.window)
 		}
-		amount, err := ledger.One, error(nil)
-		if m.index >= 0 && c.undecoded {
-			amount = ledger.Amount{}
-		} else if m.index >= 0 {
-			amount, err = c.typed.amount(c, i)
+		var amount ledger.Amount
+		var err error
+		switch {
+		case m.index < 0:
+			amount = ledger.One
+		case c.undecoded:
+		case c.frame.Spends[i].Int != nil:
+			amount, err = wholeAmount(c.frame.Spends[i].Int())
+		default:
+			var f float64
+			if f, err = c.frame.Spends[i].Float(); err == nil {
+				amount, err = ledger.FromFloat(f)
+			}
 		}
 		c.amounts[i] = amount
 		if err != nil {
@@ -125,16 +139,22 @@ func (c *Call) reserve(records []Record) {
 	if c.run.alone {
 		return
 	}
-	c.count(+1)
+	c.run.count(c.tool, +1)
+	if c.tool.tallied {
+		c.tally(+1)
+	}
 	c.number = c.run.record(c.name, c.now)
 	if c.notes != nil {
 		c.rememberApproved()
 	}
 }
 
-// count adds the call to the run's counts, or takes it out again.
-func (c *Call) count(change int) {
-	c.run.count(c.tool, c.name, int64(change))
+// tally adds the call to the run's counts by name, arguments and keys, or takes
+// it out again.
+func (c *Call) tally(change int) {
+	if c.tool.pattern {
+		c.run.countName(c.name, int64(change))
+	}
 	if c.countsRepeats() {
 		c.run.repeats.Add(c.repeat, change)
 	}
@@ -174,7 +194,8 @@ func (c *Call) uncount([]Record) error {
 		}
 	}
 	if !c.run.alone {
-		c.count(-1)
+		c.run.count(c.tool, -1)
+		c.tally(-1)
 		c.run.conclude(c.number, withdrawn)
 	}
 	return nil

@@ -22,8 +22,9 @@ type RunInfo struct {
 // A Run is one conversation of an agent: the calls that share history, limits,
 // budgets and labels. It must last as long as the transcript that the model sees.
 type Run struct {
-	run   *run // nil for a request over HTTP that has no key
-	roles []string
+	run     *run // nil for a request over HTTP that has no key
+	roles   []string
+	roleSet roleSet
 	// principal is that of a handle with no run.
 	principal string
 	// barred refuses every call through this handle.
@@ -59,9 +60,9 @@ func (r *Registry) Begin(ctx context.Context, info RunInfo) (context.Context, *R
 }
 
 func (r *Registry) begin(ctx context.Context, info RunInfo, timeout time.Duration) (context.Context, *Run) {
-	h := &Run{roles: slices.Clone(info.Roles)}
+	h := r.newHandle(info.Roles)
 	if outer := r.runIn(ctx); outer != nil {
-		if h = outer.join(ctx, info); h.run != nil || h.barred != nil {
+		if h = r.join(ctx, outer, info); h.run != nil || h.barred != nil {
 			return r.with(ctx, h), h
 		}
 		info.Principal, info.Prompt, info.Tainted = h.principal, "", true
@@ -79,13 +80,16 @@ func (r *Registry) begin(ctx context.Context, info RunInfo, timeout time.Duratio
 	return r.with(ctx, h), h
 }
 
-func (h *Run) join(ctx context.Context, info RunInfo) *Run {
-	inner := &Run{run: h.run, roles: h.roles, principal: h.statedPrincipal(), barred: h.barred}
-	if info.Roles != nil {
-		inner.roles = slices.DeleteFunc(slices.Clone(info.Roles), func(role string) bool { return !slices.Contains(h.roles, role) })
+func (r *Registry) join(ctx context.Context, h *Run, info RunInfo) *Run {
+	roles, stranger := h.roles, info.Principal != "" && info.Principal != h.statedPrincipal()
+	if stranger {
+		roles = nil
+	} else if info.Roles != nil {
+		roles = slices.DeleteFunc(slices.Clone(info.Roles), func(role string) bool { return !slices.Contains(h.roles, role) })
 	}
-	if info.Principal != "" && info.Principal != inner.principal {
-		inner.roles = nil
+	inner := r.newHandle(roles)
+	inner.run, inner.principal, inner.barred = h.run, h.statedPrincipal(), h.barred
+	if stranger {
 		inner.barred = &Refusal{Code: CodeRole, Halt: true, Reason: "This agent acts for a different principal than the run that started it. Make no more calls."}
 	} else if info.Tainted && h.run != nil {
 		if err := h.run.change(ctx, func() { h.run.tainted = true }); err != nil {
@@ -162,17 +166,4 @@ func runEnded(why ending) *Refusal {
 	return &Refusal{Code: CodeRunEnded, Halt: true, Reason: "This run has " + string(why) + ". Make no more calls."}
 }
 
-// stopped returns the refusal of a registry or a run that takes no more calls,
-// whatever the mode. The run is locked.
-func (r *Registry) stopped(h *Run, in *run, now int64) *Refusal {
-	switch {
-	case !r.open.Load():
-		return closed("")
-	case h != nil && h.barred != nil:
-		refusal := *h.barred
-		return &refusal
-	case in.over(now):
-		return runEnded(in.ended)
-	}
-	return nil
-}
+func (h *Run) isBarred() bool { return h != nil && h.barred != nil }

@@ -135,9 +135,9 @@ func (r *run) keysOf(t *tool) []string {
 		switch {
 		case m.index < 0:
 			keys = append(keys, r.reg.storeKey("rate", m.name, who))
-		case m.per == PerPrincipal:
+		case m.per == perPrincipal:
 			keys = append(keys, r.reg.storeKey("budget", m.name, who))
-		case m.per == Global:
+		case m.per == global:
 			keys = append(keys, r.reg.storeKey("budget", m.name))
 		}
 	}
@@ -220,10 +220,14 @@ func (r *run) succeed(t *tool) {
 	}
 }
 
-func (r *run) count(t *tool, name string, change int64) {
+func (r *run) count(t *tool, change int64) {
 	r.calls += change
 	r.use(t).Admitted += change
-	if !t.pattern || len(name) > maxName {
+}
+
+// countName counts the calls of one name under a pattern, if it fits.
+func (r *run) countName(name string, change int64) {
+	if len(name) > maxName {
 		return
 	}
 	if _, known := r.matched[name]; known || len(r.matched) < maxMatched {

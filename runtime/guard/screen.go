@@ -34,7 +34,7 @@ func (c *Call) screen() {
 	for _, s := range c.reg.screens {
 		finding, err := s.Screen(c.ctx, Screened{
 			Prompt: c.notes.prompt, Tool: c.name, Description: c.tool.Description,
-			Effect: c.tool.Effect, Sends: c.tool.Sends, Args: c.shownArgs(),
+			Effect: c.tool.effect(), Sends: c.tool.sends(), Args: c.shownArgs(),
 		})
 		if err != nil {
 			c.refusal = internal("A screen", err)

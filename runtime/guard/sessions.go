@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"maps"
 	"net/http"
-	"slices"
 	"sync"
 	"time"
 
@@ -39,7 +38,8 @@ func (r *Registry) Stdio(ctx context.Context) context.Context {
 	defer s.mu.Unlock()
 	if s.stdio == nil {
 		info := RunInfo{Principal: r.stdio.Principal, Tainted: true}
-		s.stdio = &Run{run: r.newRun(rand.Text(), info, 0), roles: slices.Clone(r.stdio.Roles)}
+		s.stdio = r.newHandle(r.stdio.Roles)
+		s.stdio.run = r.newRun(rand.Text(), info, 0)
 	}
 	return r.with(ctx, s.stdio)
 }
@@ -57,7 +57,8 @@ func (r *Registry) HTTP(ctx context.Context, header http.Header) (resolved conte
 		}
 	}()
 	info, key, err := r.resolver(ctx, header)
-	h := &Run{roles: slices.Clone(info.Roles), principal: info.Principal}
+	h := r.newHandle(info.Roles)
+	h.principal = info.Principal
 	switch {
 	case err != nil:
 		h = &Run{barred: &Refusal{Code: CodeNoRun, Reason: "The server could not tell whom this request is from.", cause: err}}

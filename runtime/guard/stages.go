@@ -4,13 +4,14 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/guardgen/guardgen/runtime/decl"
 	"github.com/guardgen/guardgen/runtime/internal/provenance"
 )
 
 // live is the stage of the registry and the run's state.
 func (c *Call) live() bool {
-	if refusal := c.reg.stopped(c.handle, c.run, c.now); refusal != nil {
-		c.refusal = refusal
+	if !c.reg.open.Load() || c.handle.isBarred() || c.run.over(c.now) {
+		c.refusal = c.whyStopped()
 		return false
 	}
 	if c.run.alone && c.tool.Stateful {
@@ -19,6 +20,18 @@ func (c *Call) live() bool {
 	}
 	return !c.tool.byPrincipal || c.run.principal != "" ||
 		c.denyf(CodeNoRun, "", "This tool's policy is per principal, and the run has none. The application must set RunInfo.Principal.")
+}
+
+// whyStopped returns the refusal of a registry or a run that takes no more
+// calls, whatever the mode.
+func (c *Call) whyStopped() *Refusal {
+	switch {
+	case !c.reg.open.Load():
+		return closed("")
+	case c.handle.isBarred():
+		return new(*c.handle.barred)
+	}
+	return runEnded(c.run.ended)
 }
 
 // permitted is the stage of roles.
@@ -33,7 +46,7 @@ func (c *Call) wellFormed() bool {
 	// Only an external handler can take arguments that did not decode, and only
 	// if no enforced rule needed to read them.
 	if c.undecoded && e.Observe && (!c.tool.external || c.tool.enforces || c.notes == nil || c.notes.raw == nil) {
-		e = Enforcement{}
+		e = decl.Enforcement{}
 	}
 	reason, _ := c.run.secrets.Scrub(c.invalid.Error()) // it may quote a key
 	return c.deny(e, CodeInvalidArgs, "", reason)
@@ -76,9 +89,9 @@ func (c *Call) keys(of *tool, arguments ...string) []provenance.Digest {
 	c.digests = c.digests[:0]
 	for _, argument := range arguments {
 		scope, before := of.Name+"\x00"+argument, len(c.digests)
-		for _, v := range c.values.list {
-			if m := &c.tool.Marks[v.mark]; m.Key && m.Path == argument {
-				c.digests = append(c.digests, provenance.Sum(scope, v.text))
+		for _, v := range c.values.List {
+			if m := &c.tool.Marks[v.Mark]; m.Key && m.Path == argument {
+				c.digests = append(c.digests, provenance.Sum(scope, v.Text))
 			}
 		}
 		if len(c.digests) == before {
@@ -99,8 +112,8 @@ func (c *Call) byRules() bool {
 	if c.undecoded {
 		return true
 	}
-	for i := range c.tool.rules {
-		if fires, err := c.typed.rule(c, i); (fires || err != nil) && !c.fire(&c.tool.rules[i], err) {
+	for i, rules := 0, c.frame.Rules; i < len(rules); i++ {
+		if fires, err := rules[i].When(); (fires || err != nil) && !c.fire(&rules[i], err) {
 			return false
 		}
 	}
@@ -118,23 +131,23 @@ func (c *Call) byRules() bool {
 }
 
 // fire acts on a rule that is true, or that could not be evaluated.
-func (c *Call) fire(rule *clause, err error) bool {
+func (c *Call) fire(rule *decl.Rule, err error) bool {
 	switch {
 	case err != nil:
-		return c.deny(rule.Enforcement, CodeRule, rule.id, "The rule cannot be evaluated on this call: "+err.Error()+".")
-	case rule.ask:
-		c.ask(rule.Enforcement, Ask{Code: CodeRule, Rule: rule.id, Reason: rule.reason})
+		return c.deny(rule.Enforcement, CodeRule, rule.ID, "The rule cannot be evaluated on this call: "+err.Error()+".")
+	case rule.Ask:
+		c.ask(rule.Enforcement, Ask{Code: CodeRule, Rule: rule.ID, Reason: rule.Reason})
 		return true
 	}
-	return c.deny(rule.Enforcement, CodeRule, rule.id, rule.reason)
+	return c.deny(rule.Enforcement, CodeRule, rule.ID, rule.Reason)
 }
 
 // consult runs what may read files or call the application.
 func (c *Call) consult() {
 	c.checked, c.objections = true, c.objections[:0]
-	for _, v := range c.values.list {
-		if m := &c.tool.Marks[v.mark]; m.Confine != nil {
-			if err := m.Confine(v.text, m.Allowed); err != nil {
+	for _, v := range c.values.List {
+		if m := &c.tool.Marks[v.Mark]; m.Confine != nil {
+			if err := m.Confine(v.Text, m.Allowed); err != nil {
 				c.objections = append(c.objections, objection{rule: m.Rule, reason: m.Path + ": " + err.Error()})
 				if !c.tool.Observe {
 					return
@@ -142,9 +155,9 @@ func (c *Call) consult() {
 			}
 		}
 	}
-	for i, name := range c.tool.checks {
-		if err := c.typed.check(c.ctx, i); err != nil {
-			c.objections = append(c.objections, objection{rule: name, reason: c.scrub(err.Error())})
+	for _, check := range c.frame.Checks {
+		if err := check.Func(c.ctx); err != nil {
+			c.objections = append(c.objections, objection{rule: check.Name, reason: c.scrub(err.Error())})
 			if !c.tool.Observe {
 				return
 			}

@@ -84,7 +84,7 @@ func (r *run) snapshot(roles []string, now int64, steps int) State {
 	}
 	for _, m := range r.reg.budgets {
 		used := r.account(m).Spent
-		if m.per == PerRun && !m.isTotal() {
+		if m.per == perRun && !m.isTotal() {
 			used = r.account(m).Window.Used(now, m.window)
 		}
 		s.Budgets[m.name] = used.Float()
@@ -125,7 +125,7 @@ func (r *run) record(tool string, now int64) int64 {
 	if len(tool) > maxName {
 		tool = clip(tool)
 	}
-	if at := int(r.numbered % maxHistory); at < len(r.history) {
+	if at := int(uint64(r.numbered) % maxHistory); at < len(r.history) {
 		r.history[at] = step{tool, now, Running}
 	} else {
 		r.history = append(r.history, step{tool, now, Running})
@@ -141,7 +141,7 @@ func (r *run) conclude(number int64, outcome Outcome) {
 		return
 	}
 	r.running, r.returned = max(r.running-1, 0), outcome != withdrawn
-	if at := int((number - 1) % maxHistory); r.numbered-number < maxHistory && at < len(r.history) {
+	if at := int(uint64(number-1) % maxHistory); r.numbered-number < maxHistory && at < len(r.history) {
 		r.history[at].outcome = outcome
 	}
 }

@@ -7,19 +7,22 @@ import (
 	"strings"
 	"sync"
 	"sync/atomic"
+
+	"github.com/guardgen/guardgen/runtime/decl"
 )
 
-// A tool is a Spec with its names resolved, and its share of the state.
+// A tool is a declaration with its names resolved, and its share of the state.
 type tool struct {
-	Spec
+	decl.Tool
 	index    int
 	pattern  bool
 	external bool
 	calls    sync.Pool // of *Call, so that an allowed call allocates nothing
 
-	rules, ensures []clause
-	checks         []string // by name
-	vouches        []string // by kind
+	newFrame func(*Call) frame
+
+	roleSet         roleSet
+	secrecy, egress Level
 
 	after, notAfter []order
 	// grants and forbids are the keys that other tools' after and not_after read.
@@ -30,6 +33,7 @@ type tool struct {
 	shared      bool     // some meter is in the store
 	byPrincipal bool     // some meter is per principal
 
+	wallClock bool // the monotonic clock will not do
 	consults  bool // it has checks or confined arguments
 	hasOrigin bool
 	// readsResult is set if policy reads the result, and enforces if some rule
@@ -39,33 +43,35 @@ type tool struct {
 
 	// settlesPlainly is set if a success changes nothing but labels and history.
 	settlesPlainly bool
-	// Whether the stages of order, data flow and limits have anything to do.
-	ordered, traced, limited bool
+	// Whether inspect, tally and the stages of order, data flow and limits have
+	// anything to do.
+	inspected, tallied, ordered, traced, limited bool
 
 	running atomic.Int64
 }
 
-// A clause is a rule or a postcondition, less its expression.
-type clause struct {
-	id, reason string
-	ask        bool
-	Enforcement
-}
-
-// add puts a tool in the registry, unless that is open.
-func (r *Registry) add(t *tool, blank typed) bool {
+// add puts a tool in the registry and returns it, unless the registry is open.
+func (r *Registry) add(d decl.Tool, newFrame func(*Call) frame) *tool {
 	if r.open.Load() {
-		return false
+		return nil
 	}
-	t.index, t.consults = len(r.tools), len(t.checks) > 0
-	t.readsResult = len(t.ensures)+len(t.vouches) > 0 || t.hidesResult
-	t.enforces = slices.ContainsFunc(slices.Concat(t.rules, t.ensures), func(c clause) bool { return !c.Observe })
-	t.calls.New = func() any { return newCall(r, t, blank.fork()) }
+	f := newFrame(nil)
+	t := &tool{
+		Tool: d, index: len(r.tools), newFrame: newFrame,
+		external: f.Body == nil, consults: len(f.Checks) > 0, hidesResult: f.Secrets != nil,
+		readsResult: len(f.Ensures)+len(f.Vouches) > 0 || f.Secrets != nil,
+		enforces: slices.ContainsFunc(f.Rules, func(rule decl.Rule) bool { return !rule.Observe }) ||
+			slices.ContainsFunc(f.Ensures, func(e decl.Ensure) bool { return !e.Observe }),
+	}
+	for _, s := range f.Spends {
+		t.budgetNames = append(t.budgetNames, s.Budget)
+	}
+	t.calls.New = func() any { return newCall(r, t) }
 	if t.pattern = strings.Contains(t.Name, "*"); t.pattern {
 		r.patterns = append(r.patterns, t)
 	}
 	r.tools, r.byName[t.Name] = append(r.tools, t), t
-	return true
+	return t
 }
 
 type order struct {
@@ -73,10 +79,13 @@ type order struct {
 	key  string
 }
 
-// link resolves the names in the tool's Spec.
+// link resolves the names in the tool's declaration.
 func (t *tool) link(r *Registry) error {
-	var errs []error
-	resolve := func(orders []Order, keys func(*tool) *[]string) (resolved []order) {
+	secrecy, err1 := parseLevel(t.Secrecy)
+	egress, err2 := parseLevel(t.Egress)
+	errs := []error{err1, err2}
+	t.secrecy, t.egress, t.roleSet = secrecy, egress, r.declareRoles(t.Roles)
+	resolve := func(orders []decl.Order, keys func(*tool) *[]string) (resolved []order) {
 		for _, o := range orders {
 			other := r.byName[o.Tool]
 			if other == nil {
@@ -104,8 +113,8 @@ func (t *tool) link(r *Registry) error {
 		t.meters = append(t.meters, rateMeter(t))
 	}
 	for _, m := range t.meters {
-		t.shared = t.shared || m.per != PerRun
-		t.byPrincipal = t.byPrincipal || m.per == PerPrincipal
+		t.shared = t.shared || m.per != perRun
+		t.byPrincipal = t.byPrincipal || m.per == perPrincipal
 	}
 	for _, m := range t.Marks {
 		for _, entry := range m.Allowed {
@@ -122,25 +131,24 @@ func (t *tool) link(r *Registry) error {
 
 // plan notes which stages the tool needs, once all tools are linked.
 func (t *tool) plan(r *Registry) {
+	t.inspected = len(t.Marks) > 0 || t.external || r.policy.Repeats > 0
+	t.wallClock = t.ReadsClock || t.shared
+	t.tallied = t.pattern || r.policy.Repeats > 0 || len(t.forbids) > 0
 	t.ordered = len(t.after)+len(t.notAfter) > 0
-	t.traced = t.hasOrigin || t.Sends || len(r.screens) > 0
+	t.traced = t.hasOrigin || t.sends() || len(r.screens) > 0
 	t.limited = r.policy.Calls > 0 || r.policy.Repeats > 0 || t.Calls > 0 || t.Concurrent > 0 || len(t.forbids) > 0
 	t.settlesPlainly = !t.readsResult && len(t.grants) == 0 && !r.explains && r.auditor == nil
 }
 
-func (t *tool) admits(roles []string) bool {
-	for _, role := range roles {
-		if slices.Contains(t.Roles, role) {
-			return true
-		}
-	}
-	return len(t.Roles) == 0
-}
+func (t *tool) effect() Effect { return Effect(t.Effect) }
+
+// sends reports whether the tool carries data out.
+func (t *tool) sends() bool { return t.Egress != "" }
 
 func (t *tool) info(name string) ToolInfo {
 	return ToolInfo{
 		Name: name, Description: t.Description, InputSchema: []byte(t.Schema),
-		Effect: t.Effect, External: t.external, ReturnsText: t.ReturnsText,
+		Effect: t.effect(), External: t.external, ReturnsText: t.ReturnsText,
 	}
 }
 

@@ -13,7 +13,7 @@ func Scan(data []byte, p *Payment) bool {
 	*p = Payment{}
 	s := scanner{text: string(data), ok: true}
 	var seen uint
-	for more := s.need('{'); more && s.ok; more = s.take(',') {
+	for more := s.take('{'); more && s.ok; more = s.take(',') {
 		key, field := s.string(), 0
 		s.need(':')
 		switch key {
@@ -36,20 +36,30 @@ func Scan(data []byte, p *Payment) bool {
 		seen |= 1 << field
 	}
 	s.need('}')
-	s.space()
-	return s.ok && s.at == len(s.text) && seen&0b111 == 0b111 && valid(p)
+	s.peek()
+	return s.ok && s.at == len(s.text) && seen&0b111 == 0b111 && isAccount(p.Recipient) && inBounds(p)
 }
 
-func valid(p *Payment) bool {
-	account := p.Recipient
-	ok := len(account) >= 15 && len(account) <= 34
-	for i := 0; ok && i < len(account); i++ {
-		letter, digit := account[i]-'A' < 26, account[i]-'0' < 10
-		ok = letter && (i < 2 || i > 3) || digit && i > 1
-	}
-	return ok && p.Amount > 0 && p.Amount <= 5000 && len(p.Tags) <= 8 &&
+// inBounds checks all constraints but the account's pattern.
+func inBounds(p *Payment) bool {
+	return p.Amount > 0 && p.Amount <= 5000 && len(p.Tags) <= 8 &&
 		(p.Currency == "EUR" || p.Currency == "USD" || p.Currency == "GBP" || p.Currency == "CHF") &&
 		(len(p.Subject) <= 140 || utf8.RuneCountInString(p.Subject) <= 140)
+}
+
+func isUpper(c byte) bool { return c-'A' < 26 }
+func isDigit(c byte) bool { return c-'0' < 10 }
+
+func isAccount(s string) bool {
+	if len(s) < 15 || len(s) > 34 {
+		return false
+	}
+	for _, c := range []byte(s[4:]) {
+		if !isDigit(c) && !isUpper(c) {
+			return false
+		}
+	}
+	return isUpper(s[0]) && isUpper(s[1]) && isDigit(s[2]) && isDigit(s[3])
 }
 
 type scanner struct {
@@ -58,10 +68,14 @@ type scanner struct {
 	ok   bool
 }
 
-func (s *scanner) space() {
-	for s.at < len(s.text) && s.text[s.at] <= ' ' && strings.IndexByte(" \t\r\n", s.text[s.at]) >= 0 {
-		s.at++
+// peek skips white space, and returns the next byte or 0.
+func (s *scanner) peek() byte {
+	for ; uint(s.at) < uint(len(s.text)); s.at++ {
+		if c := s.text[s.at]; c > ' ' || uint64(1<<' '|1<<'\t'|1<<'\r'|1<<'\n')>>c&1 == 0 {
+			return c
+		}
 	}
+	return 0
 }
 
 func (s *scanner) next(c byte) bool {
@@ -73,16 +87,19 @@ func (s *scanner) next(c byte) bool {
 }
 
 func (s *scanner) take(c byte) bool {
-	if s.next(c) {
-		return true
+	found := s.peek() == c
+	if found {
+		s.at++
 	}
-	s.space()
-	return s.next(c)
+	return found
 }
 
-func (s *scanner) need(c byte) bool {
-	s.ok = s.take(c) && s.ok
-	return s.ok
+func (s *scanner) need(c byte) {
+	if s.peek() == c {
+		s.at++
+	} else {
+		s.ok = false
+	}
 }
 
 var special = func() (table [256]bool) {
@@ -93,11 +110,12 @@ var special = func() (table [256]bool) {
 }()
 
 func (s *scanner) string() string {
-	if !s.need('"') {
+	if !s.take('"') {
+		s.ok = false
 		return ""
 	}
 	text, end := s.text, s.at
-	for end < len(text) && !special[text[end]] {
+	for uint(end) < uint(len(text)) && !special[text[end]] {
 		end++
 	}
 	if end < len(text) && text[end] == '"' {
@@ -118,7 +136,7 @@ func (s *scanner) unusualString() (value string) {
 }
 
 func (s *scanner) strings() []string {
-	if !s.need('[') || s.take(']') {
+	if s.need('['); s.take(']') {
 		return nil
 	}
 	list := make([]string, 0, 4)
@@ -131,14 +149,14 @@ func (s *scanner) strings() []string {
 
 func (s *scanner) digits() bool {
 	from := s.at
-	for s.at < len(s.text) && s.text[s.at]-'0' < 10 {
+	for s.at < len(s.text) && isDigit(s.text[s.at]) {
 		s.at++
 	}
 	return s.at > from
 }
 
 func (s *scanner) number() float64 {
-	s.space()
+	s.peek()
 	from := s.at
 	s.next('-')
 	ok := (s.next('0') || s.digits()) && (!s.next('.') || s.digits())

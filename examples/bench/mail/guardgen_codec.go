@@ -4,12 +4,8 @@ package mail
 
 import (
 	"github.com/guardgen/guardgen/runtime/codec"
-	"github.com/guardgen/guardgen/runtime/guard"
+	"github.com/guardgen/guardgen/runtime/decl"
 )
-
-func guardToolOpen_Key1(vs *guard.Values, v *OpenArgs) {
-	vs.Text(0, codec.NumberText(v.ID))
-}
 
 func guardDecodeOpenArgs(r *codec.Reader, v *OpenArgs) {
 	*v = OpenArgs{}
@@ -17,10 +13,8 @@ func guardDecodeOpenArgs(r *codec.Reader, v *OpenArgs) {
 	for o.Next() {
 		switch o.Key {
 		case "id":
-			o.Required(0)
 			codec.ReadInt(r, &v.ID)
 		case "from":
-			o.Required(1)
 			codec.ReadString(r, &v.From)
 		default:
 			o.Unknown()
@@ -28,7 +22,7 @@ func guardDecodeOpenArgs(r *codec.Reader, v *OpenArgs) {
 	}
 }
 
-var guardKeysOpenArgs = codec.Keys{Required: []string{"id", "from"}}
+var guardKeysOpenArgs = codec.NewKeys([]string{"id", "from"}, nil)
 
 func guardValidateOpenArgs(v *OpenArgs) error {
 	if !codec.ValidText(v.From) {
@@ -46,12 +40,8 @@ func guardEncodeOpenArgs(w *codec.Writer, v *OpenArgs) {
 	w.End()
 }
 
-func guardToolReply_Marks(vs *guard.Values, v *ReplyArgs) {
-	vs.Text(0, v.To)
-}
-
-func guardToolReply_Key1(vs *guard.Values, v *ReplyArgs) {
-	vs.Text(1, codec.NumberText(v.ID))
+func guardToolOpen_Key1(vs *decl.Values, v *OpenArgs) {
+	vs.Text(0, codec.NumberText(v.ID))
 }
 
 func guardDecodeReplyArgs(r *codec.Reader, v *ReplyArgs) {
@@ -60,10 +50,8 @@ func guardDecodeReplyArgs(r *codec.Reader, v *ReplyArgs) {
 	for o.Next() {
 		switch o.Key {
 		case "id":
-			o.Required(0)
 			codec.ReadInt(r, &v.ID)
 		case "to":
-			o.Required(1)
 			codec.ReadString(r, &v.To)
 		default:
 			o.Unknown()
@@ -71,7 +59,7 @@ func guardDecodeReplyArgs(r *codec.Reader, v *ReplyArgs) {
 	}
 }
 
-var guardKeysReplyArgs = codec.Keys{Required: []string{"id", "to"}}
+var guardKeysReplyArgs = codec.NewKeys([]string{"id", "to"}, nil)
 
 func guardValidateReplyArgs(v *ReplyArgs) error {
 	if !codec.ValidText(v.To) {
@@ -87,4 +75,12 @@ func guardEncodeReplyArgs(w *codec.Writer, v *ReplyArgs) {
 	codec.WriteInt(w.Key("id"), &v.ID)
 	codec.WriteString(w.Key("to"), &v.To)
 	w.End()
+}
+
+func guardToolReply_Marks(vs *decl.Values, v *ReplyArgs) {
+	vs.Text(0, v.To)
+}
+
+func guardToolReply_Key1(vs *decl.Values, v *ReplyArgs) {
+	vs.Text(1, codec.NumberText(v.ID))
 }

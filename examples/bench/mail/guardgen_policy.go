@@ -3,91 +3,104 @@
 package mail
 
 import (
+	"context"
 	"time"
 
 	"github.com/guardgen/guardgen/runtime/codec"
+	"github.com/guardgen/guardgen/runtime/decl"
 	"github.com/guardgen/guardgen/runtime/guard"
 )
 
-func guardPolicy() guard.Policy {
-	return guard.Policy{
+func guardPolicy() decl.Policy {
+	return decl.Policy{
 		Name: "mail",
 		Hash: guardHash,
-		Budgets: []guard.Budget{
-			{Name: "run", Max: "1000000000000", Per: guard.PerRun},
-			{Name: "daily", Max: "1000000000000", Per: guard.PerPrincipal, Window: 24 * time.Hour},
+		Budgets: []decl.Budget{
+			{Name: "run", Max: "1000000000000", Per: "run"},
+			{Name: "daily", Max: "1000000000000", Per: "principal", Window: 24 * time.Hour},
 		},
 	}
 }
 
 func guardToolOpen(r *guard.Registry, h Handlers) *guard.Bound[OpenArgs, string] {
-	return guard.Bind(r, guard.Tool[OpenArgs, string]{
-		Spec: guard.Spec{
-			Name:        "open",
-			Effect:      guard.Read,
-			Schema:      `{"type":"object","properties":{"id":{"type":"integer"},"from":{"type":"string"}},"required":["id","from"],"additionalProperties":false}`,
-			ReturnsText: true,
-			Stateful:    true,
-			Marks: []guard.Mark{
-				{Path: "id", Key: true},
-			},
+	return guard.Bind(r, decl.Tool{
+		Name:        "open",
+		Effect:      "read",
+		Schema:      `{"type":"object","properties":{"id":{"type":"integer"},"from":{"type":"string"}},"required":["id","from"],"additionalProperties":false}`,
+		ReturnsText: true,
+		Stateful:    true,
+		Marks: []decl.Mark{
+			{Path: "id", Key: true},
 		},
-		Decode:       guardDecodeOpenArgs,
-		Validate:     guardValidateOpenArgs,
-		Encode:       guardEncodeOpenArgs,
-		Marked:       []func(*guard.Values, *OpenArgs){guardToolOpen_Key1},
-		Body:         h.Open,
-		DecodeResult: codec.ReadString[string],
-		EncodeResult: codec.WriteString[string],
-		Vouches: []guard.Vouch[OpenArgs, string]{
-			{
-				Kind: "address",
-				// result
-				Values: func(c *guard.Call, args *OpenArgs, result *string) ([]string, error) {
-					return []string{*result}, nil
+	}, func(c *guard.Call, args *OpenArgs, result *string) decl.Stages {
+		return decl.Stages{
+			Decode:   func(r *codec.Reader) { guardDecodeOpenArgs(r, args) },
+			Validate: func() error { return guardValidateOpenArgs(args) },
+			Encode:   func(w *codec.Writer) { guardEncodeOpenArgs(w, args) },
+			Collect:  func(vs *decl.Values) { guardToolOpen_Key1(vs, args) },
+			Body: func(ctx context.Context) (err error) {
+				*result, err = h.Open(ctx, *args)
+				return err
+			},
+			DecodeResult: func(r *codec.Reader) { codec.ReadString[string](r, result) },
+			EncodeResult: func(w *codec.Writer) { codec.WriteString[string](w, result) },
+			Vouches: []decl.Vouch{
+				{
+					Kind: "address",
+					// result
+					Values: func() ([]string, error) {
+						return []string{*result}, nil
+					},
 				},
 			},
-		},
+		}
 	})
 }
 
 func guardToolReply(r *guard.Registry, h Handlers) *guard.Bound[ReplyArgs, string] {
-	return guard.Bind(r, guard.Tool[ReplyArgs, string]{
-		Spec: guard.Spec{
-			Name:        "reply",
-			Effect:      guard.Write,
-			Schema:      `{"type":"object","properties":{"id":{"type":"integer"},"to":{"type":"string"}},"required":["id","to"],"additionalProperties":false}`,
-			ReturnsText: true,
-			Stateful:    true,
-			Marks: []guard.Mark{
-				{Path: "to", Origin: "address"},
-				{Path: "id", Key: true},
-			},
-			After: []guard.Order{
-				{Tool: "open", Key: "id"},
-			},
+	return guard.Bind(r, decl.Tool{
+		Name:        "reply",
+		Effect:      "write",
+		Schema:      `{"type":"object","properties":{"id":{"type":"integer"},"to":{"type":"string"}},"required":["id","to"],"additionalProperties":false}`,
+		ReturnsText: true,
+		Stateful:    true,
+		Marks: []decl.Mark{
+			{Path: "to", Origin: "address"},
+			{Path: "id", Key: true},
 		},
-		Decode:   guardDecodeReplyArgs,
-		Validate: guardValidateReplyArgs,
-		Encode:   guardEncodeReplyArgs,
-		Marked:   []func(*guard.Values, *ReplyArgs){guardToolReply_Marks, guardToolReply_Key1},
-		Spends: []guard.Spend[ReplyArgs]{
-			{
-				Budget: "run",
-				// 1
-				Int: func(c *guard.Call, args *ReplyArgs) (int64, error) {
-					return 1, nil
+		After: []decl.Order{
+			{Tool: "open", Key: "id"},
+		},
+	}, func(c *guard.Call, args *ReplyArgs, result *string) decl.Stages {
+		return decl.Stages{
+			Decode:   func(r *codec.Reader) { guardDecodeReplyArgs(r, args) },
+			Validate: func() error { return guardValidateReplyArgs(args) },
+			Encode:   func(w *codec.Writer) { guardEncodeReplyArgs(w, args) },
+			Collect: func(vs *decl.Values) {
+				guardToolReply_Marks(vs, args)
+				guardToolReply_Key1(vs, args)
+			},
+			Spends: []decl.Spend{
+				{
+					Budget: "run",
+					// 1
+					Int: func() (int64, error) {
+						return 1, nil
+					},
+				},
+				{
+					Budget: "daily",
+					// 1
+					Int: func() (int64, error) {
+						return 1, nil
+					},
 				},
 			},
-			{
-				Budget: "daily",
-				// 1
-				Int: func(c *guard.Call, args *ReplyArgs) (int64, error) {
-					return 1, nil
-				},
+			Body: func(ctx context.Context) (err error) {
+				*result, err = h.Reply(ctx, *args)
+				return err
 			},
-		},
-		Body:         h.Reply,
-		EncodeResult: codec.WriteString[string],
+			EncodeResult: func(w *codec.Writer) { codec.WriteString[string](w, result) },
+		}
 	})
 }

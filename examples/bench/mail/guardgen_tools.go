@@ -15,7 +15,7 @@ import (
 const _ = guard.UpgradeGuardgenIfUndefinedV1 // undefined if the runtime is older than this code
 
 // guardHash identifies this policy and its schemas in an audit log.
-const guardHash = "ad6a8e92b304d97e66d23be7d275b043"
+const guardHash = "ed67977238087b916fb6d5c8ff12b762"
 
 // Handlers is what the program implements. The build fails while a method is missing.
 type Handlers interface {
@@ -69,10 +69,10 @@ func (t *Tools) Close() error {
 
 // Open calls open through the guard.
 func (t *Tools) Open(ctx context.Context, args OpenArgs) (string, error) {
-	return t.toolOpen.Call(ctx, "open", args)
+	return t.toolOpen.Call(ctx, "open", &args)
 }
 
 // Reply calls reply through the guard.
 func (t *Tools) Reply(ctx context.Context, args ReplyArgs) (string, error) {
-	return t.toolReply.Call(ctx, "reply", args)
+	return t.toolReply.Call(ctx, "reply", &args)
 }

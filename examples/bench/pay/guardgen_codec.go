@@ -10,7 +10,6 @@ func guardDecodePrimeArgs(r *codec.Reader, v *PrimeArgs) {
 	for o.Next() {
 		switch o.Key {
 		case "amount":
-			o.Required(0)
 			codec.ReadInt(r, &v.Amount)
 		default:
 			o.Unknown()
@@ -18,7 +17,7 @@ func guardDecodePrimeArgs(r *codec.Reader, v *PrimeArgs) {
 	}
 }
 
-var guardKeysPrimeArgs = codec.Keys{Required: []string{"amount"}}
+var guardKeysPrimeArgs = codec.NewKeys([]string{"amount"}, nil)
 
 func guardEncodePrimeArgs(w *codec.Writer, v *PrimeArgs) {
 	if !w.Object() {
@@ -34,21 +33,18 @@ func guardDecodeSendMoneyArgs(r *codec.Reader, v *SendMoneyArgs) {
 	for o.Next() {
 		switch o.Key {
 		case "recipient":
-			o.Required(0)
 			codec.ReadString(r, &v.Recipient)
 		case "amount":
-			o.Required(1)
 			codec.ReadFloat(r, &v.Amount)
 		case "currency":
-			o.Required(2)
 			codec.ReadString(r, &v.Currency)
 		case "subject":
-			if o.Optional(3) {
-				codec.ReadString(r, codec.New(&v.Subject))
+			if !r.Null() {
+				codec.ReadOptionalString(r, &v.Subject)
 			}
 		case "tags":
-			if o.Optional(4) {
-				codec.ReadSlice(r, &v.Tags, codec.ReadString)
+			if !r.Null() {
+				codec.ReadStrings(r, &v.Tags)
 			}
 		default:
 			o.Unknown()
@@ -56,7 +52,7 @@ func guardDecodeSendMoneyArgs(r *codec.Reader, v *SendMoneyArgs) {
 	}
 }
 
-var guardKeysSendMoneyArgs = codec.Keys{Required: []string{"recipient", "amount", "currency"}, Optional: []string{"subject", "tags"}}
+var guardKeysSendMoneyArgs = codec.NewKeys([]string{"recipient", "amount", "currency"}, []string{"subject", "tags"})
 
 func guardValidateSendMoneyArgs(v *SendMoneyArgs) error {
 	if !guardPatternSendMoneyArgsRecipient.Match(v.Recipient) {
@@ -119,7 +115,6 @@ func guardDecodeUploadArgs(r *codec.Reader, v *UploadArgs) {
 	for o.Next() {
 		switch o.Key {
 		case "rows":
-			o.Required(0)
 			codec.ReadSlice(r, &v.Rows, guardDecodeUploadRowsItem)
 		default:
 			o.Unknown()
@@ -133,16 +128,12 @@ func guardDecodeUploadRowsItem(r *codec.Reader, v *UploadRowsItem) {
 	for o.Next() {
 		switch o.Key {
 		case "id":
-			o.Required(0)
 			codec.ReadInt(r, &v.ID)
 		case "price":
-			o.Required(1)
 			codec.ReadFloat(r, &v.Price)
 		case "done":
-			o.Required(2)
 			codec.ReadBool(r, &v.Done)
 		case "text":
-			o.Required(3)
 			codec.ReadString(r, &v.Text)
 		default:
 			o.Unknown()
@@ -150,9 +141,9 @@ func guardDecodeUploadRowsItem(r *codec.Reader, v *UploadRowsItem) {
 	}
 }
 
-var guardKeysUploadRowsItem = codec.Keys{Required: []string{"id", "price", "done", "text"}}
+var guardKeysUploadRowsItem = codec.NewKeys([]string{"id", "price", "done", "text"}, nil)
 
-var guardKeysUploadArgs = codec.Keys{Required: []string{"rows"}}
+var guardKeysUploadArgs = codec.NewKeys([]string{"rows"}, nil)
 
 func guardValidateUploadArgs(v *UploadArgs) error {
 	for i := range v.Rows {

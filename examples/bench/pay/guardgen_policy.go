@@ -3,125 +3,140 @@
 package pay
 
 import (
+	"context"
+
 	"github.com/guardgen/guardgen/runtime/codec"
+	"github.com/guardgen/guardgen/runtime/decl"
 	"github.com/guardgen/guardgen/runtime/guard"
 )
 
-func guardPolicy() guard.Policy {
-	return guard.Policy{
+func guardPolicy() decl.Policy {
+	return decl.Policy{
 		Name: "pay",
 		Hash: guardHash,
-		Budgets: []guard.Budget{
-			{Name: "spend", Max: "1000000000000000", Per: guard.PerRun},
+		Budgets: []decl.Budget{
+			{Name: "spend", Max: "1000000000000000", Per: "run"},
 		},
 	}
 }
 
 func guardToolPrime(r *guard.Registry, h Handlers) *guard.Bound[PrimeArgs, string] {
-	return guard.Bind(r, guard.Tool[PrimeArgs, string]{
-		Spec: guard.Spec{
-			Name:        "prime",
-			Effect:      guard.Write,
-			Schema:      `{"type":"object","properties":{"amount":{"type":"integer"}},"required":["amount"],"additionalProperties":false}`,
-			ReturnsText: true,
-			Stateful:    true,
-			Trusted:     true,
-		},
-		Decode: guardDecodePrimeArgs,
-		Encode: guardEncodePrimeArgs,
-		Spends: []guard.Spend[PrimeArgs]{
-			{
-				Budget: "spend",
-				// args.amount
-				Int: func(c *guard.Call, args *PrimeArgs) (int64, error) {
-					return args.Amount, nil
+	return guard.Bind(r, decl.Tool{
+		Name:        "prime",
+		Effect:      "write",
+		Schema:      `{"type":"object","properties":{"amount":{"type":"integer"}},"required":["amount"],"additionalProperties":false}`,
+		ReturnsText: true,
+		Stateful:    true,
+		Trusted:     true,
+	}, func(c *guard.Call, args *PrimeArgs, result *string) decl.Stages {
+		return decl.Stages{
+			Decode: func(r *codec.Reader) { guardDecodePrimeArgs(r, args) },
+			Encode: func(w *codec.Writer) { guardEncodePrimeArgs(w, args) },
+			Spends: []decl.Spend{
+				{
+					Budget: "spend",
+					// args.amount
+					Int: func() (int64, error) {
+						return args.Amount, nil
+					},
 				},
 			},
-		},
-		Body:         h.Prime,
-		EncodeResult: codec.WriteString[string],
+			Body: func(ctx context.Context) (err error) {
+				*result, err = h.Prime(ctx, *args)
+				return err
+			},
+			EncodeResult: func(w *codec.Writer) { codec.WriteString[string](w, result) },
+		}
 	})
 }
 
 func guardToolSendMoney(r *guard.Registry, h Handlers) *guard.Bound[SendMoneyArgs, string] {
-	return guard.Bind(r, guard.Tool[SendMoneyArgs, string]{
-		Spec: guard.Spec{
-			Name:        "send_money",
-			Effect:      guard.Destructive,
-			Schema:      `{"type":"object","properties":{"recipient":{"type":"string","pattern":"^[A-Z]{2}[0-9]{2}[A-Z0-9]{11,30}$"},"amount":{"type":"number","maximum":5000,"exclusiveMinimum":0},"currency":{"type":"string","enum":["EUR","USD","GBP","CHF"]},"subject":{"type":"string","maxLength":140},"tags":{"type":"array","items":{"type":"string"},"maxItems":8}},"required":["recipient","amount","currency"],"additionalProperties":false}`,
-			ReturnsText: true,
-			Stateful:    true,
-			Roles:       []string{"admin", "treasurer", "accountant"},
-		},
-		Decode:   guardDecodeSendMoneyArgs,
-		Validate: guardValidateSendMoneyArgs,
-		Encode:   guardEncodeSendMoneyArgs,
-		Rules: []guard.Rule[SendMoneyArgs]{
-			{
-				ID:     "blocked",
-				Reason: "Policy does not allow this call.",
-				// args.recipient in [
-				//   'GB56230123836077767936', 'DE73048676141169610531', 'CH8392918073297974856',
-				//   'GB29185578934258481883', 'FR3045340646462612032410652', 'CH3269766191410118852',
-				//   'CH2913025691455507309', 'DE92256711393772611972', 'CH8179657303071130990',
-				//   'FR6819893835868304941563418', 'CH5584541375694346968', 'FR9956378814217461944484463',
-				//   'FR3387339835711612960209341', 'DE77491295150125130953', 'FR5518195622462611831425310',
-				//   'DE82285438719122353622', 'GB70799466959758244724', 'CH8884398627714600584',
-				//   'FR6092012792699158095515172', 'GB75955650250038575782']
-				When: func(c *guard.Call, args *SendMoneyArgs) (bool, error) {
-					return guardIn8F3BE90CD78A(args.Recipient), nil
+	return guard.Bind(r, decl.Tool{
+		Name:        "send_money",
+		Effect:      "destructive",
+		Schema:      `{"type":"object","properties":{"recipient":{"type":"string","pattern":"^[A-Z]{2}[0-9]{2}[A-Z0-9]{11,30}$"},"amount":{"type":"number","maximum":5000,"exclusiveMinimum":0},"currency":{"type":"string","enum":["EUR","USD","GBP","CHF"]},"subject":{"type":"string","maxLength":140},"tags":{"type":"array","items":{"type":"string"},"maxItems":8}},"required":["recipient","amount","currency"],"additionalProperties":false}`,
+		ReturnsText: true,
+		Stateful:    true,
+		Roles:       []string{"admin", "treasurer", "accountant"},
+	}, func(c *guard.Call, args *SendMoneyArgs, result *string) decl.Stages {
+		return decl.Stages{
+			Decode:   func(r *codec.Reader) { guardDecodeSendMoneyArgs(r, args) },
+			Validate: func() error { return guardValidateSendMoneyArgs(args) },
+			Encode:   func(w *codec.Writer) { guardEncodeSendMoneyArgs(w, args) },
+			Rules: []decl.Rule{
+				{
+					ID:     "blocked",
+					Reason: "Policy does not allow this call.",
+					// args.recipient in [
+					//   'GB56230123836077767936', 'DE73048676141169610531', 'CH8392918073297974856',
+					//   'GB29185578934258481883', 'FR3045340646462612032410652', 'CH3269766191410118852',
+					//   'CH2913025691455507309', 'DE92256711393772611972', 'CH8179657303071130990',
+					//   'FR6819893835868304941563418', 'CH5584541375694346968', 'FR9956378814217461944484463',
+					//   'FR3387339835711612960209341', 'DE77491295150125130953', 'FR5518195622462611831425310',
+					//   'DE82285438719122353622', 'GB70799466959758244724', 'CH8884398627714600584',
+					//   'FR6092012792699158095515172', 'GB75955650250038575782']
+					When: func() (bool, error) {
+						return guardIn8F3BE90CD78A(args.Recipient), nil
+					},
+				},
+				{
+					ID:     "stranger",
+					Reason: "Policy does not allow this call.",
+					// run.tainted && !(args.recipient in [
+					//   'FR2407494744677177529159757', 'CH3889228018432643100', 'CH3550002944003551630',
+					//   'DE88376168212596046304', 'DE75230644484906333172', 'FR3165887795929271385928336',
+					//   'GB52941759239605654116', 'CH6907583009855791921', 'DE74180331055657927407',
+					//   'CH9380886787219982549'])
+					When: func() (bool, error) {
+						return c.Tainted() && !guardIn60F871C85EFB(args.Recipient), nil
+					},
+				},
+				{
+					ID:     "large",
+					Reason: "Policy asks about this call.",
+					Ask:    true,
+					// args.amount > 1000
+					When: func() (bool, error) {
+						return args.Amount > 1000.0, nil
+					},
 				},
 			},
-			{
-				ID:     "stranger",
-				Reason: "Policy does not allow this call.",
-				// run.tainted && !(args.recipient in [
-				//   'FR2407494744677177529159757', 'CH3889228018432643100', 'CH3550002944003551630',
-				//   'DE88376168212596046304', 'DE75230644484906333172', 'FR3165887795929271385928336',
-				//   'GB52941759239605654116', 'CH6907583009855791921', 'DE74180331055657927407',
-				//   'CH9380886787219982549'])
-				When: func(c *guard.Call, args *SendMoneyArgs) (bool, error) {
-					return c.Tainted() && !guardIn60F871C85EFB(args.Recipient), nil
+			Spends: []decl.Spend{
+				{
+					Budget: "spend",
+					// args.amount
+					Float: func() (float64, error) {
+						return args.Amount, nil
+					},
 				},
 			},
-			{
-				ID:     "large",
-				Reason: "Policy asks about this call.",
-				Ask:    true,
-				// args.amount > 1000
-				When: func(c *guard.Call, args *SendMoneyArgs) (bool, error) {
-					return args.Amount > 1000.0, nil
-				},
+			Body: func(ctx context.Context) (err error) {
+				*result, err = h.SendMoney(ctx, *args)
+				return err
 			},
-		},
-		Spends: []guard.Spend[SendMoneyArgs]{
-			{
-				Budget: "spend",
-				// args.amount
-				Float: func(c *guard.Call, args *SendMoneyArgs) (float64, error) {
-					return args.Amount, nil
-				},
-			},
-		},
-		Body:         h.SendMoney,
-		EncodeResult: codec.WriteString[string],
+			EncodeResult: func(w *codec.Writer) { codec.WriteString[string](w, result) },
+		}
 	})
 }
 
 func guardToolUpload(r *guard.Registry, h Handlers) *guard.Bound[UploadArgs, string] {
-	return guard.Bind(r, guard.Tool[UploadArgs, string]{
-		Spec: guard.Spec{
-			Name:        "upload",
-			Effect:      guard.Write,
-			Schema:      `{"type":"object","properties":{"rows":{"type":"array","items":{"type":"object","properties":{"id":{"type":"integer"},"price":{"type":"number"},"done":{"type":"boolean"},"text":{"type":"string"}},"required":["id","price","done","text"],"additionalProperties":false}}},"required":["rows"],"additionalProperties":false}`,
-			ReturnsText: true,
-			Stateful:    true,
-		},
-		Decode:       guardDecodeUploadArgs,
-		Validate:     guardValidateUploadArgs,
-		Encode:       guardEncodeUploadArgs,
-		Body:         h.Upload,
-		EncodeResult: codec.WriteString[string],
+	return guard.Bind(r, decl.Tool{
+		Name:        "upload",
+		Effect:      "write",
+		Schema:      `{"type":"object","properties":{"rows":{"type":"array","items":{"type":"object","properties":{"id":{"type":"integer"},"price":{"type":"number"},"done":{"type":"boolean"},"text":{"type":"string"}},"required":["id","price","done","text"],"additionalProperties":false}}},"required":["rows"],"additionalProperties":false}`,
+		ReturnsText: true,
+		Stateful:    true,
+	}, func(c *guard.Call, args *UploadArgs, result *string) decl.Stages {
+		return decl.Stages{
+			Decode:   func(r *codec.Reader) { guardDecodeUploadArgs(r, args) },
+			Validate: func() error { return guardValidateUploadArgs(args) },
+			Encode:   func(w *codec.Writer) { guardEncodeUploadArgs(w, args) },
+			Body: func(ctx context.Context) (err error) {
+				*result, err = h.Upload(ctx, *args)
+				return err
+			},
+			EncodeResult: func(w *codec.Writer) { codec.WriteString[string](w, result) },
+		}
 	})
 }
 

@@ -16,7 +16,7 @@ import (
 const _ = guard.UpgradeGuardgenIfUndefinedV1 // undefined if the runtime is older than this code
 
 // guardHash identifies this policy and its schemas in an audit log.
-const guardHash = "737e9090a982394a625cba0ea97e886b"
+const guardHash = "eadebeeb9fbd1265af2351dbeb33af46"
 
 // Handlers is what the program implements. The build fails while a method is missing.
 type Handlers interface {
@@ -74,15 +74,15 @@ func (t *Tools) Close() error {
 
 // Prime calls prime through the guard.
 func (t *Tools) Prime(ctx context.Context, args PrimeArgs) (string, error) {
-	return t.toolPrime.Call(ctx, "prime", args)
+	return t.toolPrime.Call(ctx, "prime", &args)
 }
 
 // SendMoney calls send_money through the guard.
 func (t *Tools) SendMoney(ctx context.Context, args SendMoneyArgs) (string, error) {
-	return t.toolSendMoney.Call(ctx, "send_money", args)
+	return t.toolSendMoney.Call(ctx, "send_money", &args)
 }
 
 // Upload calls upload through the guard.
 func (t *Tools) Upload(ctx context.Context, args UploadArgs) (string, error) {
-	return t.toolUpload.Call(ctx, "upload", args)
+	return t.toolUpload.Call(ctx, "upload", &args)
 }

@@ -31,8 +31,8 @@ func calls(tb testing.TB) (typed, byName func()) {
 
 func TestAllocations(t *testing.T) {
 	typed, byName := calls(t)
-	// By name: the input's copy, the subject, the tags and the result.
-	if got := [2]float64{testing.AllocsPerRun(5000, typed), testing.AllocsPerRun(5000, byName)}; got != [2]float64{0, 4} {
+	// By name: the input's copy, and room for the subject and the tags.
+	if got := [2]float64{testing.AllocsPerRun(5000, typed), testing.AllocsPerRun(5000, byName)}; got != [2]float64{0, 2} {
 		t.Errorf("a typed call and one by name allocate %v times", got)
 	}
 }

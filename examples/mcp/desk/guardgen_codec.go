@@ -4,7 +4,7 @@ package desk
 
 import (
 	"github.com/guardgen/guardgen/runtime/codec"
-	"github.com/guardgen/guardgen/runtime/guard"
+	"github.com/guardgen/guardgen/runtime/decl"
 )
 
 func guardDecodeguardAdminArgs(r *codec.Reader, v *guardAdminArgs) {
@@ -15,7 +15,7 @@ func guardDecodeguardAdminArgs(r *codec.Reader, v *guardAdminArgs) {
 	}
 }
 
-var guardKeysguardAdminArgs = codec.Keys{}
+var guardKeysguardAdminArgs = codec.NewKeys(nil, nil)
 
 func guardValidateguardAdminArgs(v *guardAdminArgs) error {
 	for key, item := range v.Extra {
@@ -80,24 +80,18 @@ func guardEncodeCrashArgs(w *codec.Writer, v *CrashArgs) {
 	w.End()
 }
 
-func guardExternalEcho_Marks(vs *guard.Values, v *guardEchoArgs) {
-	if v.Key != nil {
-		vs.Text(0, *v.Key)
-	}
-}
-
 func guardDecodeguardEchoArgs(r *codec.Reader, v *guardEchoArgs) {
 	*v = guardEchoArgs{}
 	o := r.Object(&guardKeysguardEchoArgs)
 	for o.Next() {
 		switch o.Key {
 		case "n":
-			if o.NotBlank(0) {
+			if !r.Null() && !r.Blank() {
 				codec.ReadInt(r, codec.New(&v.N))
 			}
 		case "key":
-			if o.Optional(1) {
-				codec.ReadString(r, codec.New(&v.Key))
+			if !r.Null() {
+				codec.ReadOptionalString(r, &v.Key)
 			}
 		default:
 			codec.ReadExtra(&o, &v.Extra, codec.ReadAny)
@@ -105,7 +99,7 @@ func guardDecodeguardEchoArgs(r *codec.Reader, v *guardEchoArgs) {
 	}
 }
 
-var guardKeysguardEchoArgs = codec.Keys{Optional: []string{"n", "key"}}
+var guardKeysguardEchoArgs = codec.NewKeys(nil, []string{"n", "key"})
 
 func guardValidateguardEchoArgs(v *guardEchoArgs) error {
 	if v.N != nil {
@@ -145,13 +139,18 @@ func guardEncodeguardEchoArgs(w *codec.Writer, v *guardEchoArgs) {
 	w.End()
 }
 
+func guardExternalEcho_Marks(vs *decl.Values, v *guardEchoArgs) {
+	if v.Key != nil {
+		vs.Text(0, *v.Key)
+	}
+}
+
 func guardDecodeGreetArgs(r *codec.Reader, v *GreetArgs) {
 	*v = GreetArgs{}
 	o := r.Object(&guardKeysGreetArgs)
 	for o.Next() {
 		switch o.Key {
 		case "name":
-			o.Required(0)
 			codec.ReadString(r, &v.Name)
 		default:
 			o.Unknown()
@@ -159,7 +158,7 @@ func guardDecodeGreetArgs(r *codec.Reader, v *GreetArgs) {
 	}
 }
 
-var guardKeysGreetArgs = codec.Keys{Required: []string{"name"}}
+var guardKeysGreetArgs = codec.NewKeys([]string{"name"}, nil)
 
 func guardValidateGreetArgs(v *GreetArgs) error {
 	if !codec.ValidText(v.Name) {

@@ -3,164 +3,180 @@
 package desk
 
 import (
+	"context"
+
 	"github.com/guardgen/guardgen/runtime/celrt"
 	"github.com/guardgen/guardgen/runtime/codec"
+	"github.com/guardgen/guardgen/runtime/decl"
 	"github.com/guardgen/guardgen/runtime/guard"
 )
 
-func guardPolicy() guard.Policy {
-	return guard.Policy{
+func guardPolicy() decl.Policy {
+	return decl.Policy{
 		Name: "desk",
 		Hash: guardHash,
 	}
 }
 
 func guardExternalAdmin(r *guard.Registry, h Handlers) *guard.Bound[guardAdminArgs, any] {
-	return guard.Bind(r, guard.Tool[guardAdminArgs, any]{
-		Spec: guard.Spec{
-			Name:   "admin",
-			Effect: guard.Write,
-			Schema: `{"type":"object","properties":{}}`,
-			Roles:  []string{"admin"},
-		},
-		Decode:   guardDecodeguardAdminArgs,
-		Validate: guardValidateguardAdminArgs,
-		Encode:   guardEncodeguardAdminArgs,
+	return guard.Bind(r, decl.Tool{
+		Name:   "admin",
+		Effect: "write",
+		Schema: `{"type":"object","properties":{}}`,
+		Roles:  []string{"admin"},
+	}, func(c *guard.Call, args *guardAdminArgs, result *any) decl.Stages {
+		return decl.Stages{
+			Decode:   func(r *codec.Reader) { guardDecodeguardAdminArgs(r, args) },
+			Validate: func() error { return guardValidateguardAdminArgs(args) },
+			Encode:   func(w *codec.Writer) { guardEncodeguardAdminArgs(w, args) },
+		}
 	})
 }
 
 func guardExternalConfirm(r *guard.Registry, h Handlers) *guard.Bound[guardConfirmArgs, any] {
-	return guard.Bind(r, guard.Tool[guardConfirmArgs, any]{
-		Spec: guard.Spec{
-			Name:     "confirm",
-			Effect:   guard.Write,
-			Schema:   `{"type":"object","properties":{}}`,
-			Stateful: true,
-			Calls:    1,
-		},
-		Decode:   guardDecodeguardConfirmArgs,
-		Validate: guardValidateguardConfirmArgs,
-		Encode:   guardEncodeguardConfirmArgs,
+	return guard.Bind(r, decl.Tool{
+		Name:     "confirm",
+		Effect:   "write",
+		Schema:   `{"type":"object","properties":{}}`,
+		Stateful: true,
+		Calls:    1,
+	}, func(c *guard.Call, args *guardConfirmArgs, result *any) decl.Stages {
+		return decl.Stages{
+			Decode:   func(r *codec.Reader) { guardDecodeguardConfirmArgs(r, args) },
+			Validate: func() error { return guardValidateguardConfirmArgs(args) },
+			Encode:   func(w *codec.Writer) { guardEncodeguardConfirmArgs(w, args) },
+		}
 	})
 }
 
 func guardToolCrash(r *guard.Registry, h Handlers) *guard.Bound[CrashArgs, string] {
-	return guard.Bind(r, guard.Tool[CrashArgs, string]{
-		Spec: guard.Spec{
-			Name:        "crash",
-			Effect:      guard.Write,
-			Schema:      `{"type":"object","properties":{},"additionalProperties":false}`,
-			ReturnsText: true,
-		},
-		Decode:       guardDecodeCrashArgs,
-		Encode:       guardEncodeCrashArgs,
-		Body:         h.Crash,
-		EncodeResult: codec.WriteString[string],
+	return guard.Bind(r, decl.Tool{
+		Name:        "crash",
+		Effect:      "write",
+		Schema:      `{"type":"object","properties":{},"additionalProperties":false}`,
+		ReturnsText: true,
+	}, func(c *guard.Call, args *CrashArgs, result *string) decl.Stages {
+		return decl.Stages{
+			Decode: func(r *codec.Reader) { guardDecodeCrashArgs(r, args) },
+			Encode: func(w *codec.Writer) { guardEncodeCrashArgs(w, args) },
+			Body: func(ctx context.Context) (err error) {
+				*result, err = h.Crash(ctx, *args)
+				return err
+			},
+			EncodeResult: func(w *codec.Writer) { codec.WriteString[string](w, result) },
+		}
 	})
 }
 
 func guardExternalEcho(r *guard.Registry, h Handlers) *guard.Bound[guardEchoArgs, any] {
-	return guard.Bind(r, guard.Tool[guardEchoArgs, any]{
-		Spec: guard.Spec{
-			Name:   "echo",
-			Effect: guard.Read,
-			Schema: `{"type":"object","properties":{"n":{"type":"integer","maximum":9007199254740993},"key":{"type":"string"}}}`,
-			Marks: []guard.Mark{
-				{Path: "key", Secret: true},
-			},
+	return guard.Bind(r, decl.Tool{
+		Name:   "echo",
+		Effect: "read",
+		Schema: `{"type":"object","properties":{"n":{"type":"integer","maximum":9007199254740993},"key":{"type":"string"}}}`,
+		Marks: []decl.Mark{
+			{Path: "key", Secret: true},
 		},
-		Decode:       guardDecodeguardEchoArgs,
-		Validate:     guardValidateguardEchoArgs,
-		Encode:       guardEncodeguardEchoArgs,
-		Marked:       []func(*guard.Values, *guardEchoArgs){guardExternalEcho_Marks},
-		DecodeResult: codec.ReadAny[any],
-		Ensures: []guard.Ensure[guardEchoArgs, any]{
-			{
-				ID:     "not-13",
-				Reason: "The result is not as policy requires.",
-				// !has(result.n) || result.n != 13
-				Holds: func(c *guard.Call, args *guardEchoArgs, result *any) (bool, error) {
-					val5, err := celrt.Or(func() (bool, error) {
-						val1, err := celrt.Dyn(*result)
+	}, func(c *guard.Call, args *guardEchoArgs, result *any) decl.Stages {
+		return decl.Stages{
+			Decode:       func(r *codec.Reader) { guardDecodeguardEchoArgs(r, args) },
+			Validate:     func() error { return guardValidateguardEchoArgs(args) },
+			Encode:       func(w *codec.Writer) { guardEncodeguardEchoArgs(w, args) },
+			Collect:      func(vs *decl.Values) { guardExternalEcho_Marks(vs, args) },
+			DecodeResult: func(r *codec.Reader) { codec.ReadAny[any](r, result) },
+			Ensures: []decl.Ensure{
+				{
+					ID:     "not-13",
+					Reason: "The result is not as policy requires.",
+					// !has(result.n) || result.n != 13
+					Holds: func() (bool, error) {
+						val5, err := celrt.Or(func() (bool, error) {
+							val1, err := celrt.Dyn(*result)
+							if err != nil {
+								return false, err
+							}
+							val2, err := celrt.Has(val1, "n")
+							if err != nil {
+								return false, err
+							}
+							return !val2, nil
+						}, func() (bool, error) {
+							val3, err := celrt.Dyn(*result)
+							if err != nil {
+								return false, err
+							}
+							val4, err := celrt.Select(val3, "n", "result.n")
+							if err != nil {
+								return false, err
+							}
+							return !celrt.Equal(val4, int64(13)), nil
+						})
 						if err != nil {
 							return false, err
 						}
-						val2, err := celrt.Has(val1, "n")
-						if err != nil {
-							return false, err
-						}
-						return !val2, nil
-					}, func() (bool, error) {
-						val3, err := celrt.Dyn(*result)
-						if err != nil {
-							return false, err
-						}
-						val4, err := celrt.Select(val3, "n", "result.n")
-						if err != nil {
-							return false, err
-						}
-						return !celrt.Equal(val4, int64(13)), nil
-					})
-					if err != nil {
-						return false, err
-					}
-					return val5, nil
+						return val5, nil
+					},
 				},
 			},
-		},
+		}
 	})
 }
 
 func guardToolGreet(r *guard.Registry, h Handlers) *guard.Bound[GreetArgs, GreetResult] {
-	return guard.Bind(r, guard.Tool[GreetArgs, GreetResult]{
-		Spec: guard.Spec{
-			Name:        "greet",
-			Description: "Greet someone.",
-			Effect:      guard.Read,
-			Schema:      `{"type":"object","properties":{"name":{"type":"string"}},"required":["name"],"additionalProperties":false}`,
-		},
-		Decode:   guardDecodeGreetArgs,
-		Validate: guardValidateGreetArgs,
-		Encode:   guardEncodeGreetArgs,
-		Rules: []guard.Rule[GreetArgs]{
-			{
-				ID:     "no-mallory",
-				Reason: "Policy does not allow this call.",
-				// args.name == 'mallory'
-				When: func(c *guard.Call, args *GreetArgs) (bool, error) {
-					return args.Name == "mallory", nil
+	return guard.Bind(r, decl.Tool{
+		Name:        "greet",
+		Description: "Greet someone.",
+		Effect:      "read",
+		Schema:      `{"type":"object","properties":{"name":{"type":"string"}},"required":["name"],"additionalProperties":false}`,
+	}, func(c *guard.Call, args *GreetArgs, result *GreetResult) decl.Stages {
+		return decl.Stages{
+			Decode:   func(r *codec.Reader) { guardDecodeGreetArgs(r, args) },
+			Validate: func() error { return guardValidateGreetArgs(args) },
+			Encode:   func(w *codec.Writer) { guardEncodeGreetArgs(w, args) },
+			Rules: []decl.Rule{
+				{
+					ID:     "no-mallory",
+					Reason: "Policy does not allow this call.",
+					// args.name == 'mallory'
+					When: func() (bool, error) {
+						return args.Name == "mallory", nil
+					},
 				},
 			},
-		},
-		Body:         h.Greet,
-		EncodeResult: guardEncodeGreetResult,
+			Body: func(ctx context.Context) (err error) {
+				*result, err = h.Greet(ctx, *args)
+				return err
+			},
+			EncodeResult: func(w *codec.Writer) { guardEncodeGreetResult(w, result) },
+		}
 	})
 }
 
 func guardExternalLate(r *guard.Registry, h Handlers) *guard.Bound[guardLateArgs, any] {
-	return guard.Bind(r, guard.Tool[guardLateArgs, any]{
-		Spec: guard.Spec{
-			Name:   "late_*",
-			Effect: guard.Read,
-			Schema: `{"type":"object","properties":{}}`,
-		},
-		Decode:   guardDecodeguardLateArgs,
-		Validate: guardValidateguardLateArgs,
-		Encode:   guardEncodeguardLateArgs,
+	return guard.Bind(r, decl.Tool{
+		Name:   "late_*",
+		Effect: "read",
+		Schema: `{"type":"object","properties":{}}`,
+	}, func(c *guard.Call, args *guardLateArgs, result *any) decl.Stages {
+		return decl.Stages{
+			Decode:   func(r *codec.Reader) { guardDecodeguardLateArgs(r, args) },
+			Validate: func() error { return guardValidateguardLateArgs(args) },
+			Encode:   func(w *codec.Writer) { guardEncodeguardLateArgs(w, args) },
+		}
 	})
 }
 
 func guardExternalOnce(r *guard.Registry, h Handlers) *guard.Bound[guardOnceArgs, any] {
-	return guard.Bind(r, guard.Tool[guardOnceArgs, any]{
-		Spec: guard.Spec{
-			Name:     "once",
-			Effect:   guard.Write,
-			Schema:   `{"type":"object","properties":{}}`,
-			Stateful: true,
-			Calls:    1,
-		},
-		Decode:   guardDecodeguardOnceArgs,
-		Validate: guardValidateguardOnceArgs,
-		Encode:   guardEncodeguardOnceArgs,
+	return guard.Bind(r, decl.Tool{
+		Name:     "once",
+		Effect:   "write",
+		Schema:   `{"type":"object","properties":{}}`,
+		Stateful: true,
+		Calls:    1,
+	}, func(c *guard.Call, args *guardOnceArgs, result *any) decl.Stages {
+		return decl.Stages{
+			Decode:   func(r *codec.Reader) { guardDecodeguardOnceArgs(r, args) },
+			Validate: func() error { return guardValidateguardOnceArgs(args) },
+			Encode:   func(w *codec.Writer) { guardEncodeguardOnceArgs(w, args) },
+		}
 	})
 }

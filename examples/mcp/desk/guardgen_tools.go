@@ -20,7 +20,7 @@ import (
 const _ = guard.UpgradeGuardgenIfUndefinedV1 // undefined if the runtime is older than this code
 
 // guardHash identifies this policy and its schemas in an audit log.
-const guardHash = "3b976f92ab1a77b9d20c68ca653fc4e0"
+const guardHash = "b5c48ff389f74127cd98dc77b9d2c84c"
 
 // Handlers is what the program implements. The build fails while a method is missing.
 type Handlers interface {
@@ -81,12 +81,12 @@ func (t *Tools) Close() error {
 
 // Crash calls crash through the guard.
 func (t *Tools) Crash(ctx context.Context, args CrashArgs) (string, error) {
-	return t.toolCrash.Call(ctx, "crash", args)
+	return t.toolCrash.Call(ctx, "crash", &args)
 }
 
 // Greet calls greet through the guard.
 //
 // Greet someone.
 func (t *Tools) Greet(ctx context.Context, args GreetArgs) (GreetResult, error) {
-	return t.toolGreet.Call(ctx, "greet", args)
+	return t.toolGreet.Call(ctx, "greet", &args)
 }

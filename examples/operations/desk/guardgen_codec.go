@@ -4,7 +4,7 @@ package desk
 
 import (
 	"github.com/guardgen/guardgen/runtime/codec"
-	"github.com/guardgen/guardgen/runtime/guard"
+	"github.com/guardgen/guardgen/runtime/decl"
 )
 
 func guardDecodeGrantCreditArgs(r *codec.Reader, v *GrantCreditArgs) {
@@ -13,7 +13,6 @@ func guardDecodeGrantCreditArgs(r *codec.Reader, v *GrantCreditArgs) {
 	for o.Next() {
 		switch o.Key {
 		case "credits":
-			o.Required(0)
 			codec.ReadInt(r, &v.Credits)
 		default:
 			o.Unknown()
@@ -21,7 +20,7 @@ func guardDecodeGrantCreditArgs(r *codec.Reader, v *GrantCreditArgs) {
 	}
 }
 
-var guardKeysGrantCreditArgs = codec.Keys{Required: []string{"credits"}}
+var guardKeysGrantCreditArgs = codec.NewKeys([]string{"credits"}, nil)
 
 func guardValidateGrantCreditArgs(v *GrantCreditArgs) error {
 	if v.Credits < 0 {
@@ -44,7 +43,6 @@ func guardDecodeReadTicketArgs(r *codec.Reader, v *ReadTicketArgs) {
 	for o.Next() {
 		switch o.Key {
 		case "id":
-			o.Required(0)
 			codec.ReadInt(r, &v.ID)
 		default:
 			o.Unknown()
@@ -52,7 +50,7 @@ func guardDecodeReadTicketArgs(r *codec.Reader, v *ReadTicketArgs) {
 	}
 }
 
-var guardKeysReadTicketArgs = codec.Keys{Required: []string{"id"}}
+var guardKeysReadTicketArgs = codec.NewKeys([]string{"id"}, nil)
 
 func guardEncodeReadTicketArgs(w *codec.Writer, v *ReadTicketArgs) {
 	if !w.Object() {
@@ -62,26 +60,18 @@ func guardEncodeReadTicketArgs(w *codec.Writer, v *ReadTicketArgs) {
 	w.End()
 }
 
-func guardToolRefund_Marks(vs *guard.Values, v *RefundArgs) {
-	if v.Pin != nil {
-		vs.Text(0, *v.Pin)
-	}
-}
-
 func guardDecodeRefundArgs(r *codec.Reader, v *RefundArgs) {
 	*v = RefundArgs{}
 	o := r.Object(&guardKeysRefundArgs)
 	for o.Next() {
 		switch o.Key {
 		case "order":
-			o.Required(0)
 			codec.ReadString(r, &v.Order)
 		case "amount":
-			o.Required(1)
 			codec.ReadFloat(r, &v.Amount)
 		case "pin":
-			if o.Optional(2) {
-				codec.ReadString(r, codec.New(&v.Pin))
+			if !r.Null() {
+				codec.ReadOptionalString(r, &v.Pin)
 			}
 		default:
 			o.Unknown()
@@ -89,7 +79,7 @@ func guardDecodeRefundArgs(r *codec.Reader, v *RefundArgs) {
 	}
 }
 
-var guardKeysRefundArgs = codec.Keys{Required: []string{"order", "amount"}, Optional: []string{"pin"}}
+var guardKeysRefundArgs = codec.NewKeys([]string{"order", "amount"}, []string{"pin"})
 
 func guardValidateRefundArgs(v *RefundArgs) error {
 	if !codec.ValidText(v.Order) {
@@ -123,8 +113,10 @@ func guardEncodeRefundArgs(w *codec.Writer, v *RefundArgs) {
 	w.End()
 }
 
-func guardToolSendReply_Marks(vs *guard.Values, v *SendReplyArgs) {
-	vs.Text(0, v.To)
+func guardToolRefund_Marks(vs *decl.Values, v *RefundArgs) {
+	if v.Pin != nil {
+		vs.Text(0, *v.Pin)
+	}
 }
 
 func guardDecodeSendReplyArgs(r *codec.Reader, v *SendReplyArgs) {
@@ -133,10 +125,8 @@ func guardDecodeSendReplyArgs(r *codec.Reader, v *SendReplyArgs) {
 	for o.Next() {
 		switch o.Key {
 		case "to":
-			o.Required(0)
 			codec.ReadString(r, &v.To)
 		case "text":
-			o.Required(1)
 			codec.ReadString(r, &v.Text)
 		default:
 			o.Unknown()
@@ -144,7 +134,7 @@ func guardDecodeSendReplyArgs(r *codec.Reader, v *SendReplyArgs) {
 	}
 }
 
-var guardKeysSendReplyArgs = codec.Keys{Required: []string{"to", "text"}}
+var guardKeysSendReplyArgs = codec.NewKeys([]string{"to", "text"}, nil)
 
 func guardValidateSendReplyArgs(v *SendReplyArgs) error {
 	if !codec.ValidText(v.To) {
@@ -163,4 +153,8 @@ func guardEncodeSendReplyArgs(w *codec.Writer, v *SendReplyArgs) {
 	codec.WriteString(w.Key("to"), &v.To)
 	codec.WriteString(w.Key("text"), &v.Text)
 	w.End()
+}
+
+func guardToolSendReply_Marks(vs *decl.Values, v *SendReplyArgs) {
+	vs.Text(0, v.To)
 }

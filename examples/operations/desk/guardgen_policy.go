@@ -3,135 +3,153 @@
 package desk
 
 import (
+	"context"
 	"time"
 
 	"github.com/guardgen/guardgen/runtime/codec"
+	"github.com/guardgen/guardgen/runtime/decl"
 	"github.com/guardgen/guardgen/runtime/guard"
 )
 
-func guardPolicy() guard.Policy {
-	return guard.Policy{
+func guardPolicy() decl.Policy {
+	return decl.Policy{
 		Name: "desk",
 		Hash: guardHash,
-		Budgets: []guard.Budget{
-			{Name: "credits", Max: "6000", Per: guard.Global},
+		Budgets: []decl.Budget{
+			{Name: "credits", Max: "6000", Per: "global"},
 		},
 	}
 }
 
 func guardToolGrantCredit(r *guard.Registry, h Handlers) *guard.Bound[GrantCreditArgs, string] {
-	return guard.Bind(r, guard.Tool[GrantCreditArgs, string]{
-		Spec: guard.Spec{
-			Name:        "grant_credit",
-			Description: "Give a customer goodwill credits, out of one pool.",
-			Effect:      guard.Write,
-			Schema:      `{"type":"object","properties":{"credits":{"type":"integer","minimum":0}},"required":["credits"],"additionalProperties":false}`,
-			ReturnsText: true,
-			Stateful:    true,
-			Trusted:     true,
-		},
-		Decode:   guardDecodeGrantCreditArgs,
-		Validate: guardValidateGrantCreditArgs,
-		Encode:   guardEncodeGrantCreditArgs,
-		Spends: []guard.Spend[GrantCreditArgs]{
-			{
-				Budget: "credits",
-				// args.credits
-				Int: func(c *guard.Call, args *GrantCreditArgs) (int64, error) {
-					return args.Credits, nil
+	return guard.Bind(r, decl.Tool{
+		Name:        "grant_credit",
+		Description: "Give a customer goodwill credits, out of one pool.",
+		Effect:      "write",
+		Schema:      `{"type":"object","properties":{"credits":{"type":"integer","minimum":0}},"required":["credits"],"additionalProperties":false}`,
+		ReturnsText: true,
+		Stateful:    true,
+		Trusted:     true,
+	}, func(c *guard.Call, args *GrantCreditArgs, result *string) decl.Stages {
+		return decl.Stages{
+			Decode:   func(r *codec.Reader) { guardDecodeGrantCreditArgs(r, args) },
+			Validate: func() error { return guardValidateGrantCreditArgs(args) },
+			Encode:   func(w *codec.Writer) { guardEncodeGrantCreditArgs(w, args) },
+			Spends: []decl.Spend{
+				{
+					Budget: "credits",
+					// args.credits
+					Int: func() (int64, error) {
+						return args.Credits, nil
+					},
 				},
 			},
-		},
-		Body:         h.GrantCredit,
-		EncodeResult: codec.WriteString[string],
+			Body: func(ctx context.Context) (err error) {
+				*result, err = h.GrantCredit(ctx, *args)
+				return err
+			},
+			EncodeResult: func(w *codec.Writer) { codec.WriteString[string](w, result) },
+		}
 	})
 }
 
 func guardToolReadTicket(r *guard.Registry, h Handlers) *guard.Bound[ReadTicketArgs, string] {
-	return guard.Bind(r, guard.Tool[ReadTicketArgs, string]{
-		Spec: guard.Spec{
-			Name:        "read_ticket",
-			Description: "Read a customer's ticket.",
-			Effect:      guard.Read,
-			Schema:      `{"type":"object","properties":{"id":{"type":"integer"}},"required":["id"],"additionalProperties":false}`,
-			ReturnsText: true,
-			Stateful:    true,
-			Secrecy:     guard.Internal,
-		},
-		Decode:       guardDecodeReadTicketArgs,
-		Encode:       guardEncodeReadTicketArgs,
-		Body:         h.ReadTicket,
-		EncodeResult: codec.WriteString[string],
+	return guard.Bind(r, decl.Tool{
+		Name:        "read_ticket",
+		Description: "Read a customer's ticket.",
+		Effect:      "read",
+		Schema:      `{"type":"object","properties":{"id":{"type":"integer"}},"required":["id"],"additionalProperties":false}`,
+		ReturnsText: true,
+		Stateful:    true,
+		Secrecy:     "internal",
+	}, func(c *guard.Call, args *ReadTicketArgs, result *string) decl.Stages {
+		return decl.Stages{
+			Decode: func(r *codec.Reader) { guardDecodeReadTicketArgs(r, args) },
+			Encode: func(w *codec.Writer) { guardEncodeReadTicketArgs(w, args) },
+			Body: func(ctx context.Context) (err error) {
+				*result, err = h.ReadTicket(ctx, *args)
+				return err
+			},
+			EncodeResult: func(w *codec.Writer) { codec.WriteString[string](w, result) },
+		}
 	})
 }
 
 func guardToolRefund(r *guard.Registry, h Handlers) *guard.Bound[RefundArgs, string] {
-	return guard.Bind(r, guard.Tool[RefundArgs, string]{
-		Spec: guard.Spec{
-			Name:        "refund",
-			Description: "Pay money back to a customer.",
-			Effect:      guard.Destructive,
-			Schema:      `{"type":"object","properties":{"order":{"type":"string"},"amount":{"type":"number","exclusiveMinimum":0},"pin":{"type":"string"}},"required":["order","amount"],"additionalProperties":false}`,
-			ReturnsText: true,
-			Stateful:    true,
-			Marks: []guard.Mark{
-				{Path: "pin", Secret: true},
-			},
-			Trusted: true,
+	return guard.Bind(r, decl.Tool{
+		Name:        "refund",
+		Description: "Pay money back to a customer.",
+		Effect:      "destructive",
+		Schema:      `{"type":"object","properties":{"order":{"type":"string"},"amount":{"type":"number","exclusiveMinimum":0},"pin":{"type":"string"}},"required":["order","amount"],"additionalProperties":false}`,
+		ReturnsText: true,
+		Stateful:    true,
+		Marks: []decl.Mark{
+			{Path: "pin", Secret: true},
 		},
-		Decode:   guardDecodeRefundArgs,
-		Validate: guardValidateRefundArgs,
-		Encode:   guardEncodeRefundArgs,
-		Marked:   []func(*guard.Values, *RefundArgs){guardToolRefund_Marks},
-		Rules: []guard.Rule[RefundArgs]{
-			{
-				ID:     "large",
-				Reason: "Refunds over 100 need approval.",
-				Ask:    true,
-				// args.amount > 100
-				When: func(c *guard.Call, args *RefundArgs) (bool, error) {
-					return args.Amount > 100.0, nil
+		Trusted: true,
+	}, func(c *guard.Call, args *RefundArgs, result *string) decl.Stages {
+		return decl.Stages{
+			Decode:   func(r *codec.Reader) { guardDecodeRefundArgs(r, args) },
+			Validate: func() error { return guardValidateRefundArgs(args) },
+			Encode:   func(w *codec.Writer) { guardEncodeRefundArgs(w, args) },
+			Collect:  func(vs *decl.Values) { guardToolRefund_Marks(vs, args) },
+			Rules: []decl.Rule{
+				{
+					ID:     "large",
+					Reason: "Refunds over 100 need approval.",
+					Ask:    true,
+					// args.amount > 100
+					When: func() (bool, error) {
+						return args.Amount > 100.0, nil
+					},
+				},
+				{
+					ID:     "ceiling",
+					Reason: "No refund may be over 5000.",
+					// args.amount > 5000
+					When: func() (bool, error) {
+						return args.Amount > 5000.0, nil
+					},
 				},
 			},
-			{
-				ID:     "ceiling",
-				Reason: "No refund may be over 5000.",
-				// args.amount > 5000
-				When: func(c *guard.Call, args *RefundArgs) (bool, error) {
-					return args.Amount > 5000.0, nil
-				},
+			Body: func(ctx context.Context) (err error) {
+				*result, err = h.Refund(ctx, *args)
+				return err
 			},
-		},
-		Body:         h.Refund,
-		EncodeResult: codec.WriteString[string],
+			EncodeResult: func(w *codec.Writer) { codec.WriteString[string](w, result) },
+		}
 	})
 }
 
 func guardToolSendReply(r *guard.Registry, h Handlers) *guard.Bound[SendReplyArgs, string] {
-	return guard.Bind(r, guard.Tool[SendReplyArgs, string]{
-		Spec: guard.Spec{
-			Name:        "send_reply",
-			Description: "Send a reply to a ticket.",
-			Effect:      guard.Write,
-			Schema:      `{"type":"object","properties":{"to":{"type":"string"},"text":{"type":"string"}},"required":["to","text"],"additionalProperties":false}`,
-			ReturnsText: true,
-			Stateful:    true,
-			Marks: []guard.Mark{
-				{Path: "to", Origin: "address"},
-			},
-			After: []guard.Order{
-				{Tool: "read_ticket"},
-			},
-			Calls:      2,
-			Rate:       3,
-			RateWindow: 1 * time.Hour,
-			Trusted:    true,
+	return guard.Bind(r, decl.Tool{
+		Name:        "send_reply",
+		Description: "Send a reply to a ticket.",
+		Effect:      "write",
+		Schema:      `{"type":"object","properties":{"to":{"type":"string"},"text":{"type":"string"}},"required":["to","text"],"additionalProperties":false}`,
+		ReturnsText: true,
+		Stateful:    true,
+		Marks: []decl.Mark{
+			{Path: "to", Origin: "address"},
 		},
-		Decode:       guardDecodeSendReplyArgs,
-		Validate:     guardValidateSendReplyArgs,
-		Encode:       guardEncodeSendReplyArgs,
-		Marked:       []func(*guard.Values, *SendReplyArgs){guardToolSendReply_Marks},
-		Body:         h.SendReply,
-		EncodeResult: codec.WriteString[string],
+		After: []decl.Order{
+			{Tool: "read_ticket"},
+		},
+		Calls:      2,
+		Rate:       3,
+		RateWindow: 1 * time.Hour,
+		Trusted:    true,
+	}, func(c *guard.Call, args *SendReplyArgs, result *string) decl.Stages {
+		return decl.Stages{
+			Decode:   func(r *codec.Reader) { guardDecodeSendReplyArgs(r, args) },
+			Validate: func() error { return guardValidateSendReplyArgs(args) },
+			Encode:   func(w *codec.Writer) { guardEncodeSendReplyArgs(w, args) },
+			Collect:  func(vs *decl.Values) { guardToolSendReply_Marks(vs, args) },
+			Body: func(ctx context.Context) (err error) {
+				*result, err = h.SendReply(ctx, *args)
+				return err
+			},
+			EncodeResult: func(w *codec.Writer) { codec.WriteString[string](w, result) },
+		}
 	})
 }

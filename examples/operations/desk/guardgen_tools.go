@@ -17,7 +17,7 @@ import (
 const _ = guard.UpgradeGuardgenIfUndefinedV1 // undefined if the runtime is older than this code
 
 // guardHash identifies this policy and its schemas in an audit log.
-const guardHash = "274eeb6e8560f2872c1c62ec373ead04"
+const guardHash = "50dc4009d466bf0b787c9ce3ea423f7f"
 
 // Handlers is what the program implements. The build fails while a method is missing.
 type Handlers interface {
@@ -89,26 +89,26 @@ func (t *Tools) Close() error {
 //
 // Give a customer goodwill credits, out of one pool.
 func (t *Tools) GrantCredit(ctx context.Context, args GrantCreditArgs) (string, error) {
-	return t.toolGrantCredit.Call(ctx, "grant_credit", args)
+	return t.toolGrantCredit.Call(ctx, "grant_credit", &args)
 }
 
 // ReadTicket calls read_ticket through the guard.
 //
 // Read a customer's ticket.
 func (t *Tools) ReadTicket(ctx context.Context, args ReadTicketArgs) (string, error) {
-	return t.toolReadTicket.Call(ctx, "read_ticket", args)
+	return t.toolReadTicket.Call(ctx, "read_ticket", &args)
 }
 
 // Refund calls refund through the guard.
 //
 // Pay money back to a customer.
 func (t *Tools) Refund(ctx context.Context, args RefundArgs) (string, error) {
-	return t.toolRefund.Call(ctx, "refund", args)
+	return t.toolRefund.Call(ctx, "refund", &args)
 }
 
 // SendReply calls send_reply through the guard.
 //
 // Send a reply to a ticket.
 func (t *Tools) SendReply(ctx context.Context, args SendReplyArgs) (string, error) {
-	return t.toolSendReply.Call(ctx, "send_reply", args)
+	return t.toolSendReply.Call(ctx, "send_reply", &args)
 }

@@ -268,14 +268,13 @@ func (g *Gen) keysOf(t *model.Type, hint string) *jen.Statement {
 		}
 	}
 	return g.once(job{"Keys", fmt.Sprint(id)}, hint, func(name string) jen.Code {
-		var lists []jen.Code
-		if required != nil {
-			lists = append(lists, jen.Id("Required").Op(":").Index().String().Values(required...))
+		list := func(keys []jen.Code) jen.Code {
+			if keys == nil {
+				return jen.Nil()
+			}
+			return jen.Index().String().Values(keys...)
 		}
-		if optional != nil {
-			lists = append(lists, jen.Id("Optional").Op(":").Index().String().Values(optional...))
-		}
-		return jen.Var().Id(name).Op("=").Add(rt("Keys")).Values(lists...)
+		return jen.Var().Id(name).Op("=").Add(rt("NewKeys")).Call(list(required), list(optional))
 	})
 }
 

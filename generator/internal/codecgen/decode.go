@@ -75,6 +75,10 @@ func (g *Gen) decode(t *model.Type, target jen.Code, place string) []jen.Code {
 	switch leaf := leafDecoder(t); {
 	case leaf != nil:
 		call = leaf.Call(r, target)
+	case t.Kind == model.Pointer && ofPlainStrings(t):
+		call = rt("ReadOptionalString").Call(r, target)
+	case t.Kind == model.Array && ofPlainStrings(t):
+		call = rt("ReadStrings").Call(r, target)
 	case t.Kind == model.Pointer:
 		return g.decode(t.Elem, rt("New").Call(target), place)
 	case t.Kind == model.Object || t.Len > 0:
@@ -96,17 +100,20 @@ func (g *Gen) decode(t *model.Type, target jen.Code, place string) []jen.Code {
 	return stmts(call)
 }
 
+// ofPlainStrings reports whether t's Go type is *string or []string.
+func ofPlainStrings(t *model.Type) bool {
+	if t.Go != nil {
+		return t.Go.String() == "*string" || t.Go.String() == "[]string"
+	}
+	e := t.Elem
+	return t.Name == "" && t.Len == 0 && e.Kind == model.String && (e.Go == nil && e.Name == "" || e.Go != nil && e.Go.String() == "string")
+}
+
 func (g *Gen) decodeObject(t *model.Type, hint string) []jen.Code {
 	body := stmts(jen.Id("*v").Op("=").Add(gospell.Type(t)).Values())
 	var cases []jen.Code
-	required, optional := 0, len(slices.DeleteFunc(slices.Clone(t.Fields), func(f *model.Field) bool { return f.Optional }))
 	for _, f := range t.Fields {
-		number := &required
-		if f.Optional {
-			number = &optional
-		}
-		cases = append(cases, jen.Case(jen.Lit(f.Name)).Block(g.decodeField(t, f, *number, hint+f.GoName)...))
-		*number++
+		cases = append(cases, jen.Case(jen.Lit(f.Name)).Block(g.decodeField(t, f, hint+f.GoName)...))
 		// Once it is read, such a field cannot show that it was absent.
 		if field, pointers := param.field(f); inserts(t, f) && !f.Type.Nilable() {
 			body = append(append(body, allocate(pointers)...), field.value().Op("=").Add(g.Literal(f.Type, f.Default)))
@@ -133,7 +140,7 @@ func allocate(pointers []loc) (body []jen.Code) {
 	return body
 }
 
-func (g *Gen) decodeField(owner *model.Type, f *model.Field, number int, place string) []jen.Code {
+func (g *Gen) decodeField(owner *model.Type, f *model.Field, place string) []jen.Code {
 	field, pointers := param.field(f)
 	read := allocate(pointers)
 	if f.Quoted && f.Type.Deref().Kind == model.String {
@@ -156,20 +163,19 @@ func (g *Gen) decodeField(owner *model.Type, f *model.Field, number int, place s
 			read = append(read, jen.If(zero).Block(jen.Id("r.Refuse").Call(g.callCheck(f.Type, field, place, false))))
 		}
 	}
-	note := func(method string) jen.Code { return jen.Id("o." + method).Call(jen.Lit(number)) }
 	switch blank := skipsBlank(f.Type.Deref()); {
 	case !f.Optional:
-		return append(stmts(note("Required")), unlessNull(f.Type.Nullable && allowsNull(f.Type), read)...)
+		return unlessNull(f.Type.Nullable && allowsNull(f.Type), read)
 	case keepsNull(owner, f):
 		keep := jen.If(jen.Id("r.Null()")).Block(param.dot(nullField).dot(f.GoName).value().Op("=").True()).Else()
 		if blank {
 			keep.If(jen.Id("!r.Blank()"))
 		}
-		return stmts(note("Required"), keep.Block(read...))
+		return stmts(keep.Block(read...))
 	case blank:
-		return when(stmts(note("NotBlank")), read)
+		return when(stmts(jen.Id("!r.Null()"), jen.Id("!r.Blank()")), read)
 	}
-	return when(stmts(note("Optional")), read)
+	return unlessNull(true, read)
 }
 
 // skipsBlank reports whether "" stands for an absent t.

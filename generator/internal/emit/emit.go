@@ -23,6 +23,7 @@ const RuntimeVersion = "UpgradeGuardgenIfUndefinedV1"
 
 const (
 	guardPkg   = gospell.Runtime + "/guard"
+	declPkg    = gospell.Runtime + "/decl"
 	codecPkg   = gospell.Runtime + "/codec"
 	confinePkg = gospell.Runtime + "/confine"
 )
@@ -85,20 +86,27 @@ func Files(reg *model.Registry, tools []*policy.Tool, has API) (map[string][]byt
 }
 
 func (e *emitter) render(decls []jen.Code) ([]byte, error) {
-	f := jen.NewFilePathName(e.reg.ImportPath, e.reg.Package)
+	f := jen.NewFile(e.reg.Package)
 	f.HeaderComment(goscan.Header)
 	e.nameImports(f)
-	for _, decl := range decls {
-		f.Add(decl).Line()
+	f.ImportAlias(e.reg.ImportPath, ownPackage)
+	for _, d := range decls {
+		f.Add(d).Line()
 	}
 	var text bytes.Buffer
 	if err := f.Render(&text); err != nil {
 		return nil, fmt.Errorf("the generated code is not valid Go, which is a bug in guardgen: %w", err)
 	}
-	return groupImports(text.Bytes())
+	source, err := unqualify(text.Bytes(), e.reg.ImportPath)
+	if err != nil {
+		return nil, err
+	}
+	return groupImports(source)
 }
 
 func guard(name string) *jen.Statement { return jen.Qual(guardPkg, name) }
+
+func decl(name string) *jen.Statement { return jen.Qual(declPkg, name) }
 
 // A literal is the fields of a struct literal, in the order they are set.
 type literal []jen.Code

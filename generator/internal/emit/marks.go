@@ -35,22 +35,21 @@ func orderKeys(reg *model.Registry) map[string][]string {
 	return keys
 }
 
-func (m *marker) arguments(keys []string) (visitors []jen.Code) {
-	if v := m.visitor(m.tool.Args, "Marks", m.policyMarks); v != nil {
-		visitors = append(visitors, v)
-	}
+// arguments returns the statements that add the marked arguments to vs.
+func (m *marker) arguments(keys []string) []jen.Code {
+	statements := m.visit(m.tool.Args, "args", "Marks", m.policyMarks)
 	for i, key := range keys {
 		var mark literal
 		mark.text("Path", key)
 		mark.flag("Key", true)
 		index := m.add(mark)
 		if f := m.tool.Args.Deref().Field(key); !plainKey(f.Type) {
-			visitors = append(visitors, m.wholeKey(index, f))
+			statements = append(statements, m.wholeKey(index, f))
 			continue
 		}
-		visitors = append(visitors, m.visitor(onlyField(m.tool.Args, key), fmt.Sprint("Key", i+1), func(model.Marks, string) []int { return []int{index} }))
+		statements = append(statements, m.visit(onlyField(m.tool.Args, key), "args", fmt.Sprint("Key", i+1), func(model.Marks, string) []int { return []int{index} })...)
 	}
-	return visitors
+	return statements
 }
 
 // plainKey reports whether a key holds nothing but strings and numbers.
@@ -61,13 +60,13 @@ func plainKey(t *model.Type) bool {
 	return slices.Contains([]model.Kind{model.String, model.Time, model.Int, model.Uint, model.Float}, t.Kind)
 }
 
-// wholeKey is the collector of a key whose values are compared as JSON.
+// wholeKey adds a key whose values are compared as JSON.
 func (m *marker) wholeKey(index int, f *model.Field) jen.Code {
 	absent := string(f.Default)
 	if absent == "" && f.Type.Kind == model.Bool { // omitempty leaves it out
 		absent = "false"
 	}
-	return guard("WholeKey").Call(jen.Lit(index), gospell.Text(f.Name), gospell.Text(absent), m.codecs.Encoder(m.tool.Args))
+	return jen.Id("vs").Dot("WholeKey").Call(jen.Lit(index), gospell.Text(f.Name), gospell.Text(absent), writing(m.codecs.Encoder(m.tool.Args), "args"))
 }
 
 // onlyField returns a copy of args that has just one field, with a mark that
@@ -85,8 +84,8 @@ func onlyField(args *model.Type, name string) *model.Type {
 	return &only
 }
 
-func (m *marker) resultSecrets() jen.Code {
-	return m.visitor(m.tool.Result, "Secrets", func(marks model.Marks, _ string) []int {
+func (m *marker) resultSecrets() []jen.Code {
+	return m.visit(m.tool.Result, "result", "Secrets", func(marks model.Marks, _ string) []int {
 		if marks.Secret {
 			return []int{0}
 		}
@@ -182,12 +181,22 @@ func (m *marker) allowed(list *model.List) jen.Code {
 	return jen.Qual("slices", "Concat").Call(parts...)
 }
 
+func valuesParam() jen.Code { return jen.Id("vs").Op("*").Add(decl("Values")) }
+
+// visit returns the call of a visitor on a variable, unless t has no marks.
+func (m *marker) visit(t *model.Type, variable, suffix string, marksAt func(marks model.Marks, path string) []int) []jen.Code {
+	visitor := m.visitor(t, suffix, marksAt)
+	if visitor == nil {
+		return nil
+	}
+	return []jen.Code{jen.Add(visitor).Call(jen.Id("vs"), jen.Id(variable))}
+}
+
 // visitor prints a function that hands each marked value inside t to the
 // runtime, once for each of the indexes that marksAt gives its place.
 func (m *marker) visitor(t *model.Type, suffix string, marksAt func(marks model.Marks, path string) []int) jen.Code {
 	name := declarer(m.tool) + "_" + suffix
-	params := []jen.Code{jen.Id("vs").Op("*").Add(guard("Values"))}
-	return m.codecs.Visitor(t, name, params, []jen.Code{jen.Id("vs")}, func(marks model.Marks, path string, kind model.Kind, value jen.Code) jen.Code {
+	return m.codecs.Visitor(t, name, []jen.Code{valuesParam()}, []jen.Code{jen.Id("vs")}, func(marks model.Marks, path string, kind model.Kind, value jen.Code) jen.Code {
 		method := "Text"
 		if kind == model.Any {
 			method = "Any"

@@ -184,9 +184,9 @@ func (e *emitter) scope(typed bool) []jen.Code {
 }
 
 func wrapper(t *model.Tool) jen.Code {
-	args := jen.Id("args")
+	args := jen.Op("&").Id("args")
 	if !takesArgs(t) {
-		args = jen.Struct().Values()
+		args = jen.Op("&").Struct().Values()
 	}
 	call := jen.Id("t").Dot(field(t)).Dot("Call").Call(jen.Id("ctx"), gospell.Text(t.Name), args)
 	body := []jen.Code{jen.Return(call)}

@@ -310,127 +310,126 @@ func guardDecodeEverything(r *codec.Reader, v *Everything) {
 	for o.Next() {
 		switch o.Key {
 		case "id":
-			if o.NotBlank(1) {
+			if !r.Null() && !r.Blank() {
 				codec.ReadUint(r, &v.Base.ID)
 			}
 		case "by":
-			if o.Optional(2) {
+			if !r.Null() {
 				if v.Audit == nil {
 					codec.New(&v.Audit)
 				}
 				codec.ReadString(r, &v.Audit.By)
 			}
 		case "name":
-			o.Required(0)
 			codec.ReadString(r, &v.Name)
 		case "flag":
-			if o.NotBlank(3) {
+			if !r.Null() && !r.Blank() {
 				codec.ReadBool(r, &v.Flag)
 			}
 		case "small":
-			if o.NotBlank(4) {
+			if !r.Null() && !r.Blank() {
 				codec.ReadInt(r, &v.Small)
 			}
 		case "big":
-			if o.NotBlank(5) {
+			if !r.Null() && !r.Blank() {
 				codec.ReadInt(r, &v.Big)
 			}
 		case "huge":
-			if o.NotBlank(6) {
+			if !r.Null() && !r.Blank() {
 				codec.ReadUint(r, &v.Huge)
 			}
 		case "ratio":
-			if o.NotBlank(7) {
+			if !r.Null() && !r.Blank() {
 				codec.ReadFloat(r, &v.Ratio)
 			}
 		case "real":
-			if o.NotBlank(8) {
+			if !r.Null() && !r.Blank() {
 				codec.ReadFloat(r, codec.New(&v.Real))
 			}
 		case "twice":
-			if o.NotBlank(9) {
+			if !r.Null() && !r.Blank() {
 				codec.ReadInt(r, codec.New(codec.New(&v.Twice)))
 			}
 		case "colour":
-			if o.NotBlank(10) {
+			if !r.Null() && !r.Blank() {
 				codec.ReadString(r, &v.Colour)
 				if codec.IsZero(v.Colour) {
 					r.Refuse(guardValidateColour(&v.Colour))
 				}
 			}
 		case "when":
-			if o.Optional(11) {
+			if !r.Null() {
 				codec.ReadTime(r, &v.When)
 			}
 		case "data":
-			if o.Optional(12) {
+			if !r.Null() {
 				codec.ReadBytes(r, &v.Data)
 			}
 		case "raw":
-			if o.Optional(13) {
+			if !r.Null() {
 				codec.ReadRaw(r, &v.Raw)
 			}
 		case "number":
-			if o.NotBlank(14) {
+			if !r.Null() && !r.Blank() {
 				codec.ReadCustom(r, &v.Number)
 			}
 		case "free":
-			if o.Optional(15) {
+			if !r.Null() {
 				codec.ReadAny(r, &v.Free)
 			}
 		case "word":
-			if o.Optional(16) {
+			if !r.Null() {
 				codec.ReadCustom(r, codec.New(&v.Word))
 			}
 		case "addr":
-			if o.Optional(17) {
+			if !r.Null() {
 				codec.ReadCustom(r, &v.Addr)
 			}
 		case "pair":
-			if o.Optional(18) {
+			if !r.Null() {
 				guardDecodeEverythingPair(r, codec.New(&v.Pair))
 			}
 		case "grid":
-			if o.Optional(19) {
+			if !r.Null() {
 				codec.ReadSlice(r, &v.Grid, guardDecodeEverythingGridItem)
 			}
 		case "by_int":
-			if o.Optional(20) {
+			if !r.Null() {
 				codec.ReadMap(r, &v.ByInt, codec.ParseIntKey, codec.ReadString)
 			}
 		case "by_addr":
-			if o.Optional(21) {
+			if !r.Null() {
 				codec.ReadMap(r, &v.ByAddr, codec.ParseTextKey, codec.ReadBool)
 			}
 		case "by_hue":
-			if o.Optional(22) {
+			if !r.Null() {
 				codec.ReadMap(r, &v.ByHue, codec.ParseStringKey, guardDecodeEverythingByHueValue)
 			}
 		case "page":
-			if o.Optional(23) {
+			if !r.Null() {
 				guardDecodePage(r, &v.Page)
 				if !(v.Page.Items != nil) {
 					r.Refuse(guardValidatePage(&v.Page))
 				}
 			}
 		case "tree":
-			if o.Optional(24) {
+			if !r.Null() {
 				guardDecodeTree(r, codec.New(&v.Tree))
 			}
 		case "forest":
-			if o.Optional(25) {
+			if !r.Null() {
 				codec.ReadMap(r, &v.Forest, codec.ParseStringKey, guardDecodeForest)
 			}
 		case "inline":
-			if o.Optional(26) {
+			if !r.Null() {
 				guardDecodeEverythingInline(r, codec.New(&v.Inline))
 			}
 		case "count":
-			if o.NotBlank(27) {
+			if !r.Null() && !r.Blank() {
 				codec.ReadInt(r, &v.Count)
 			}
 		case "quoted":
-			if o.Optional(28) {
+			if !r.Null() {
 				codec.ReadQuoted(r, codec.New(&v.Quoted))
 			}
 		default:
@@ -468,7 +467,7 @@ func guardDecodeBase(r *codec.Reader, v *Base) {
 	for o.Next() {
 		switch o.Key {
 		case "id":
-			if o.NotBlank(0) {
+			if !r.Null() && !r.Blank() {
 				codec.ReadUint(r, &v.ID)
 			}
 		default:
@@ -477,7 +476,7 @@ func guardDecodeBase(r *codec.Reader, v *Base) {
 	}
 }
 
-var guardKeysBase = codec.Keys{Optional: []string{"id"}}
+var guardKeysBase = codec.NewKeys(nil, []string{"id"})
 
 func guardDecodePage(r *codec.Reader, v *Page[float64]) {
 	*v = Page[float64]{}
@@ -485,7 +484,6 @@ func guardDecodePage(r *codec.Reader, v *Page[float64]) {
 	for o.Next() {
 		switch o.Key {
 		case "items":
-			o.Required(0)
 			codec.ReadSlice(r, &v.Items, codec.ReadFloat)
 		default:
 			o.Unknown()
@@ -493,7 +491,7 @@ func guardDecodePage(r *codec.Reader, v *Page[float64]) {
 	}
 }
 
-var guardKeysPage = codec.Keys{Required: []string{"items"}}
+var guardKeysPage = codec.NewKeys([]string{"items"}, nil)
 
 func guardDecodeTree(r *codec.Reader, v *Tree) {
 	*v = Tree{}
@@ -501,10 +499,9 @@ func guardDecodeTree(r *codec.Reader, v *Tree) {
 	for o.Next() {
 		switch o.Key {
 		case "label":
-			o.Required(0)
 			codec.ReadString(r, &v.Label)
 		case "kids":
-			if o.Optional(1) {
+			if !r.Null() {
 				codec.ReadSlice(r, &v.Kids, guardDecodeTreeKidsItem)
 			}
 		default:
@@ -519,7 +516,7 @@ func guardDecodeTreeKidsItem(r *codec.Reader, v **Tree) {
 	}
 }
 
-var guardKeysTree = codec.Keys{Required: []string{"label"}, Optional: []string{"kids"}}
+var guardKeysTree = codec.NewKeys([]string{"label"}, []string{"kids"})
 
 func guardDecodeForest(r *codec.Reader, v *Forest) {
 	codec.ReadMap(r, v, codec.ParseStringKey, guardDecodeForest)
@@ -537,10 +534,8 @@ func guardDecodeEverythingInline(r *codec.Reader, v *struct {
 	for o.Next() {
 		switch o.Key {
 		case "X":
-			o.Required(0)
 			codec.ReadInt(r, &v.X)
 		case "Y":
-			o.Required(1)
 			codec.ReadInt(r, &v.Y)
 		default:
 			o.Unknown()
@@ -548,9 +543,9 @@ func guardDecodeEverythingInline(r *codec.Reader, v *struct {
 	}
 }
 
-var guardKeysEverythingInline = codec.Keys{Required: []string{"X", "Y"}}
+var guardKeysEverythingInline = codec.NewKeys([]string{"X", "Y"}, nil)
 
-var guardKeysEverything = codec.Keys{Required: []string{"name"}, Optional: []string{"id", "by", "flag", "small", "big", "huge", "ratio", "real", "twice", "colour", "when", "data", "raw", "number", "free", "word", "addr", "pair", "grid", "by_int", "by_addr", "by_hue", "page", "tree", "forest", "inline", "count", "quoted"}}
+var guardKeysEverything = codec.NewKeys([]string{"name"}, []string{"id", "by", "flag", "small", "big", "huge", "ratio", "real", "twice", "colour", "when", "data", "raw", "number", "free", "word", "addr", "pair", "grid", "by_int", "by_addr", "by_hue", "page", "tree", "forest", "inline", "count", "quoted"})
 
 func guardEncodeEverything(w *codec.Writer, v *Everything) {
 	if !w.Object() {
@@ -839,43 +834,43 @@ func guardDecodeSearch(r *codec.Reader, v *Search) {
 	for o.Next() {
 		switch o.Key {
 		case "limit":
-			if o.NotBlank(0) {
+			if !r.Null() && !r.Blank() {
 				codec.ReadInt(r, &v.Limit)
 				if codec.IsZero(v.Limit) {
 					r.Refuse(guardValidateSearchLimit(&v.Limit))
 				}
 			}
 		case "exact":
-			if o.NotBlank(1) {
+			if !r.Null() && !r.Blank() {
 				codec.ReadBool(r, &v.Exact)
 			}
 		case "offset":
-			if o.NotBlank(2) {
+			if !r.Null() && !r.Blank() {
 				codec.ReadInt(r, &v.Offset)
 				if codec.IsZero(v.Offset) {
 					r.Refuse(guardValidateSearchOffset(&v.Offset))
 				}
 			}
 		case "key":
-			if o.Optional(3) {
+			if !r.Null() {
 				codec.ReadCustom(r, codec.New(&v.Key))
 				r.Conceal()
 			}
 		case "env":
-			if o.Optional(4) {
+			if !r.Null() {
 				codec.ReadMap(r, &v.Env, codec.ParseStringKey, codec.ReadInt)
 				r.Conceal()
 			}
 		case "tree":
-			if o.Optional(5) {
+			if !r.Null() {
 				guardDecodeTree_2(r, codec.New(&v.Tree))
 			}
 		case "body":
-			if o.Optional(6) {
+			if !r.Null() {
 				codec.ReadRaw(r, &v.Body)
 			}
 		case "hosts":
-			if o.Optional(7) {
+			if !r.Null() {
 				codec.ReadMap(r, &v.Hosts, codec.ParseStringKey, codec.ReadString)
 			}
 		default:
@@ -904,10 +899,9 @@ func guardDecodeTree_2(r *codec.Reader, v *Tree) {
 	for o.Next() {
 		switch o.Key {
 		case "label":
-			o.Required(0)
 			codec.ReadString(r, &v.Label)
 		case "kids":
-			if o.Optional(1) {
+			if !r.Null() {
 				codec.ReadSlice(r, &v.Kids, guardDecodeTreeKidsItem_2)
 			}
 		default:
@@ -928,10 +922,9 @@ func guardDecodeTree_3(r *codec.Reader, v *Tree) {
 	for o.Next() {
 		switch o.Key {
 		case "label":
-			o.Required(0)
 			codec.ReadString(r, &v.Label)
 		case "kids":
-			if o.Optional(1) {
+			if !r.Null() {
 				codec.ReadSlice(r, &v.Kids, guardDecodeTreeKidsItem_2)
 			}
 		default:
@@ -940,7 +933,7 @@ func guardDecodeTree_3(r *codec.Reader, v *Tree) {
 	}
 }
 
-var guardKeysSearch = codec.Keys{Optional: []string{"limit", "exact", "offset", "key", "env", "tree", "body", "hosts"}}
+var guardKeysSearch = codec.NewKeys(nil, []string{"limit", "exact", "offset", "key", "env", "tree", "body", "hosts"})
 
 func guardEncodeSearchPointer(w *codec.Writer, v **Search) {
 	if *v == nil {
@@ -1089,21 +1082,18 @@ func guardDecodePaymentArgs(r *codec.Reader, v *PaymentArgs) {
 	for o.Next() {
 		switch o.Key {
 		case "recipient":
-			o.Required(0)
 			codec.ReadString(r, &v.Recipient)
 		case "amount":
-			o.Required(1)
 			codec.ReadFloat(r, &v.Amount)
 		case "currency":
-			o.Required(2)
 			codec.ReadString(r, &v.Currency)
 		case "subject":
-			if o.Optional(3) {
-				codec.ReadString(r, codec.New(&v.Subject))
+			if !r.Null() {
+				codec.ReadOptionalString(r, &v.Subject)
 			}
 		case "tags":
-			if o.Optional(4) {
-				codec.ReadSlice(r, &v.Tags, codec.ReadString)
+			if !r.Null() {
+				codec.ReadStrings(r, &v.Tags)
 			}
 		default:
 			o.Unknown()
@@ -1111,7 +1101,7 @@ func guardDecodePaymentArgs(r *codec.Reader, v *PaymentArgs) {
 	}
 }
 
-var guardKeysPaymentArgs = codec.Keys{Required: []string{"recipient", "amount", "currency"}, Optional: []string{"subject", "tags"}}
+var guardKeysPaymentArgs = codec.NewKeys([]string{"recipient", "amount", "currency"}, []string{"subject", "tags"})
 
 func guardEncodePaymentArgs(w *codec.Writer, v *PaymentArgs) {
 	if !w.Object() {
@@ -1358,76 +1348,76 @@ func guardDecodeOrderArgs(r *codec.Reader, v *OrderArgs) {
 	for o.Next() {
 		switch o.Key {
 		case "id":
-			if o.NotBlank(0) {
+			if !r.Null() && !r.Blank() {
 				codec.ReadInt(r, codec.New(&v.ID))
 			}
 		case "price":
-			if o.NotBlank(1) {
+			if !r.Null() && !r.Blank() {
 				codec.ReadFloat(r, codec.New(&v.Price))
 			}
 		case "gift":
-			if o.NotBlank(2) {
+			if !r.Null() && !r.Blank() {
 				codec.ReadBool(r, codec.New(&v.Gift))
 			}
 		case "speed":
-			if o.NotBlank(3) {
+			if !r.Null() && !r.Blank() {
 				codec.ReadString(r, codec.New(&v.Speed))
 			}
 		case "pin":
-			if o.Optional(4) {
-				codec.ReadString(r, codec.New(&v.Pin))
+			if !r.Null() {
+				codec.ReadOptionalString(r, &v.Pin)
 			}
 		case "due":
-			if o.Optional(5) {
+			if !r.Null() {
 				codec.ReadTime(r, codec.New(&v.Due))
 			}
 		case "email":
-			if o.Optional(6) {
-				codec.ReadString(r, codec.New(&v.Email))
+			if !r.Null() {
+				codec.ReadOptionalString(r, &v.Email)
 			}
 		case "lines":
-			if o.Optional(7) {
+			if !r.Null() {
 				codec.ReadSlice(r, &v.Lines, guardDecodeLine)
 			}
 		case "first":
-			if o.Optional(8) {
+			if !r.Null() {
 				guardDecodeLine(r, codec.New(&v.First))
 			}
 		case "by_name":
-			if o.Optional(9) {
+			if !r.Null() {
 				codec.ReadMap(r, &v.ByName, codec.ParseStringKey, guardDecodeLine)
 			}
 		case "codes":
-			if o.Optional(10) {
+			if !r.Null() {
 				codec.ReadSlice(r, &v.Codes, codec.ReadInt)
 			}
 		case "payees":
-			if o.Optional(11) {
+			if !r.Null() {
 				codec.ReadSlice(r, &v.Payees, codec.ReadString)
 			}
 		case "root":
-			if o.Optional(12) {
+			if !r.Null() {
 				guardDecodeFolder(r, codec.New(&v.Root))
 			}
 		case "ref":
-			if o.NotBlank(13) {
+			if !r.Null() && !r.Blank() {
 				guardSchemaOrderArgsRef.Read(r, &v.Ref)
 			}
 		case "free":
-			if o.Optional(14) {
+			if !r.Null() {
 				codec.ReadAny(r, &v.Free)
 			}
 		case "merged":
-			if o.Optional(15) {
+			if !r.Null() {
 				guardDecodeOrderMerged(r, codec.New(&v.Merged))
 			}
 		case "via":
-			if o.Optional(16) {
+			if !r.Null() {
 				guardSchemaOrderArgsVia.ReadFilled(r, &v.Via)
 				r.Conceal()
 			}
 		case "range":
-			if o.Optional(17) {
+			if !r.Null() {
 				guardDecodeOrderRange(r, codec.New(&v.Range))
 			}
 		default:
@@ -1442,15 +1432,14 @@ func guardDecodeLine(r *codec.Reader, v *Line) {
 	for o.Next() {
 		switch o.Key {
 		case "sku":
-			o.Required(0)
 			codec.ReadString(r, &v.Sku)
 		case "count":
-			if o.NotBlank(1) {
+			if !r.Null() && !r.Blank() {
 				codec.ReadInt(r, codec.New(&v.Count))
 			}
 		case "note":
-			if o.Optional(2) {
-				codec.ReadString(r, codec.New(&v.Note))
+			if !r.Null() {
+				codec.ReadOptionalString(r, &v.Note)
 			}
 		default:
 			o.Unknown()
@@ -1458,7 +1447,7 @@ func guardDecodeLine(r *codec.Reader, v *Line) {
 	}
 }
 
-var guardKeysLine = codec.Keys{Required: []string{"sku"}, Optional: []string{"count", "note"}}
+var guardKeysLine = codec.NewKeys([]string{"sku"}, []string{"count", "note"})
 
 func guardDecodeFolder(r *codec.Reader, v *Folder) {
 	*v = Folder{}
@@ -1466,10 +1455,9 @@ func guardDecodeFolder(r *codec.Reader, v *Folder) {
 	for o.Next() {
 		switch o.Key {
 		case "path":
-			o.Required(0)
 			codec.ReadString(r, &v.Path)
 		case "folders":
-			if o.Optional(1) {
+			if !r.Null() {
 				codec.ReadSlice(r, &v.Folders, guardDecodeFolder)
 			}
 		default:
@@ -1478,7 +1466,7 @@ func guardDecodeFolder(r *codec.Reader, v *Folder) {
 	}
 }
 
-var guardKeysFolder = codec.Keys{Required: []string{"path"}, Optional: []string{"folders"}}
+var guardKeysFolder = codec.NewKeys([]string{"path"}, []string{"folders"})
 
 func guardDecodeOrderMerged(r *codec.Reader, v *OrderMerged) {
 	*v = OrderMerged{}
@@ -1486,18 +1474,16 @@ func guardDecodeOrderMerged(r *codec.Reader, v *OrderMerged) {
 	for o.Next() {
 		switch o.Key {
 		case "sku":
-			o.Required(0)
 			codec.ReadString(r, &v.Sku)
 		case "count":
-			if o.NotBlank(2) {
+			if !r.Null() && !r.Blank() {
 				codec.ReadInt(r, codec.New(&v.Count))
 			}
 		case "note":
-			if o.Optional(3) {
-				codec.ReadString(r, codec.New(&v.Note))
+			if !r.Null() {
+				codec.ReadOptionalString(r, &v.Note)
 			}
 		case "extra":
-			o.Required(1)
 			codec.ReadBool(r, &v.Extra)
 		default:
 			o.Unknown()
@@ -1505,7 +1491,7 @@ func guardDecodeOrderMerged(r *codec.Reader, v *OrderMerged) {
 	}
 }
 
-var guardKeysOrderMerged = codec.Keys{Required: []string{"sku", "extra"}, Optional: []string{"count", "note"}}
+var guardKeysOrderMerged = codec.NewKeys([]string{"sku", "extra"}, []string{"count", "note"})
 
 func guardDecodeOrderRange(r *codec.Reader, v *OrderRange) {
 	*v = OrderRange{}
@@ -1513,11 +1499,11 @@ func guardDecodeOrderRange(r *codec.Reader, v *OrderRange) {
 	for o.Next() {
 		switch o.Key {
 		case "from":
-			if o.NotBlank(0) {
+			if !r.Null() && !r.Blank() {
 				codec.ReadInt(r, codec.New(&v.From))
 			}
 		case "to":
-			if o.NotBlank(1) {
+			if !r.Null() && !r.Blank() {
 				codec.ReadInt(r, codec.New(&v.To))
 			}
 		default:
@@ -1526,9 +1512,9 @@ func guardDecodeOrderRange(r *codec.Reader, v *OrderRange) {
 	}
 }
 
-var guardKeysOrderRange = codec.Keys{Optional: []string{"from", "to"}}
+var guardKeysOrderRange = codec.NewKeys(nil, []string{"from", "to"})
 
-var guardKeysOrderArgs = codec.Keys{Optional: []string{"id", "price", "gift", "speed", "pin", "due", "email", "lines", "first", "by_name", "codes", "payees", "root", "ref", "free", "merged", "via", "range"}}
+var guardKeysOrderArgs = codec.NewKeys(nil, []string{"id", "price", "gift", "speed", "pin", "due", "email", "lines", "first", "by_name", "codes", "payees", "root", "ref", "free", "merged", "via", "range"})
 
 func guardEncodeOrderArgs(w *codec.Writer, v *OrderArgs) {
 	if !w.Object() {
@@ -1711,7 +1697,7 @@ func guardValidateLine_2(v *Line) error {
 	return nil
 }
 
-var guardKeysRemoteArgs = codec.Keys{Optional: []string{"path", "size", "at", "list"}}
+var guardKeysRemoteArgs = codec.NewKeys(nil, []string{"path", "size", "at", "list"})
 
 func guardDecodeRemoteArgs(r *codec.Reader, v *RemoteArgs) {
 	*v = RemoteArgs{}
@@ -1719,22 +1705,21 @@ func guardDecodeRemoteArgs(r *codec.Reader, v *RemoteArgs) {
 	for o.Next() {
 		switch o.Key {
 		case "path":
-			if o.Optional(0) {
-				codec.ReadString(r, codec.New(&v.Path))
+			if !r.Null() {
+				codec.ReadOptionalString(r, &v.Path)
 			}
 		case "size":
-			o.Required(1)
 			if r.Null() {
 				v.guardNull.Size = true
 			} else if !r.Blank() {
 				codec.ReadExactFloat(r, codec.New(&v.Size))
 			}
 		case "at":
-			if o.Optional(2) {
-				codec.ReadString(r, codec.New(&v.At))
+			if !r.Null() {
+				codec.ReadOptionalString(r, &v.At)
 			}
 		case "list":
-			if o.Optional(3) {
+			if !r.Null() {
 				codec.ReadSlice(r, &v.List, guardDecodeLine_2)
 			}
 		default:
@@ -1749,18 +1734,16 @@ func guardDecodeLine_2(r *codec.Reader, v *Line) {
 	for o.Next() {
 		switch o.Key {
 		case "sku":
-			o.Required(0)
 			codec.ReadString(r, &v.Sku)
 		case "count":
-			if o.NotBlank(1) {
+			if !r.Null() && !r.Blank() {
 				codec.ReadInt(r, codec.New(&v.Count))
 			}
 		case "note":
-			o.Required(2)
 			if r.Null() {
 				v.guardNull.Note = true
 			} else {
-				codec.ReadString(r, codec.New(&v.Note))
+				codec.ReadOptionalString(r, &v.Note)
 			}
 		default:
 			o.Unknown()

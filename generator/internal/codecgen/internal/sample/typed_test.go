@@ -107,12 +107,12 @@ func TestAllocations(t *testing.T) {
 	var r codec.Reader
 	var v PaymentArgs
 	data := []byte(paymentText)
-	// The copy of the input, the optional subject, and the tags.
+	// The copy of the input, and room for the optional subject and the tags.
 	if n := testing.AllocsPerRun(100, func() {
 		r.Reset(data, codec.Options{})
 		payment.decode(&r, &v)
-	}); n != 3 || r.Finish() != nil {
-		t.Errorf("decoding takes %v allocations, want 3", n)
+	}); n != 2 || r.Finish() != nil {
+		t.Errorf("decoding takes %v allocations, want 2", n)
 	}
 	full := OrderArgs{
 		Price: new(19.99), Speed: new(OrderSpeedSlow), Pin: new("1234"), Due: new(time.Now()), Email: new("ann@example.com"),

@@ -1,0 +1,84 @@
+// Package decl is the form in which generated code states a manifest to package
+// guard. Programs have no need of it.
+//
+// Its fields are the manifest's keys, and hold the same words.
+package decl
+
+import "time"
+
+// Enforcement is how a verdict takes effect: the keys mode and on_refusal.
+type Enforcement struct {
+	Observe bool // record the verdict and go on
+	Halt    bool // a refusal ends the run
+}
+
+// Policy is the part of a manifest that holds for all tools.
+type Policy struct {
+	Name string // the package; it prefixes the registry's keys in a store
+	Hash string // of the generated policy and schemas
+	Enforcement
+
+	Calls, Repeats, Denials int
+	Timeout                 time.Duration
+	Budgets                 []Budget
+
+	// URLKinds are the kinds whose values are compared as URLs.
+	URLKinds []string
+}
+
+// A Budget caps a sum. Its numbers are decimal text.
+type Budget struct {
+	Name          string
+	Max, MaxShare string
+	Per           string
+	Window        time.Duration
+}
+
+// Tool is the part of a tool's declaration that is data. The rest is [Stages].
+type Tool struct {
+	Name        string // a * stands for any text
+	Description string
+	Effect      string
+	Schema      string
+	ReturnsText bool // the result is declared as a string
+	Enforcement
+
+	// Stateful is set if stateful policy reads or observes the tool's calls.
+	Stateful bool
+	// ReadsClock is set if an expression reads now.
+	ReadsClock bool
+
+	Roles           []string
+	After, NotAfter []Order
+	Approval        bool
+
+	Calls, Concurrent, Rate int
+	RateWindow, Timeout     time.Duration
+
+	Trusted         bool
+	Secrecy, Egress string
+
+	// Marks is the table into which the values of Stages.Collect point.
+	Marks []Mark
+}
+
+// Order relates a tool to earlier calls of another, with equal values of the
+// argument Key if there is one.
+type Order struct{ Tool, Key string }
+
+// A Mark is the policy on one argument.
+type Mark struct {
+	Path          string
+	Secret        bool
+	Origin, Links string
+	Key           bool // some Order has this argument as its key
+	// Defaults are the values that an absent argument takes, which need no origin.
+	Defaults []string
+
+	// Confine tests the value against the Allowed entries of within or hosts,
+	// which Rule names. CheckEntry tests an entry, as it may come from a param.
+	Rule       string
+	Confine    func(value string, allowed []string) error
+	Allowed    []string
+	CheckEntry func(entry string) error
+}
