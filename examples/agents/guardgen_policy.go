@@ -37,6 +37,8 @@ func guardExternalCalculator(r *guard.Registry, h Handlers) *guard.Bound[guardCa
 	})
 }
 
+var _ func(ctx context.Context) (string, error) = conformance.Crash
+
 func guardToolCrash(r *guard.Registry, h Handlers) *guard.Bound[struct{}, string] {
 	return guard.Bind(r, decl.Tool{
 		Name:        "crash",
@@ -106,6 +108,8 @@ func guardExternalLook(r *guard.Registry, h Handlers) *guard.Bound[guardLookArgs
 		}
 	})
 }
+
+var _ func(ctx context.Context, args conformance.Payment) (string, error) = conformance.Pay
 
 func guardToolPay(r *guard.Registry, h Handlers) *guard.Bound[conformance.Payment, string] {
 	return guard.Bind(r, decl.Tool{
@@ -221,6 +225,8 @@ func guardExternalTransferToAgent(r *guard.Registry, h Handlers) *guard.Bound[gu
 		}
 	})
 }
+
+var _ func(ctx context.Context) (string, error) = conformance.Wipe
 
 func guardToolWipe(r *guard.Registry, h Handlers) *guard.Bound[struct{}, string] {
 	return guard.Bind(r, decl.Tool{

@@ -22,7 +22,7 @@ import (
 const _ = guard.UpgradeGuardgenIfUndefinedV1 // undefined if the runtime is older than this code
 
 // guardHash identifies this policy and its schemas in an audit log.
-const guardHash = "67b7936e32cdd1eb502565923c3e90b1"
+const guardHash = "c6bba29281853e13e401f2b4c2319815"
 
 // Handlers is what the program implements. The build fails while a method is missing.
 type Handlers interface{}

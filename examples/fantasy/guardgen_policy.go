@@ -23,6 +23,8 @@ func guardPolicy() decl.Policy {
 	}
 }
 
+var _ func(ctx context.Context) (string, error) = conformance.Crash
+
 func guardToolCrash(r *guard.Registry, h Handlers) *guard.Bound[struct{}, string] {
 	return guard.Bind(r, decl.Tool{
 		Name:        "crash",
@@ -92,6 +94,8 @@ func guardExternalLook(r *guard.Registry, h Handlers) *guard.Bound[guardLookArgs
 		}
 	})
 }
+
+var _ func(ctx context.Context, args conformance.Payment) (string, error) = conformance.Pay
 
 func guardToolPay(r *guard.Registry, h Handlers) *guard.Bound[conformance.Payment, string] {
 	return guard.Bind(r, decl.Tool{
@@ -183,6 +187,8 @@ func guardExternalStall(r *guard.Registry, h Handlers) *guard.Bound[guardStallAr
 		}
 	})
 }
+
+var _ func(ctx context.Context) (string, error) = conformance.Wipe
 
 func guardToolWipe(r *guard.Registry, h Handlers) *guard.Bound[struct{}, string] {
 	return guard.Bind(r, decl.Tool{

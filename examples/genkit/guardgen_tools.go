@@ -20,7 +20,7 @@ import (
 const _ = guard.UpgradeGuardgenIfUndefinedV1 // undefined if the runtime is older than this code
 
 // guardHash identifies this policy and its schemas in an audit log.
-const guardHash = "69f302de1c6475a5d95005369e4e71b3"
+const guardHash = "7a695fc41a360a0d761378291dd9c8d3"
 
 // Handlers is what the program implements. The build fails while a method is missing.
 type Handlers interface{}

@@ -30,6 +30,10 @@ func (e *emitter) policy() []jen.Code {
 	decls := []jen.Code{jen.Func().Id("guardPolicy").Params().Add(decl("Policy")).Block(jen.Return(decl("Policy").Add(lines(l))))}
 	keys := orderKeys(e.reg)
 	for _, t := range e.tools {
+		if t.Func != nil && t.Handler() == "" {
+			// A call alone would still compile after some changes, as of a type to any.
+			decls = append(decls, jen.Var().Id("_").Func().Add(signature(t.Tool)).Op("=").Add(plainFunction(t.Tool)))
+		}
 		decls = append(decls, e.tool(t, keys[t.Name]))
 	}
 	for _, text := range slices.Sorted(maps.Keys(e.decls)) {

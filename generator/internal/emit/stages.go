@@ -98,6 +98,10 @@ func (e *emitter) function(key string, source model.Expr, p *celgo.Program) jen.
 	return gospell.Comment(source.Text).Id(key).Op(":").Func().Params().Params(returns[p.Returns], jen.Error()).Block(p.Body...)
 }
 
+func plainFunction(t *model.Tool) *jen.Statement {
+	return jen.Qual(t.Func.Object.Pkg().Path(), t.Func.Object.Name())
+}
+
 // body calls the tool's handler. It is nil for an external tool.
 func body(t *model.Tool) jen.Code {
 	var call *jen.Statement
@@ -105,7 +109,7 @@ func body(t *model.Tool) jen.Code {
 	case t.Handler() != "":
 		call = jen.Id("h").Dot(t.Handler())
 	case t.Func != nil:
-		call = jen.Qual(t.Func.Object.Pkg().Path(), t.Func.Object.Name())
+		call = plainFunction(t)
 	default:
 		return nil
 	}
