@@ -30,6 +30,15 @@ var levelNames = []string{"public", "internal", "confidential", "restricted"}
 
 func (l Level) String() string { return levelNames[min(max(l, Public), Restricted)] }
 
+// MarshalText implements [encoding.TextMarshaler].
+func (l Level) MarshalText() ([]byte, error) { return []byte(l.String()), nil }
+
+// UnmarshalText implements [encoding.TextUnmarshaler].
+func (l *Level) UnmarshalText(text []byte) (err error) {
+	*l, err = parseLevel(string(text))
+	return err
+}
+
 // parseLevel reads a level's name. No name is the lowest level.
 func parseLevel(name string) (Level, error) {
 	i := slices.Index(levelNames, name)

@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"os"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -169,6 +170,13 @@ func TestSavedRunResumes(t *testing.T) {
 	for _, bad := range []string{string(saved), `{"version":2}`, `{}`, string(saved[:len(saved)/2])} {
 		if bob.Load([]byte(bad)) == nil {
 			t.Errorf("loaded %.30s", bad)
+		}
+	}
+	_, long := tools.Begin(t.Context(), guard.RunInfo{Principal: "ann", Prompt: strings.Repeat(" ", 32<<20)})
+	_, unsaved := long.Save()
+	for _, err := range []error{unsaved, long.Load(append(saved, strings.Repeat(" ", 32<<20)...))} {
+		if !strings.Contains(fmt.Sprint(err), "at most 32 MiB") {
+			t.Errorf("past the limit: %v", err)
 		}
 	}
 }

@@ -45,6 +45,7 @@ type savedRun struct {
 
 const (
 	savedVersion = 1
+	maxSaved     = 32 << 20
 	// savedSightings is how many bytes of recent results are saved.
 	savedSightings = 64 << 10
 	// endedRunsKept is how long the key of an ended run stays refused.
@@ -69,11 +70,20 @@ func (r *run) marshal() ([]byte, error) {
 	for i, a := range r.accounts {
 		s.Budgets[r.reg.budgets[i].name] = a
 	}
-	return json.Marshal(s)
+	data, err := json.Marshal(s)
+	if len(data) > maxSaved {
+		return nil, errSavedSize
+	}
+	return data, err
 }
+
+var errSavedSize = fmt.Errorf("guard: a saved run holds at most %d MiB; begin a new run", maxSaved>>20)
 
 // unmarshal reads a stored form of this run's principal and registry.
 func (r *run) unmarshal(data []byte) (state, error) {
+	if len(data) > maxSaved {
+		return state{}, errSavedSize
+	}
 	var s savedRun
 	if err := json.Unmarshal(data, &s); err != nil {
 		return state{}, fmt.Errorf("guard: the saved run is damaged: %w", err)
@@ -81,7 +91,7 @@ func (r *run) unmarshal(data []byte) (state, error) {
 	switch {
 	case s.Version > savedVersion:
 		return state{}, fmt.Errorf("guard: the saved run has version %d, and this runtime reads %d; upgrade guardgen", s.Version, savedVersion)
-	case s.Version < 1 || s.Calls < 0 || s.Denials < 0 || s.Numbered < 0 || s.Secrecy < Public || s.Secrecy > Restricted:
+	case s.Version < 1 || s.Calls < 0 || s.Denials < 0 || s.Numbered < 0:
 		return state{}, errors.New("guard: this is not a saved run, or it is damaged")
 	case s.Registry != r.reg.policy.Name:
 		return state{}, fmt.Errorf("guard: the saved run belongs to the registry %q, not to %q", s.Registry, r.reg.policy.Name)
