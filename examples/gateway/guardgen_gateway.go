@@ -215,17 +215,24 @@ func (c guardGatewayConn) Tools(ctx context.Context) (listed []json.RawMessage, 
 	if offers := c.InitializeResult().Capabilities; offers == nil || offers.Tools == nil {
 		return nil, nil
 	}
-	for tool, err := range c.ClientSession.Tools(ctx, nil) {
+	size, next := 0, new(mcp.ListToolsParams)
+	for pages := 0; pages < 1000 && size <= 16<<20; pages++ {
+		page, err := c.ListTools(ctx, next)
 		if err != nil {
 			return nil, err
 		}
-		text, err := json.Marshal(tool)
-		if err != nil {
-			return nil, err
+		for _, tool := range page.Tools {
+			text, err := json.Marshal(tool)
+			if err != nil {
+				return nil, err
+			}
+			listed, size = append(listed, text), size+len(text)
 		}
-		listed = append(listed, text)
+		if next = (&mcp.ListToolsParams{Cursor: page.NextCursor}); next.Cursor == "" && size <= 16<<20 {
+			return listed, nil
+		}
 	}
-	return listed, nil
+	return nil, errors.New("its list of tools is over 1,000 pages or 16 MiB")
 }
 
 func (c guardGatewayConn) Call(ctx context.Context, name string, args []byte, token string) (guard.Result, error) {

@@ -176,9 +176,11 @@ func (p project) tokens(t *testing.T) {
 
 func (p project) failedInit(t *testing.T) {
 	dir, goMod := filepath.Join(p.dir, "another", "gateway"), must(os.ReadFile(filepath.Join(p.dir, "go.mod")))
-	out, err := exec.Command(p.guardgen, "init", "--gateway", dir, "--", p.upstream, "-no-such-flag").CombinedOutput()
-	if err == nil || !strings.Contains(string(out), "did not list its tools") {
-		t.Errorf("got %v:\n%s", err, out)
+	for flag, want := range map[string]string{"-no-such-flag": "did not list its tools", "-endless": "over 1,000 pages"} {
+		out, err := exec.Command(p.guardgen, "init", "--gateway", dir, "--", p.upstream, flag).CombinedOutput()
+		if err == nil || !strings.Contains(string(out), want) {
+			t.Errorf("with %s, got %v:\n%s", flag, err, out)
+		}
 	}
 	if _, err := os.Stat(filepath.Dir(dir)); err == nil || !slices.Equal(goMod, must(os.ReadFile(filepath.Join(p.dir, "go.mod")))) {
 		t.Error("init left files behind, or changed go.mod")

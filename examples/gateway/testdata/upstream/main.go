@@ -26,9 +26,13 @@ var server = mcp.NewServer(&mcp.Implementation{Name: "upstream", Version: "1"}, 
 
 func main() {
 	overHTTP := flag.Bool("http", false, "serve on a loopback port, and print its URL")
+	endless := flag.Bool("endless", false, "list pages of tools without end")
 	flag.Parse()
 	addScenarios()
 	addFaults()
+	if *endless {
+		server.AddReceivingMiddleware(listForever)
+	}
 	if !*overHTTP {
 		if err := server.Run(context.Background(), new(mcp.StdioTransport)); err != nil {
 			log.Fatal(err)
@@ -41,6 +45,15 @@ func main() {
 	}
 	log.Printf("url=http://%s", listener.Addr())
 	log.Fatal(http.Serve(listener, mcp.NewStreamableHTTPHandler(func(*http.Request) *mcp.Server { return server }, nil)))
+}
+
+func listForever(next mcp.MethodHandler) mcp.MethodHandler {
+	return func(ctx context.Context, method string, req mcp.Request) (mcp.Result, error) {
+		if method == "tools/list" {
+			return &mcp.ListToolsResult{Tools: []*mcp.Tool{}, NextCursor: "more"}, nil
+		}
+		return next(ctx, method, req)
+	}
 }
 
 func add(name string, handler mcp.ToolHandler) {
