@@ -35,7 +35,7 @@ func TestLimits(t *testing.T) {
 	}
 	const (
 		manifest, list, tests, traces = "guardgen.yaml", "tools.json", "guardgen_test.yaml", "traces.jsonl"
-		replay, verify                = "replay " + traces, "audit verify --keys keys log"
+		replay, verify                = "replay " + traces, "audit verify --keys-file keys log"
 		huge                          = "" // stands for 1 GiB
 	)
 	n := strings.Repeat
@@ -60,6 +60,7 @@ func TestLimits(t *testing.T) {
 		{"generate", manifest, "version: 1\nomit: [" + n("1,", 300_000) + "]", "more than 10000 errors"},
 		{"generate", manifest, "x: " + n("[", 300_000), "more than 200 levels"},
 		{"generate", manifest, bomb, "aliases expand the file past 400000 values"},
+		{"generate", manifest, rule("size([1]" + n(".map(x, {x: x})", 30) + ") > 0"), "over 4096 values"},
 		{"generate", manifest, rule(n("true || ", 20_000) + "true"), "deny is over 100000 bytes"},
 		{"generate", manifest, rule(n("(", 40_000) + "true" + n(")", 40_000)), "recursion limit exceeded: 250"},
 		{"generate", list, "[" + n("0,", 7<<20) + "0]", "more than 400000 values"},

@@ -74,8 +74,25 @@ func (c *compiler) parse() bool {
 		c.errorAt(at, "invalid CEL: %s", syntaxMessage(all[0].Message, c.expr.Text[at:]))
 		return false
 	}
+	if typeGrowth(tree) > maxTypeGrowth {
+		c.errorAt(0, "the expression builds maps of maps that may hold over %d values; split it into simpler rules", maxTypeGrowth)
+		return false
+	}
 	c.tree, c.lastID = tree, ast.MaxID(tree)
 	return true
+}
+
+const maxTypeGrowth = 4096
+
+// typeGrowth bounds how much an expression multiplies the size of a type. Each
+// link of l.map(x, {x: x}).map(x, {x: x}) doubles it, and the checker's time too.
+func typeGrowth(tree *ast.AST) int {
+	growth := 1
+	for _, loop := range ast.MatchDescendants(ast.NavigateAST(tree), ast.KindMatcher(ast.ComprehensionKind)) {
+		step := ast.NavigateExpr(tree, loop.AsComprehension().LoopStep())
+		growth = min(growth*(1+len(ast.MatchDescendants(step, ast.KindMatcher(ast.MapKind)))), maxTypeGrowth+1)
+	}
+	return growth
 }
 
 // habits maps what other languages write to what CEL does.

@@ -1,6 +1,7 @@
 package codecgen
 
 import (
+	"cmp"
 	"encoding/json"
 	"math"
 	"math/big"
@@ -41,18 +42,16 @@ func (g *Gen) checkScalar(t *model.Type, l loc, s scope) (body []jen.Code) {
 }
 
 func checkEnum(t *model.Type, l loc, otherwise jen.Code) jen.Code {
-	var seen []string
+	names := map[string]string{}
+	for _, c := range slices.Backward(t.Constants) {
+		names[string(c.Value)] = c.Name
+	}
+	seen := map[string]bool{}
 	var cases []jen.Code
 	for _, v := range t.Enum {
-		text := constant(t, v)
-		if slices.Contains(seen, text) {
-			continue
+		if text := constant(t, v); !seen[text] {
+			seen[text], cases = true, append(cases, jen.Id(cmp.Or(names[string(v)], text)))
 		}
-		seen = append(seen, text)
-		if i := slices.IndexFunc(t.Constants, func(c model.Constant) bool { return slices.Equal(c.Value, v) }); i >= 0 {
-			text = t.Constants[i].Name
-		}
-		cases = append(cases, jen.Id(text))
 	}
 	return jen.Switch(l.value()).Block(jen.Case(cases...), jen.Default().Block(otherwise))
 }
