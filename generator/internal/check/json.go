@@ -1,6 +1,7 @@
 package check
 
 import (
+	"bytes"
 	"encoding/json"
 	"io"
 	"path/filepath"
@@ -9,6 +10,7 @@ import (
 	"github.com/guardgen/guardgen/generator/internal/program"
 	"github.com/guardgen/guardgen/generator/internal/sinks"
 	"github.com/guardgen/guardgen/generator/internal/survey"
+	"github.com/guardgen/guardgen/runtime/plain"
 )
 
 type jsonPos struct {
@@ -127,8 +129,13 @@ func checkJSON(w io.Writer, r *Report) error {
 }
 
 func encode[T any](w io.Writer, document T) error {
-	encoder := json.NewEncoder(w)
+	var text bytes.Buffer
+	encoder := json.NewEncoder(&text)
 	encoder.SetEscapeHTML(false)
 	encoder.SetIndent("", "  ")
-	return encoder.Encode(document)
+	if err := encoder.Encode(document); err != nil {
+		return err
+	}
+	_, err := w.Write(plain.JSON(text.Bytes()))
+	return err
 }

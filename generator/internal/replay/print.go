@@ -1,6 +1,7 @@
 package replay
 
 import (
+	"bytes"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -40,7 +41,8 @@ type record struct {
 // Print writes the verdicts of one trace.
 func (p *Printer) Print(line Line, verdicts []replay.Verdict) error {
 	if p.JSON {
-		enc := json.NewEncoder(p.Out)
+		var text bytes.Buffer
+		enc := json.NewEncoder(&text)
 		enc.SetEscapeHTML(false)
 		for i, v := range verdicts {
 			tool := line.Calls[i].Tool
@@ -48,7 +50,8 @@ func (p *Printer) Print(line Line, verdicts []replay.Verdict) error {
 				return err
 			}
 		}
-		return nil
+		_, err := p.Out.Write(plain.JSON(text.Bytes()))
+		return err
 	}
 	if p.runs++; p.verdicts == nil {
 		p.verdicts, p.skipped = map[guard.Verdict]int{}, map[string]bool{}
