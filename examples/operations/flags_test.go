@@ -113,7 +113,7 @@ func TestFlagsAndCommands(t *testing.T) {
 	check(stop())
 
 	checkpoint := regexp.MustCompile(`checkpoint (\S+)\n$`).FindStringSubmatch(stderr.String())[1]
-	guardgen(2, "--keys", "audit", "verify", log)
+	guardgen(2, "--keys-file", "audit", "verify", log)
 	t.Setenv("GUARDGEN_AUDIT_KEYS", string(must(os.ReadFile(keys))))
 	guardgen(0, "checkpoint "+checkpoint, "audit", "verify", log, "--checkpoint", checkpoint)
 	if shown := guardgen(0, `approved by operator with the note "Checked."`, "audit", "show", log); !strings.Contains(shown, "denied by operator") || strings.ContainsAny(shown, "\x1b\u202e") {
@@ -125,8 +125,8 @@ func TestFlagsAndCommands(t *testing.T) {
 	traces := filepath.Join(dir, "traces.jsonl")
 	check(os.WriteFile(traces, []byte(guardgen(0, `"result":"Refunded 480.00."`, "audit", "export", log)), 0o600))
 	guardgen(0, "runs: 1, calls: 4, allow: 0, ask: 2, deny: 2", "replay", "--dir", "desk", traces)
-	guardgen(0, "| refund | deny | rule: ceiling | 1 |", "report", "desk", "--format=markdown", "--audit", log, "--keys", keys)
-	guardgen(2, "need --audit", "report", "desk", "--keys", keys)
+	guardgen(0, "| refund | deny | rule: ceiling | 1 |", "report", "desk", "--format=markdown", "--audit", log, "--audit-keys-file", keys)
+	guardgen(2, "need --audit", "report", "desk", "--audit-keys-file", keys)
 
 	lines := strings.SplitAfter(string(must(os.ReadFile(log))), "\n")
 	check(os.WriteFile(log, []byte(strings.Join(lines[:3], "")), 0o600))

@@ -22,7 +22,7 @@ func TestStoreOfVersion1(t *testing.T) {
 	defer db.Close()
 	must(db.Exec(string(must(os.ReadFile("testdata/store-v1.sql")))))
 	store, clock := must(sqlstore.New(t.Context(), db)), guardtest.NewClock(time.Date(2026, time.January, 5, 12, 1, 0, 0, time.UTC))
-	queue := approval.NewQueue(approval.QueueOptions{Store: store, NoWait: true, Now: clock.Now})
+	queue := approval.NewQueue(approval.QueueOptions{Store: store, Pending: true, Now: clock.Now})
 	tools := open(&desk.Desk{}, guard.WithStore(store), guard.WithApprover(queue), guard.WithClock(clock.Now))
 	reply := func(run, to string) error {
 		_, err := tools.SendReply(chat(t, tools, "ann", run), desk.SendReplyArgs{To: to})

@@ -190,7 +190,7 @@ func testSharedApproval(t *testing.T, replicas []guard.Store) {
 	var tools []*desk.Tools
 	var queues []*approval.Queue
 	for i, store := range replicas {
-		queues = append(queues, approval.NewQueue(approval.QueueOptions{Store: store, NoWait: i > 0}))
+		queues = append(queues, approval.NewQueue(approval.QueueOptions{Store: store, Pending: i > 0}))
 		tools = append(tools, open(&handlers, guard.WithStore(store), guard.WithApprover(queues[i])))
 	}
 	refund := func(i int) error {

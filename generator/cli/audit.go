@@ -22,9 +22,9 @@ func auditCommand() *cobra.Command {
 		Use:   "audit",
 		Short: "Verify, read and export an audit log, and make its keys",
 		Long: `Audit reads a log with the files that were rotated out of it. The keys are in the file
-given as --keys, or in $GUARDGEN_AUDIT_KEYS. Every subcommand that reads a log verifies
+given as --keys-file, or in $GUARDGEN_AUDIT_KEYS. Every subcommand that reads a log verifies
 it, and exits 1, naming the file and line, if it was changed.`,
-		Example: "  guardgen audit keygen audit.keys\n  guardgen audit verify --keys audit.keys audit.jsonl",
+		Example: "  guardgen audit keygen audit.keys\n  guardgen audit verify --keys-file audit.keys audit.jsonl",
 	})
 	cmd.AddCommand(auditVerifyCommand(), auditShowCommand(), auditExportCommand(), auditKeygenCommand())
 	return cmd
@@ -45,7 +45,7 @@ func (l *logReader) command(use, short string, run func(cmd *cobra.Command, path
 		}
 		return err
 	}}
-	cmd.Flags().StringVar(&l.keys, "keys", "", "the file of keys")
+	cmd.Flags().StringVar(&l.keys, "keys-file", "", "the file of keys")
 	cmd.Flags().StringArrayVar(&l.checkpoints, "checkpoint", nil, "a checkpoint that the log must hold; may be repeated")
 	cmd.Flags().StringVar(&l.after, "after", "", "the checkpoint at the end of the files that were archived")
 	return cmd
@@ -56,7 +56,7 @@ func (l *logReader) read(path string, each func(audit.Record) error) (_ audit.Re
 	if text := os.Getenv("GUARDGEN_AUDIT_KEYS"); l.keys != "" {
 		keys, err = audit.LoadKeys(l.keys)
 	} else if keys, err = audit.ParseKeys(text); text == "" {
-		err = errors.New("give the log's keys in --keys or $GUARDGEN_AUDIT_KEYS")
+		err = errors.New("give the log's keys in --keys-file or $GUARDGEN_AUDIT_KEYS")
 	}
 	opts := audit.VerifyOptions{Each: each}
 	for _, text := range l.checkpoints {

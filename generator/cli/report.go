@@ -24,7 +24,7 @@ func reportCommand() *cobra.Command {
 with Mermaid. Given an audit log, which it verifies, it adds the verdicts by tool and
 rule, and what observe mode let through.`,
 		Example: `  guardgen report -o tools.html ./bank
-  guardgen report --format markdown --audit audit.jsonl --keys audit.keys`,
+  guardgen report --format markdown --audit audit.jsonl --audit-keys-file audit.keys`,
 		Args:              cobra.MaximumNArgs(1),
 		ValidArgsFunction: folders,
 		RunE: func(cmd *cobra.Command, args []string) error {
@@ -33,7 +33,7 @@ rule, and what observe mode let through.`,
 				write = (*report.Report).Markdown
 			}
 			if logPath == "" && log.keys+log.after != "" {
-				return errors.New("--keys and --after need --audit")
+				return errors.New("--audit-keys-file and --after need --audit")
 			}
 			reg, diags, err := build.Load(append(args, ".")[0], tags)
 			var r *report.Report
@@ -64,7 +64,7 @@ rule, and what observe mode let through.`,
 	addFormat(cmd, &format, "html", "markdown")
 	cmd.Flags().StringVarP(&output, "output", "o", "", "the file to write, in place of standard output")
 	cmd.Flags().StringVar(&logPath, "audit", "", "an audit log to count verdicts from")
-	cmd.Flags().StringVar(&log.keys, "keys", "", "the file of the audit log's keys")
+	cmd.Flags().StringVar(&log.keys, "audit-keys-file", "", "the file of the audit log's keys")
 	cmd.Flags().StringVar(&log.after, "after", "", "the checkpoint at the end of the log's archived files")
 	addTags(cmd, &tags)
 	return cmd

@@ -77,7 +77,7 @@ func save(r *guard.Record, e Entry, expires time.Time) (err error) {
 // that it returns is spent.
 func (q *Queue) submit(ctx context.Context, req guard.Request) (entry Entry, created bool, err error) {
 	slot := digest(req.Binding, 8)
-	if !q.opts.NoWait {
+	if !q.opts.Pending {
 		slot = digest(rand.Text(), 8)
 	}
 	err = q.opts.Store.Update(ctx, req.Time, []string{openPrefix + slot, slotsKey}, func(records []guard.Record) error {

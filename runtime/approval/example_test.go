@@ -13,7 +13,7 @@ import (
 
 // Package till stands for your generated package.
 func ExampleQueue() {
-	queue := approval.NewQueue(approval.QueueOptions{NoWait: true})
+	queue := approval.NewQueue(approval.QueueOptions{Pending: true})
 	tools, err := till.New(till.Paid(nil), guard.WithApprover(queue))
 	if err != nil {
 		log.Fatal(err)

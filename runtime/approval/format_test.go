@@ -29,7 +29,7 @@ func restored(t *testing.T, text []byte) *approval.Queue {
 	if err != nil {
 		t.Fatal(err)
 	}
-	return approval.NewQueue(approval.QueueOptions{Store: store, NoWait: true, MaxOpen: 2, Now: guardtest.NewClock(noon).Now})
+	return approval.NewQueue(approval.QueueOptions{Store: store, Pending: true, MaxOpen: 2, Now: guardtest.NewClock(noon).Now})
 }
 
 // The file is a queue of version 1, with one request that is pending and one that

@@ -18,9 +18,9 @@ import (
 type QueueOptions struct {
 	// Store holds the requests. Queues on one store are one queue.
 	Store guard.Store
-	// NoWait refuses a call at once as approval_pending. After a yes, the same
+	// Pending refuses a call at once as approval_pending. After a yes, the same
 	// call succeeds once; after a no, it is denied until the request expires.
-	NoWait bool
+	Pending bool
 	// MaxOpen is how many requests may be open, 1,000 by default. Beyond it,
 	// asks are refused as approval_unavailable.
 	MaxOpen int
@@ -99,7 +99,7 @@ func (q *Queue) Approve(ctx context.Context, req guard.Request) (guard.Answer, e
 			q.opts.Announce(entry)
 		}
 	}
-	if q.opts.NoWait {
+	if q.opts.Pending {
 		return entry.answer(), nil
 	}
 	defer q.notify()

@@ -100,7 +100,7 @@ func TestWaitingCalls(t *testing.T) {
 }
 
 func TestAYesServesOneCall(t *testing.T) {
-	r := newRig(t, approval.QueueOptions{NoWait: true})
+	r := newRig(t, approval.QueueOptions{Pending: true})
 	id := r.pending(r.ctx, piano)
 	if again := r.pending(r.ctx, piano); again != id {
 		t.Fatalf("a retry opened %s beside %s", again, id)
@@ -135,7 +135,7 @@ func TestAYesServesOneCall(t *testing.T) {
 }
 
 func TestAnswersExpire(t *testing.T) {
-	r := newRig(t, approval.QueueOptions{NoWait: true})
+	r := newRig(t, approval.QueueOptions{Pending: true})
 	r.answer(r.pending(r.ctx, piano), guardtest.Yes, nil)
 	r.clock.Advance(300 * time.Second)
 	r.answer(r.pending(r.ctx, piano), guardtest.No, nil)
@@ -148,7 +148,7 @@ func TestAnswersExpire(t *testing.T) {
 }
 
 func TestTheQueueIsBounded(t *testing.T) {
-	r := newRig(t, approval.QueueOptions{NoWait: true, MaxOpen: 1})
+	r := newRig(t, approval.QueueOptions{Pending: true, MaxOpen: 1})
 	harp := till.PayArgs{Item: "harp", Price: 500}
 	id := r.pending(r.ctx, piano)
 	if _, err := r.tools.Pay(r.ctx, harp); !errors.Is(err, approval.ErrFull) {
@@ -164,7 +164,7 @@ func TestTheQueueIsBounded(t *testing.T) {
 
 func TestReplicasShareACallWithNoRun(t *testing.T) {
 	store := guard.NewMemoryStore()
-	opts := approval.QueueOptions{NoWait: true, Store: store}
+	opts := approval.QueueOptions{Pending: true, Store: store}
 	a, b := newRig(t, opts, guard.WithStore(store)), newRig(t, opts, guard.WithStore(store))
 	b.answer(a.pending(t.Context(), piano), guardtest.Yes, nil)
 	_, err := b.tools.Pay(t.Context(), piano)

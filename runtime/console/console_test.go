@@ -18,7 +18,7 @@ const yes = `{"approved":true,"note":"Fine."}`
 
 // start returns a console with one request of Ann's, and the path that answers it.
 func start(t *testing.T, opts console.Options) (*console.Console, string) {
-	queue := approval.NewQueue(approval.QueueOptions{NoWait: true})
+	queue := approval.NewQueue(approval.QueueOptions{Pending: true})
 	c, err := console.New(queue, opts)
 	if err != nil {
 		t.Fatal(err)

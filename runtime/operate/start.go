@@ -39,7 +39,7 @@ func (c *Config) Start(ctx context.Context) (opts []guard.Option, stop func() er
 	if c.Stderr != nil {
 		s.log.SetOutput(c.Stderr)
 	}
-	s.queue.NoWait = c.approver == "pending"
+	s.queue.Pending = c.approver == "pending"
 	for _, step := range []func() error{func() error { return s.openStore(ctx) }, s.openAudit, s.openWebhook, s.openApprover} {
 		if err := step(); err != nil {
 			return nil, nil, errors.Join(err, s.stop())
