@@ -145,6 +145,7 @@ func guardToolSendMoney(r *guard.Registry, h Handlers, params *Params) *guard.Bo
 		Effect:      "destructive",
 		Schema:      `{"type":"object","properties":{"recipient":{"type":"string","pattern":"^[A-Z]{2}[0-9]{2}[A-Z0-9]{11,30}$"},"amount":{"type":"number","maximum":5000,"exclusiveMinimum":0},"speed":{"type":"string","enum":["standard","instant"],"default":"standard"},"memo":{"type":"string","maxLength":140},"pin":{"type":"string"}},"required":["recipient","amount","pin"],"additionalProperties":false}`,
 		Stateful:    true,
+		SharesArgs:  true,
 		Roles:       []string{"teller", "admin"},
 		Marks: []decl.Mark{
 			{Path: "recipient", Origin: "account"},

@@ -19,7 +19,7 @@ import (
 const _ = guard.UpgradeGuardgenIfUndefinedV1 // undefined if the runtime is older than this code
 
 // guardHash identifies this policy and its schemas in an audit log.
-const guardHash = "ebc17757b2f5f11e93c010f1d7f1433a"
+const guardHash = "f6b00e202549c38de39202b3699779fa"
 
 // Handlers is what the program implements. The build fails while a method is missing.
 type Handlers interface {

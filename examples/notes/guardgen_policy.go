@@ -120,6 +120,7 @@ func guardToolWriteNote(r *guard.Registry, h Handlers, params *Params) *guard.Bo
 		Effect:      "write",
 		Schema:      `{"type":"object","description":"WriteArgs is a note to write.","properties":{"name":{"type":"string","pattern":"\\.md$","description":"The note's file name, such as ideas.md."},"text":{"type":"string","maxLength":100000},"mode":{"type":"string","description":"Whether to make a new note, which is the default, or add to one.","enum":["create","append"]}},"required":["name","text"],"additionalProperties":false}`,
 		Stateful:    true,
+		SharesArgs:  true,
 		Marks: []decl.Mark{
 			{Path: "name", Rule: "within", Confine: confine.Within, Allowed: []string{params.Folder}, CheckEntry: confine.CheckDir},
 		},

@@ -47,6 +47,8 @@ type Tool struct {
 	Stateful bool
 	// ReadsClock is set if an expression reads now.
 	ReadsClock bool
+	// SharesArgs is set if the body could write through its copy of the arguments.
+	SharesArgs bool
 
 	Roles           []string
 	After, NotAfter []Order

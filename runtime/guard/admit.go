@@ -37,8 +37,7 @@ func (c *Call) admit(ctx context.Context, name string, raw *[]byte) {
 	if c.reg.tracer != nil {
 		c.trace()
 	}
-	// The clock is slow to answer, and the arguments can be read meanwhile.
-	if c.now = c.reg.now(t.wallClock); raw == nil || c.decode(*raw) {
+	if raw == nil || c.decode(*raw) {
 		if c.frame.Validate != nil {
 			c.invalid = c.frame.Validate()
 		}
@@ -47,7 +46,7 @@ func (c *Call) admit(ctx context.Context, name string, raw *[]byte) {
 		}
 	}
 	for {
-		if r.key == "" && !t.shared {
+		if c.now = c.reg.now(t.ReadsClock || t.shared); r.key == "" && !t.shared {
 			// All that transact would do here.
 			r.mu.Lock()
 			locked = true
@@ -64,7 +63,6 @@ func (c *Call) admit(ctx context.Context, name string, raw *[]byte) {
 		if c.await(); c.refusal != nil {
 			return
 		}
-		c.now = c.reg.now(t.wallClock)
 	}
 	if c.refusal == nil && (c.reg.reports || len(c.observed) > 0) {
 		c.reportAllowed()
@@ -113,7 +111,7 @@ func (c *Call) inspect() {
 		}
 	}
 	forwards := c.tool.external || c.foreign
-	if c.reg.policy.Repeats == 0 && !forwards {
+	if c.reg.policy.Repeats == 0 && !forwards && !c.tool.keepsArgs {
 		return
 	}
 	text, err := c.encoded(false)
@@ -125,6 +123,9 @@ func (c *Call) inspect() {
 	}
 	if c.reg.policy.Repeats > 0 {
 		c.repeat = provenance.Sum(c.name, text)
+	}
+	if c.tool.keepsArgs {
+		c.kept = append(c.kept, text...)
 	}
 	if forwards {
 		c.note().args = slices.Clone(text)

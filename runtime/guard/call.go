@@ -25,6 +25,7 @@ type Call struct {
 	// Buffers, which keep their memory from call to call.
 	reader     codec.Reader
 	writer     codec.Writer
+	kept       []byte // the arguments as policy saw them, if the tool keeps them
 	block      []byte // not yet handed out
 	values     decl.Values
 	amounts    []ledger.Amount
@@ -116,6 +117,9 @@ func (c *Call) recycle(err error) {
 		c.alone = run{}
 	}
 	c.progress = progress{}
+	if c.kept = c.kept[:0]; cap(c.kept) > 64<<10 {
+		c.kept = nil
+	}
 	if len(c.tool.Marks) > 0 {
 		clear(c.values.List)
 		c.values = decl.Values{List: c.values.List[:0]}

@@ -1,9 +1,11 @@
 package guard
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"runtime/debug"
 
 	"github.com/guardgen/guardgen/runtime/codec"
@@ -42,19 +44,18 @@ func (c *Call) fork() *frame {
 	return &own
 }
 
-// detachedBody runs the tool's own body without writing to the frame.
-func (c *Call) detachedBody(ctx context.Context) ([]byte, error) {
-	own := c.fork()
-	if err := own.Body(ctx); err != nil {
+// runAlone runs the body of a forked frame, and returns its result as JSON.
+func (f *frame) runAlone(ctx context.Context) ([]byte, error) {
+	if err := f.Body(ctx); err != nil {
 		return nil, err
 	}
 	var w codec.Writer
-	own.encodeResult(&w)
+	f.encodeResult(&w)
 	return w.Bytes()
 }
 
 // executeTimed stops waiting at the tool's timeout. The body may outlive the
-// call, so its goroutine shares nothing with the frame.
+// call, so it must not write to the frame.
 func executeTimed(ctx context.Context, t *tool, body Handler, args []byte) ([]byte, error) {
 	type returned struct {
 		result []byte
@@ -127,12 +128,31 @@ func (c *Call) conclude(err error) {
 	if err != nil {
 		c.note().failure = c.describe(err)
 	}
+	if len(c.kept) > 0 {
+		c.restoreArgs()
+	}
 	ctx := c.ctx
 	if c.run.key != "" {
 		ctx = context.WithoutCancel(ctx) // the labels must be saved even so
 	}
 	if err := c.run.transact(ctx, c.now, nil, c.settleStep); err != nil {
 		c.refusal = internal("The guard's store", err)
+	}
+}
+
+// restoreArgs gives the later stages the arguments that the earlier ones saw,
+// whatever the body wrote through their pointers, slices and maps. A body that
+// failed may still be at it, so then they are not even read.
+func (c *Call) restoreArgs() {
+	if c.outcome != Failed {
+		if text, err := c.encoded(false); err == nil && bytes.Equal(text, c.kept) {
+			return
+		}
+	}
+	c.reader.Reset(c.kept, codec.Options{MaxBytes: math.MaxInt, MaxDepth: codec.Deepest})
+	c.frame.Decode(&c.reader)
+	if err := c.reader.Finish(); err != nil {
+		c.unreadable = err
 	}
 }
 

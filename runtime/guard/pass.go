@@ -35,10 +35,12 @@ func (r *Registry) Admit(ctx context.Context, name string, args []byte) (*Pass, 
 	if c.admit(ctx, name, &args); c.refusal != nil {
 		return nil, (&Pass{call: c}).end(c.refuse())
 	}
-	p := &Pass{call: c, run: c.run, tool: c.tool, body: c.detachedBody}
+	p := &Pass{call: c, run: c.run, tool: c.tool}
 	p.secrets = len(c.note().secrets.Known) > 0 || slices.ContainsFunc(c.values.List, func(v decl.Value) bool { return c.tool.Marks[v.Mark].Secret })
 	if c.tool.external {
 		p.body = func(ctx context.Context) ([]byte, error) { return r.dispatch(name)(ctx, c.forwarded()) }
+	} else {
+		p.body = c.fork().runAlone
 	}
 	return p, nil
 }

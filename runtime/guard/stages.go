@@ -19,7 +19,7 @@ func (c *Call) live() bool {
 			"The application must call Begin or guard.Invoke, or over HTTP set guard.WithRunResolver.")
 	}
 	return !c.tool.byPrincipal || c.run.principal != "" ||
-		c.denyf(CodeNoRun, "", "This tool's policy is per principal, and the run has none. The application must set RunInfo.Principal.")
+		c.denyf(CodeNoRun, "", "This tool's policy is per principal, and the run has none. The application must set RunInfo.Principal, or for MCP over stdio pass guard.WithRunInfo.")
 }
 
 // whyStopped returns the refusal of a registry or a run that takes no more

@@ -33,7 +33,7 @@ type tool struct {
 	shared      bool     // some meter is in the store
 	byPrincipal bool     // some meter is per principal
 
-	wallClock bool // the monotonic clock will not do
+	keepsArgs bool // the body could change arguments that are read after it
 	consults  bool // it has checks or confined arguments
 	hasOrigin bool
 	// readsResult is set if policy reads the result, and enforces if some rule
@@ -131,8 +131,8 @@ func (t *tool) link(r *Registry) error {
 
 // plan notes which stages the tool needs, once all tools are linked.
 func (t *tool) plan(r *Registry) {
-	t.inspected = len(t.Marks) > 0 || t.external || r.policy.Repeats > 0
-	t.wallClock = t.ReadsClock || t.shared
+	t.keepsArgs = t.SharesArgs && (t.readsResult || t.Timeout > 0)
+	t.inspected = len(t.Marks) > 0 || t.external || t.keepsArgs || r.policy.Repeats > 0
 	t.tallied = t.pattern || r.policy.Repeats > 0 || len(t.forbids) > 0
 	t.ordered = len(t.after)+len(t.notAfter) > 0
 	t.traced = t.hasOrigin || t.sends() || len(r.screens) > 0

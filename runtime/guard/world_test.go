@@ -54,6 +54,13 @@ func (w *world) Wipe(ctx context.Context, _ shop.WipeArgs) (string, error)   { r
 func (w *world) Open(ctx context.Context, _ mail.OpenArgs) (string, error)   { return w.body(ctx) }
 func (w *world) Reply(ctx context.Context, _ mail.ReplyArgs) (string, error) { return w.body(ctx) }
 
+// Share writes to its arguments, before its body and after it.
+func (w *world) Share(ctx context.Context, args mail.ShareArgs) (string, error) {
+	args.Parts["a"] *= 100
+	defer clear(args.Parts)
+	return w.body(ctx)
+}
+
 func (w *world) Sane(context.Context, shop.WipeArgs) error {
 	if w.check == nil {
 		return nil

@@ -57,6 +57,7 @@ func guardToolSendMoney(r *guard.Registry, h Handlers) *guard.Bound[SendMoneyArg
 		Schema:      `{"type":"object","properties":{"recipient":{"type":"string","pattern":"^[A-Z]{2}[0-9]{2}[A-Z0-9]{11,30}$"},"amount":{"type":"number","maximum":5000,"exclusiveMinimum":0},"currency":{"type":"string","enum":["EUR","USD","GBP","CHF"]},"subject":{"type":"string","maxLength":140},"tags":{"type":"array","items":{"type":"string"},"maxItems":8}},"required":["recipient","amount","currency"],"additionalProperties":false}`,
 		ReturnsText: true,
 		Stateful:    true,
+		SharesArgs:  true,
 		Roles:       []string{"admin", "treasurer", "accountant"},
 	}, func(c *guard.Call, args *SendMoneyArgs, result *string) decl.Stages {
 		return decl.Stages{
@@ -126,6 +127,7 @@ func guardToolUpload(r *guard.Registry, h Handlers) *guard.Bound[UploadArgs, str
 		Schema:      `{"type":"object","properties":{"rows":{"type":"array","items":{"type":"object","properties":{"id":{"type":"integer"},"price":{"type":"number"},"done":{"type":"boolean"},"text":{"type":"string"}},"required":["id","price","done","text"],"additionalProperties":false}}},"required":["rows"],"additionalProperties":false}`,
 		ReturnsText: true,
 		Stateful:    true,
+		SharesArgs:  true,
 	}, func(c *guard.Call, args *UploadArgs, result *string) decl.Stages {
 		return decl.Stages{
 			Decode:   func(r *codec.Reader) { guardDecodeUploadArgs(r, args) },

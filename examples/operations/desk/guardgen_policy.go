@@ -83,6 +83,7 @@ func guardToolRefund(r *guard.Registry, h Handlers) *guard.Bound[RefundArgs, str
 		Schema:      `{"type":"object","properties":{"order":{"type":"string"},"amount":{"type":"number","exclusiveMinimum":0},"pin":{"type":"string"}},"required":["order","amount"],"additionalProperties":false}`,
 		ReturnsText: true,
 		Stateful:    true,
+		SharesArgs:  true,
 		Marks: []decl.Mark{
 			{Path: "pin", Secret: true},
 		},

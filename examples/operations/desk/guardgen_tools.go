@@ -17,7 +17,7 @@ import (
 const _ = guard.UpgradeGuardgenIfUndefinedV1 // undefined if the runtime is older than this code
 
 // guardHash identifies this policy and its schemas in an audit log.
-const guardHash = "50dc4009d466bf0b787c9ce3ea423f7f"
+const guardHash = "49aea00b54ff5214fcaa0a20a35e5246"
 
 // Handlers is what the program implements. The build fails while a method is missing.
 type Handlers interface {

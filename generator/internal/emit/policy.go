@@ -122,6 +122,7 @@ func spec(t *policy.Tool, marks []jen.Code) (l literal) {
 	l.enforcement(t.Observe, t.Halt)
 	l.flag("Stateful", t.Stateful)
 	l.flag("ReadsClock", t.ReadsClock)
+	l.flag("SharesArgs", sharesArgs(t))
 	l.strings("Roles", t.Roles)
 	l.list("Marks", decl("Mark"), marks)
 	l.list("After", decl("Order"), each(t.After, order))
@@ -136,6 +137,19 @@ func spec(t *policy.Tool, marks []jen.Code) (l literal) {
 	l.flag("Trusted", t.Trusted)
 	l.text("Secrecy", t.Secrecy)
 	return l
+}
+
+// sharesArgs reports whether the tool has a body, whose arguments hold more
+// than plain values.
+func sharesArgs(t *policy.Tool) bool {
+	for part := range t.Args.Parts() {
+		byValue := schema.Scalar(part) || part.Kind == model.Time || part.Kind == model.Object && part.Extra == nil &&
+			!slices.ContainsFunc(part.Fields, func(f *model.Field) bool { return len(f.Via) > 0 })
+		if !byValue {
+			return t.Func != nil || t.Handler() != ""
+		}
+	}
+	return false
 }
 
 func order(o model.Order) jen.Code {
