@@ -1,9 +1,15 @@
 package replay
 
 import (
+	"bytes"
 	"encoding/json"
 	"fmt"
 	"slices"
+	"strconv"
+	"strings"
+	"time"
+	"unicode/utf16"
+	"unicode/utf8"
 )
 
 // An object matches keys exactly, where a struct would also take those that
@@ -53,12 +59,47 @@ func (v *view) UnmarshalJSON(text []byte) error {
 	return nil
 }
 
-// unquoted is the text of a JSON string, likewise with no copy unless it has escapes.
+// unquoted is the text of a JSON string.
 type unquoted []byte
 
-func (u *unquoted) UnmarshalText(text []byte) error {
-	*u = text
-	return nil
+// UnmarshalJSON repairs nothing: bytes that are not UTF-8 stay, and a lone
+// surrogate becomes such a byte, so that the guard refuses the text.
+func (u *unquoted) UnmarshalJSON(quoted []byte) error {
+	text := make([]byte, 0, len(quoted))
+	for rest := quoted[1 : len(quoted)-1]; ; {
+		plain, escape, found := bytes.Cut(rest, []byte(`\`))
+		if text = append(text, plain...); !found {
+			*u = text
+			return nil
+		}
+		if escape[0] != 'u' {
+			text, rest = append(text, "\"\\/\b\f\n\r\t"[strings.IndexByte(`"\/bfnrt`, escape[0])]), escape[1:]
+			continue
+		}
+		c := codeUnit(escape[1:])
+		if rest = escape[5:]; utf16.IsSurrogate(c) && bytes.HasPrefix(rest, []byte(`\u`)) {
+			if pair := utf16.DecodeRune(c, codeUnit(rest[2:])); pair != utf8.RuneError {
+				c, rest = pair, rest[6:]
+			}
+		}
+		if utf16.IsSurrogate(c) {
+			text = append(text, 0xff)
+		} else {
+			text = utf8.AppendRune(text, c)
+		}
+	}
+}
+
+func codeUnit(hex []byte) rune {
+	n, _ := strconv.ParseUint(string(hex[:4]), 16, 16) // encoding/json has checked it
+	return rune(n)
+}
+
+// A moment is a time in RFC 3339, which lets its letters be in lower case.
+type moment time.Time
+
+func (m *moment) UnmarshalText(text []byte) error {
+	return (*time.Time)(m).UnmarshalText(bytes.ToUpper(text))
 }
 
 type skipped struct{}

@@ -131,8 +131,8 @@ func ParseCall(text []byte) (replay.Call, error) {
 	}
 	call := replay.Call{Args: o.fields["args"], Result: o.fields["result"]}
 	o.read("tool", "a string", &call.Tool)
-	o.read("time", "a time in RFC 3339 form, such as 2026-01-05T12:00:00Z", &call.Time)
-	if bytes.HasPrefix(call.Args, []byte(`"`)) && utf8.Valid(call.Args) {
+	o.read("time", "a time in RFC 3339 form, such as 2026-01-05T12:00:00Z", (*moment)(&call.Time))
+	if bytes.HasPrefix(call.Args, []byte(`"`)) {
 		o.read("args", "JSON", (*unquoted)(&call.Args))
 	}
 	if failure := o.fields["error"]; json.Unmarshal(failure, &call.Error) != nil && string(failure) != "false" {

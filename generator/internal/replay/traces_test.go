@@ -27,3 +27,16 @@ func FuzzTraces(f *testing.F) {
 		}
 	})
 }
+
+func TestRawArgumentsAreNotRepaired(t *testing.T) {
+	for quoted, want := range map[string]string{
+		`"\"\\\/\b\f\n\r\t\u00e9\ud83d\ude00é"`: "\"\\/\b\f\n\r\té😀é",
+		`"a\ud800\u0041\udc00"`:                 "a\xffA\xff",
+		"\"\xc3\"":                              "\xc3",
+	} {
+		call, err := ParseCall([]byte(`{"tool":"t","time":"2026-01-01t00:00:00z","args":` + quoted + `}`))
+		if err != nil || string(call.Args) != want || call.Time.Year() != 2026 {
+			t.Errorf("%s: got %q at %v, %v", quoted, call.Args, call.Time, err)
+		}
+	}
+}
