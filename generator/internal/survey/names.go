@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"go/token"
+	"go/types"
 	"maps"
 	"path"
 	"path/filepath"
@@ -228,32 +229,68 @@ func (s *survey) checkName(n *naming) {
 	}
 	tool.Guarded = s.guardedName(n)
 
-	where := "guardgen.yaml"
-	missing := !tool.Declared
-	var causes []token.Pos
-	for _, use := range n.uses {
-		if lacking := slices.IndexFunc(use.registries, func(r *Registry) bool { return !r.declares(n.name) }); lacking >= 0 &&
-			!slices.ContainsFunc(use.registries, func(r *Registry) bool { return r.declares(n.name) }) {
-			missing, where = true, "the guardgen.yaml of package "+path.Base(use.registries[lacking].Package)
+	reported := map[*types.Package]bool{} // a name is one finding in each package that writes it
+	for _, pos := range places {
+		where, missing := s.lacking(n.name, n.usesOf(pos))
+		if !missing || s.exemptName(n, pos, places) || s.ignored(pos) {
+			continue
 		}
-		// An exemption at a registration covers a name that only it registers,
-		// but not every tool that ever passes through a shared helper.
-		if causes = append(causes, use.causes...); !use.guarded || s.subject(use) != "" {
-			causes = append(causes, use.pos)
+		var pkg *types.Package
+		if src, ok := s.files[s.Fset.File(pos)]; ok {
+			pkg = src.Types
+		}
+		if reported[pkg] {
+			continue
+		}
+		if reported[pkg] = true; len(s.registries()) == 0 && s.importerMayGuard(pos) {
+			at := s.place(pos)
+			s.result.Facts.Pending = append(s.result.Facts.Pending, PendingName{n.name, pkg.Path(), fmt.Sprintf("%s:%d", filepath.Base(at.File), at.Line)})
+		} else if f := s.report(RuleUndeclared, pos, n.name, nil, "tool %q is not declared; %s", n.name, s.fixUndeclared(n.name, where)); f != nil {
+			f.Func = "" // a tool keeps its identity when it moves
 		}
 	}
-	if !missing || s.exempt(slices.Concat(places, causes)...) {
-		return
+}
+
+// usesOf returns the uses that the name reaches from one place where it is written.
+func (n *naming) usesOf(pos token.Pos) (uses []*site) {
+	for _, m := range n.mentions {
+		if m.definition == n.written[pos] && m.at.Kind != sinks.Define && !slices.Contains(uses, m.at) {
+			uses = append(uses, m.at)
+		}
 	}
-	if len(s.registries()) == 0 && s.importerMayGuard(places[0]) {
-		at := s.place(places[0])
-		s.result.Facts.Pending = append(s.result.Facts.Pending,
-			PendingName{n.name, s.files[s.Fset.File(places[0])].Types.Path(), fmt.Sprintf("%s:%d", filepath.Base(at.File), at.Line)})
-		return
+	return uses
+}
+
+// lacking reports whether a manifest should declare the name and does not, and which.
+func (s *survey) lacking(name string, uses []*site) (manifest string, missing bool) {
+	for _, use := range uses {
+		if len(use.registries) > 0 && !slices.ContainsFunc(use.registries, func(r *Registry) bool { return r.declares(name) }) {
+			return "the guardgen.yaml of package " + path.Base(use.registries[0].Package), true
+		}
 	}
-	if f := s.report(RuleUndeclared, places[0], n.name, nil, "tool %q is not declared; %s", n.name, s.fixUndeclared(n.name, where)); f != nil {
-		f.Func = "" // a tool keeps its identity when it moves
+	return "guardgen.yaml", !s.declared(name)
+}
+
+// exemptName reports whether the name is exempt as written at pos: there, or at
+// each registration that it reaches. If its trail from there is lost, an
+// exemption at any of its places or registrations serves.
+func (s *survey) exemptName(n *naming, pos token.Pos, places []token.Pos) bool {
+	exemptUses := func(uses []*site) (count int) {
+		for _, use := range uses {
+			// An exemption at a registration covers a name that only it registers,
+			// but not every tool that ever passes through a shared helper.
+			if s.exempt(use.causes...) || (!use.guarded || s.subject(use) != "") && s.exempt(use.pos) {
+				count++
+			}
+		}
+		return count
 	}
+	uses := n.usesOf(pos)
+	if len(uses) == 0 && len(n.uses) > 0 {
+		return exemptUses(n.uses) > 0 || s.exempt(places...)
+	}
+	all := len(uses) > 0 && exemptUses(uses) == len(uses)
+	return s.exempt(pos) || all
 }
 
 func (s *survey) guardedName(n *naming) bool {

@@ -46,7 +46,7 @@ func (s *survey) sources(yield func(source) bool) {
 }
 
 func (s *survey) isTest(pos token.Pos) bool {
-	return strings.HasSuffix(s.Fset.Position(pos).Filename, "_test.go")
+	return strings.HasSuffix(s.Fset.PositionFor(pos, false).Filename, "_test.go")
 }
 
 // ignored reports whether pos lies in generated code or in a test.
