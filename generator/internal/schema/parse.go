@@ -95,12 +95,26 @@ func (p *parser) parse(doc *yamldoc.Node, d dialect) *node {
 	return n
 }
 
+func isNull(doc *yamldoc.Node) bool { return doc.Kind == yamldoc.Null && doc.Text == "null" }
+
+// inUnion reports whether doc is a branch of the schema that is being read.
+func (p *parser) inUnion(doc *yamldoc.Node) bool {
+	if len(p.enclosing) == 0 {
+		return false
+	}
+	return slices.ContainsFunc(p.enclosing[len(p.enclosing)-1].Pairs, func(pair yamldoc.Pair) bool {
+		return (pair.Key.Text == "anyOf" || pair.Key.Text == "oneOf") && slices.Contains(pair.Value.Items, doc)
+	})
+}
+
 func (p *parser) read(n *node, doc *yamldoc.Node) {
 	p.nodes[site{doc, n.dialect}] = n
 	p.created = append(p.created, n)
 	switch {
 	case doc.Kind == yamldoc.Bool && doc.Text == "false":
 		n.types = 0
+	case isNull(doc) && !n.imported && p.inUnion(doc):
+		p.typeKeyword(n, doc)
 	case doc.Kind == yamldoc.String && !n.imported:
 		p.reject(n, doc.Pos, "a schema must be a map; write {type: %s}", doc.Text)
 	case doc.Kind != yamldoc.Bool && doc.Kind != yamldoc.Map:
@@ -254,7 +268,7 @@ func (p *parser) typeKeyword(n *node, v *yamldoc.Node) {
 	var forms []*node
 	for _, item := range list {
 		switch i := slices.Index(typeNames, item.Text); {
-		case i >= 0 && (item.Kind == yamldoc.String || v.Kind == yamldoc.List):
+		case i >= 0 && (item.Kind == yamldoc.String || v.Kind == yamldoc.List || !n.imported):
 			set |= typeSets[i]
 		case item.Kind != yamldoc.String:
 			p.reject(n, item.Pos, `type must be a name or a list of names, such as string or [string, "null"]; correct it`)

@@ -93,6 +93,8 @@ func TestTypes(t *testing.T) {
 	for _, c := range [][3]string{
 		{`{type: string, secret: true, default: x, optional: true, title: T}`, "*string", `{"type":"string","title":"T"}`},
 		{`{anyOf: [{type: integer}, {type: "null"}]}`, "*int64", `{"type":["integer","null"]}`},
+		{`{anyOf: [{type: integer}, null]}`, "*int64", `{"type":["integer","null"]}`},
+		{`{anyOf: [{type: integer}, {type: null}]}`, "*int64", `{"type":["integer","null"]}`},
 		{`{type: [Point, "null"]}`, "*Point", `{"anyOf":[{"type":"object","properties":{"x":{"type":"integer"}},"required":["x"],"additionalProperties":false},{"type":"null"}]}`},
 		{`{type: Id, maxLength: 9, description: D}`, "Id", `{"type":"string","description":"D","minLength":1,"maxLength":9}`},
 		{`{oneOf: [{const: a}, {const: b}]}`, "TA", `{"type":"string","enum":["a","b"]}`},
