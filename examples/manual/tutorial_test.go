@@ -50,8 +50,8 @@ func TestTutorial(t *testing.T) {
 	}
 	t.Run("workflow", func(t *testing.T) { testWorkflow(t, dir) })
 	t.Run("hook", func(t *testing.T) { testHook(t, dir) })
-	listed := testenv.Command(t, testenv.Node(t), "node", "client.js", `[{"name":"refund","arguments":{"order":"A1","amount":900}}]`, filepath.Join(dir, "refunds"))
-	if !strings.Contains(listed, "Refunds over 200 need a manager.") {
+	listed := testenv.Command(t, testenv.Node(t), "node", "client.js", `[{"name":"refund","arguments":{"order":"A1","amount":900}},{"name":"refund","arguments":{"order":"A1","amount":9}}]`, filepath.Join(dir, "refunds"))
+	if !strings.Contains(listed, "Refunds over 200 need a manager.") || !strings.Contains(listed, "Refunded 9.00 of A1.") {
 		t.Errorf("the server answered %s", listed)
 	}
 }

@@ -9,6 +9,7 @@ import (
 	"go/token"
 	"go/types"
 	"maps"
+	"path"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -52,7 +53,11 @@ func typeCheck(reg *model.Registry, files map[string][]byte, deps *imports, diag
 		if foreign := slices.DeleteFunc(slices.Clone(missing), func(path string) bool { return !strings.Contains(path, ".") }); len(foreign) > 0 {
 			missing = foreign
 		}
-		diags.Warnf(manifest, "the generated code was not type-checked, since %s does not load here; run go mod tidy", missing[len(missing)-1])
+		fix := "run go mod tidy"
+		if module := path.Dir(gospell.Runtime); slices.Contains(missing, gospell.Runtime+"/guard") {
+			fix += fmt.Sprintf(", and if go.mod lacks guardgen, first go mod edit -require=%s@v0.0.0 -replace=%[1]s=CLONE", module)
+		}
+		diags.Warnf(manifest, "the generated code was not type-checked, since %s does not load here; %s", missing[len(missing)-1], fix)
 		return nil
 	}
 	if runtime := loaded[gospell.Runtime+"/guard"]; runtime.Scope().Lookup(emit.RuntimeVersion) == nil {

@@ -49,8 +49,11 @@ func (r *Report) summarize(b *strings.Builder) {
 			failures++
 		}
 	}
-	fmt.Fprintf(b, "Checked %s: %s, %s, %s, %s", r.extent(), count(len(r.Registries), "registry"), count(len(r.Servers), "server"),
-		count(r.toolCount(), "tool"), count(failures, "finding"))
+	fmt.Fprintf(b, "Checked %s: %s, ", r.extent(), count(len(r.Registries), "registry"))
+	if len(r.Servers) > 0 { // those that generated code makes are not among them
+		fmt.Fprintf(b, "%s, ", count(len(r.Servers), "server"))
+	}
+	fmt.Fprintf(b, "%s, %s", count(r.toolCount(), "tool"), count(failures, "finding"))
 	if r.Baselined > 0 {
 		fmt.Fprintf(b, " beyond the %d in the baseline", r.Baselined)
 	}
