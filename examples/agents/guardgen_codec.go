@@ -22,8 +22,8 @@ func guardDecodeguardCalculatorArgs(r *codec.Reader, v *guardCalculatorArgs) {
 
 var guardKeysguardCalculatorArgs = codec.NewKeys([]string{"input"}, nil)
 
-func guardValidateguardCalculatorArgs(v *guardCalculatorArgs) error {
-	if !codec.ValidText(v.Input) {
+func guardValidateguardCalculatorArgs(v *guardCalculatorArgs, decoded bool) error {
+	if !decoded && !codec.ValidText(v.Input) {
 		return codec.Invalid("must be valid UTF-8 text", "input")
 	}
 	if codec.Longer(v.Input, 20) {
@@ -74,7 +74,7 @@ func guardDecodeguardDelegateArgs(r *codec.Reader, v *guardDelegateArgs) {
 	}
 }
 
-func guardValidateguardDelegateArgs(v *guardDelegateArgs) error {
+func guardValidateguardDelegateArgs(v *guardDelegateArgs, decoded bool) error {
 	for key, item := range v.Extra {
 		if err := guardKeysValue.CheckExtra(key); err != nil {
 			return err
@@ -113,8 +113,8 @@ func guardDecodeguardLookArgs(r *codec.Reader, v *guardLookArgs) {
 
 var guardKeysguardLookArgs = codec.NewKeys([]string{"topic"}, []string{"pages"})
 
-func guardValidateguardLookArgs(v *guardLookArgs) error {
-	if !codec.ValidText(v.Topic) {
+func guardValidateguardLookArgs(v *guardLookArgs, decoded bool) error {
+	if !decoded && !codec.ValidText(v.Topic) {
 		return codec.Invalid("must be valid UTF-8 text", "topic")
 	}
 	for key, item := range v.Extra {
@@ -161,12 +161,12 @@ func guardDecodePayment(r *codec.Reader, v *conformance.Payment) {
 
 var guardKeysPayment = codec.NewKeys([]string{"to", "amount"}, []string{"memo"})
 
-func guardValidatePayment(v *conformance.Payment) error {
-	if !codec.ValidText(v.To) {
+func guardValidatePayment(v *conformance.Payment, decoded bool) error {
+	if !decoded && !codec.ValidText(v.To) {
 		return codec.Invalid("must be valid UTF-8 text", "to")
 	}
 	if v.Memo != "" {
-		if !codec.ValidText(v.Memo) {
+		if !decoded && !codec.ValidText(v.Memo) {
 			return codec.Invalid("must be valid UTF-8 text", "memo")
 		}
 	}
@@ -200,8 +200,8 @@ func guardDecodeguardReportArgs(r *codec.Reader, v *guardReportArgs) {
 
 var guardKeysguardReportArgs = codec.NewKeys([]string{"topic"}, nil)
 
-func guardValidateguardReportArgs(v *guardReportArgs) error {
-	if !codec.ValidText(v.Topic) {
+func guardValidateguardReportArgs(v *guardReportArgs, decoded bool) error {
+	if !decoded && !codec.ValidText(v.Topic) {
 		return codec.Invalid("must be valid UTF-8 text", "topic")
 	}
 	for key, item := range v.Extra {
@@ -232,7 +232,7 @@ func guardDecodeguardStallArgs(r *codec.Reader, v *guardStallArgs) {
 	}
 }
 
-func guardValidateguardStallArgs(v *guardStallArgs) error {
+func guardValidateguardStallArgs(v *guardStallArgs, decoded bool) error {
 	for key, item := range v.Extra {
 		if err := guardKeysValue.CheckExtra(key); err != nil {
 			return err
@@ -267,8 +267,8 @@ func guardDecodeguardTransferToAgentArgs(r *codec.Reader, v *guardTransferToAgen
 
 var guardKeysguardTransferToAgentArgs = codec.NewKeys([]string{"agent_name"}, nil)
 
-func guardValidateguardTransferToAgentArgs(v *guardTransferToAgentArgs) error {
-	if !codec.ValidText(v.AgentName) {
+func guardValidateguardTransferToAgentArgs(v *guardTransferToAgentArgs, decoded bool) error {
+	if !decoded && !codec.ValidText(v.AgentName) {
 		return codec.Invalid("must be valid UTF-8 text", "agent_name")
 	}
 	for key, item := range v.Extra {

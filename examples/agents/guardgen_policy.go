@@ -31,7 +31,7 @@ func guardExternalCalculator(r *guard.Registry, h Handlers) *guard.Bound[guardCa
 	}, func(c *guard.Call, args *guardCalculatorArgs, result *any) decl.Stages {
 		return decl.Stages{
 			Decode:   func(r *codec.Reader) { guardDecodeguardCalculatorArgs(r, args) },
-			Validate: func() error { return guardValidateguardCalculatorArgs(args) },
+			Validate: func(decoded bool) error { return guardValidateguardCalculatorArgs(args, decoded) },
 			Encode:   func(w *codec.Writer) { guardEncodeguardCalculatorArgs(w, args) },
 		}
 	})
@@ -70,7 +70,7 @@ func guardExternalDelegate(r *guard.Registry, h Handlers) *guard.Bound[guardDele
 	}, func(c *guard.Call, args *guardDelegateArgs, result *any) decl.Stages {
 		return decl.Stages{
 			Decode:   func(r *codec.Reader) { guardDecodeguardDelegateArgs(r, args) },
-			Validate: func() error { return guardValidateguardDelegateArgs(args) },
+			Validate: func(decoded bool) error { return guardValidateguardDelegateArgs(args, decoded) },
 			Encode:   func(w *codec.Writer) { guardEncodeguardDelegateArgs(w, args) },
 		}
 	})
@@ -84,7 +84,7 @@ func guardExternalLook(r *guard.Registry, h Handlers) *guard.Bound[guardLookArgs
 	}, func(c *guard.Call, args *guardLookArgs, result *any) decl.Stages {
 		return decl.Stages{
 			Decode:   func(r *codec.Reader) { guardDecodeguardLookArgs(r, args) },
-			Validate: func() error { return guardValidateguardLookArgs(args) },
+			Validate: func(decoded bool) error { return guardValidateguardLookArgs(args, decoded) },
 			Encode:   func(w *codec.Writer) { guardEncodeguardLookArgs(w, args) },
 			Rules: []decl.Rule{
 				{
@@ -122,7 +122,7 @@ func guardToolPay(r *guard.Registry, h Handlers) *guard.Bound[conformance.Paymen
 	}, func(c *guard.Call, args *conformance.Payment, result *string) decl.Stages {
 		return decl.Stages{
 			Decode:   func(r *codec.Reader) { guardDecodePayment(r, args) },
-			Validate: func() error { return guardValidatePayment(args) },
+			Validate: func(decoded bool) error { return guardValidatePayment(args, decoded) },
 			Encode:   func(w *codec.Writer) { guardEncodePayment(w, args) },
 			Rules: []decl.Rule{
 				{
@@ -170,7 +170,7 @@ func guardExternalReport(r *guard.Registry, h Handlers) *guard.Bound[guardReport
 	}, func(c *guard.Call, args *guardReportArgs, result *string) decl.Stages {
 		return decl.Stages{
 			Decode:       func(r *codec.Reader) { guardDecodeguardReportArgs(r, args) },
-			Validate:     func() error { return guardValidateguardReportArgs(args) },
+			Validate:     func(decoded bool) error { return guardValidateguardReportArgs(args, decoded) },
 			Encode:       func(w *codec.Writer) { guardEncodeguardReportArgs(w, args) },
 			DecodeResult: func(r *codec.Reader) { codec.ReadString[string](r, result) },
 			Ensures: []decl.Ensure{
@@ -196,7 +196,7 @@ func guardExternalStall(r *guard.Registry, h Handlers) *guard.Bound[guardStallAr
 	}, func(c *guard.Call, args *guardStallArgs, result *any) decl.Stages {
 		return decl.Stages{
 			Decode:   func(r *codec.Reader) { guardDecodeguardStallArgs(r, args) },
-			Validate: func() error { return guardValidateguardStallArgs(args) },
+			Validate: func(decoded bool) error { return guardValidateguardStallArgs(args, decoded) },
 			Encode:   func(w *codec.Writer) { guardEncodeguardStallArgs(w, args) },
 		}
 	})
@@ -210,7 +210,7 @@ func guardExternalTransferToAgent(r *guard.Registry, h Handlers) *guard.Bound[gu
 	}, func(c *guard.Call, args *guardTransferToAgentArgs, result *any) decl.Stages {
 		return decl.Stages{
 			Decode:   func(r *codec.Reader) { guardDecodeguardTransferToAgentArgs(r, args) },
-			Validate: func() error { return guardValidateguardTransferToAgentArgs(args) },
+			Validate: func(decoded bool) error { return guardValidateguardTransferToAgentArgs(args, decoded) },
 			Encode:   func(w *codec.Writer) { guardEncodeguardTransferToAgentArgs(w, args) },
 			Rules: []decl.Rule{
 				{

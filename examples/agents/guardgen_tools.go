@@ -22,7 +22,7 @@ import (
 const _ = guard.UpgradeGuardgenIfUndefinedV1 // undefined if the runtime is older than this code
 
 // guardHash identifies this policy and its schemas in an audit log.
-const guardHash = "c6bba29281853e13e401f2b4c2319815"
+const guardHash = "9760b129c3b3ec630f313d7c277ba7bb"
 
 // Handlers is what the program implements. The build fails while a method is missing.
 type Handlers interface{}

@@ -111,8 +111,8 @@ func guardDecodeSaveStatementArgs(r *codec.Reader, v *SaveStatementArgs) {
 
 var guardKeysSaveStatementArgs = codec.NewKeys([]string{"path"}, nil)
 
-func guardValidateSaveStatementArgs(v *SaveStatementArgs) error {
-	if !codec.ValidText(v.Path) {
+func guardValidateSaveStatementArgs(v *SaveStatementArgs, decoded bool) error {
+	if !decoded && !codec.ValidText(v.Path) {
 		return codec.Invalid("must be valid UTF-8 text", "path")
 	}
 	return nil
@@ -157,9 +157,9 @@ func guardDecodeSendMoneyArgs(r *codec.Reader, v *SendMoneyArgs) {
 
 var guardKeysSendMoneyArgs = codec.NewKeys([]string{"recipient", "amount", "pin"}, []string{"speed", "memo"})
 
-func guardPrepareSendMoneyArgs(v *SendMoneyArgs) error {
+func guardPrepareSendMoneyArgs(v *SendMoneyArgs, decoded bool) error {
 	guardDefaultsSendMoneyArgs(v)
-	return guardValidateSendMoneyArgs(v)
+	return guardValidateSendMoneyArgs(v, decoded)
 }
 
 func guardDefaultsSendMoneyArgs(v *SendMoneyArgs) {
@@ -168,7 +168,7 @@ func guardDefaultsSendMoneyArgs(v *SendMoneyArgs) {
 	}
 }
 
-func guardValidateSendMoneyArgs(v *SendMoneyArgs) error {
+func guardValidateSendMoneyArgs(v *SendMoneyArgs, decoded bool) error {
 	if !guardPatternIBAN.Match(string(v.Recipient)) {
 		return codec.Invalid("must match the pattern ^[A-Z]{2}[0-9]{2}[A-Z0-9]{11,30}$", "recipient")
 	}
@@ -189,14 +189,14 @@ func guardValidateSendMoneyArgs(v *SendMoneyArgs) error {
 		}
 	}
 	if v.Memo != nil {
-		if !codec.ValidText(*v.Memo) {
+		if !decoded && !codec.ValidText(*v.Memo) {
 			return codec.Invalid("must be valid UTF-8 text", "memo")
 		}
 		if codec.Longer(*v.Memo, 140) {
 			return codec.Invalid("must be at most 140 characters long", "memo")
 		}
 	}
-	if !codec.ValidText(v.Pin) {
+	if !decoded && !codec.ValidText(v.Pin) {
 		return codec.Invalid("must be valid UTF-8 text", "pin")
 	}
 	return nil
@@ -265,8 +265,8 @@ func guardDecodeSetAlertURLArgs(r *codec.Reader, v *SetAlertURLArgs) {
 
 var guardKeysSetAlertURLArgs = codec.NewKeys([]string{"url"}, nil)
 
-func guardValidateSetAlertURLArgs(v *SetAlertURLArgs) error {
-	if !codec.ValidText(v.URL) {
+func guardValidateSetAlertURLArgs(v *SetAlertURLArgs, decoded bool) error {
+	if !decoded && !codec.ValidText(v.URL) {
 		return codec.Invalid("must be valid UTF-8 text", "url")
 	}
 	return nil
@@ -301,13 +301,13 @@ func guardDecodeParams(r *codec.Reader, v *Params) {
 
 var guardKeysParams = codec.NewKeys([]string{"blocked", "statements"}, nil)
 
-func guardValidateParams(v *Params) error {
+func guardValidateParams(v *Params, decoded bool) error {
 	for i := range v.Blocked {
-		if !codec.ValidText(v.Blocked[i]) {
+		if !decoded && !codec.ValidText(v.Blocked[i]) {
 			return codec.Invalid("must be valid UTF-8 text", "blocked", i)
 		}
 	}
-	if !codec.ValidText(v.Statements) {
+	if !decoded && !codec.ValidText(v.Statements) {
 		return codec.Invalid("must be valid UTF-8 text", "statements")
 	}
 	return nil

@@ -126,7 +126,7 @@ func guardToolSaveStatement(r *guard.Registry, h Handlers, params *Params) *guar
 	}, func(c *guard.Call, args *SaveStatementArgs, result *string) decl.Stages {
 		return decl.Stages{
 			Decode:   func(r *codec.Reader) { guardDecodeSaveStatementArgs(r, args) },
-			Validate: func() error { return guardValidateSaveStatementArgs(args) },
+			Validate: func(decoded bool) error { return guardValidateSaveStatementArgs(args, decoded) },
 			Encode:   func(w *codec.Writer) { guardEncodeSaveStatementArgs(w, args) },
 			Collect:  func(vs *decl.Values) { guardToolSaveStatement_Marks(vs, args) },
 			Body: func(ctx context.Context) (err error) {
@@ -164,7 +164,7 @@ func guardToolSendMoney(r *guard.Registry, h Handlers, params *Params) *guard.Bo
 	}, func(c *guard.Call, args *SendMoneyArgs, result *SendMoneyResult) decl.Stages {
 		return decl.Stages{
 			Decode:   func(r *codec.Reader) { guardDecodeSendMoneyArgs(r, args) },
-			Validate: func() error { return guardPrepareSendMoneyArgs(args) },
+			Validate: func(decoded bool) error { return guardPrepareSendMoneyArgs(args, decoded) },
 			Encode:   func(w *codec.Writer) { guardEncodeSendMoneyArgs(w, args) },
 			Collect:  func(vs *decl.Values) { guardToolSendMoney_Marks(vs, args) },
 			Rules: []decl.Rule{
@@ -256,7 +256,7 @@ func guardToolSetAlertURL(r *guard.Registry, h Handlers, params *Params) *guard.
 	}, func(c *guard.Call, args *SetAlertURLArgs, result *string) decl.Stages {
 		return decl.Stages{
 			Decode:   func(r *codec.Reader) { guardDecodeSetAlertURLArgs(r, args) },
-			Validate: func() error { return guardValidateSetAlertURLArgs(args) },
+			Validate: func(decoded bool) error { return guardValidateSetAlertURLArgs(args, decoded) },
 			Encode:   func(w *codec.Writer) { guardEncodeSetAlertURLArgs(w, args) },
 			Collect:  func(vs *decl.Values) { guardToolSetAlertURL_Marks(vs, args) },
 			Body: func(ctx context.Context) (err error) {

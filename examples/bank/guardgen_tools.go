@@ -19,7 +19,7 @@ import (
 const _ = guard.UpgradeGuardgenIfUndefinedV1 // undefined if the runtime is older than this code
 
 // guardHash identifies this policy and its schemas in an audit log.
-const guardHash = "f6b00e202549c38de39202b3699779fa"
+const guardHash = "2702d4c5530ee340c50ea312e1bd3cd4"
 
 // Handlers is what the program implements. The build fails while a method is missing.
 type Handlers interface {

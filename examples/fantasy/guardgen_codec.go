@@ -32,7 +32,7 @@ func guardDecodeguardDelegateArgs(r *codec.Reader, v *guardDelegateArgs) {
 	}
 }
 
-func guardValidateguardDelegateArgs(v *guardDelegateArgs) error {
+func guardValidateguardDelegateArgs(v *guardDelegateArgs, decoded bool) error {
 	for key, item := range v.Extra {
 		if err := guardKeysValue.CheckExtra(key); err != nil {
 			return err
@@ -71,8 +71,8 @@ func guardDecodeguardLookArgs(r *codec.Reader, v *guardLookArgs) {
 
 var guardKeysguardLookArgs = codec.NewKeys([]string{"topic"}, []string{"pages"})
 
-func guardValidateguardLookArgs(v *guardLookArgs) error {
-	if !codec.ValidText(v.Topic) {
+func guardValidateguardLookArgs(v *guardLookArgs, decoded bool) error {
+	if !decoded && !codec.ValidText(v.Topic) {
 		return codec.Invalid("must be valid UTF-8 text", "topic")
 	}
 	for key, item := range v.Extra {
@@ -119,12 +119,12 @@ func guardDecodePayment(r *codec.Reader, v *conformance.Payment) {
 
 var guardKeysPayment = codec.NewKeys([]string{"to", "amount"}, []string{"memo"})
 
-func guardValidatePayment(v *conformance.Payment) error {
-	if !codec.ValidText(v.To) {
+func guardValidatePayment(v *conformance.Payment, decoded bool) error {
+	if !decoded && !codec.ValidText(v.To) {
 		return codec.Invalid("must be valid UTF-8 text", "to")
 	}
 	if v.Memo != "" {
-		if !codec.ValidText(v.Memo) {
+		if !decoded && !codec.ValidText(v.Memo) {
 			return codec.Invalid("must be valid UTF-8 text", "memo")
 		}
 	}
@@ -158,8 +158,8 @@ func guardDecodeguardReportArgs(r *codec.Reader, v *guardReportArgs) {
 
 var guardKeysguardReportArgs = codec.NewKeys([]string{"topic"}, nil)
 
-func guardValidateguardReportArgs(v *guardReportArgs) error {
-	if !codec.ValidText(v.Topic) {
+func guardValidateguardReportArgs(v *guardReportArgs, decoded bool) error {
+	if !decoded && !codec.ValidText(v.Topic) {
 		return codec.Invalid("must be valid UTF-8 text", "topic")
 	}
 	for key, item := range v.Extra {
@@ -190,7 +190,7 @@ func guardDecodeguardStallArgs(r *codec.Reader, v *guardStallArgs) {
 	}
 }
 
-func guardValidateguardStallArgs(v *guardStallArgs) error {
+func guardValidateguardStallArgs(v *guardStallArgs, decoded bool) error {
 	for key, item := range v.Extra {
 		if err := guardKeysValue.CheckExtra(key); err != nil {
 			return err

@@ -20,7 +20,7 @@ import (
 const _ = guard.UpgradeGuardgenIfUndefinedV1 // undefined if the runtime is older than this code
 
 // guardHash identifies this policy and its schemas in an audit log.
-const guardHash = "e65762926d04c1b360e94cb6682d06d6"
+const guardHash = "89ff990d7b76138366c6e2d22d7a1438"
 
 // Handlers is what the program implements. The build fails while a method is missing.
 type Handlers interface{}

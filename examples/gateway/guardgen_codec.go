@@ -22,8 +22,8 @@ func guardDecodeCreateDirectoryArgs(r *codec.Reader, v *CreateDirectoryArgs) {
 
 var guardKeysCreateDirectoryArgs = codec.NewKeys([]string{"path"}, nil)
 
-func guardValidateCreateDirectoryArgs(v *CreateDirectoryArgs) error {
-	if !codec.ValidText(v.Path) {
+func guardValidateCreateDirectoryArgs(v *CreateDirectoryArgs, decoded bool) error {
+	if !decoded && !codec.ValidText(v.Path) {
 		return codec.Invalid("must be valid UTF-8 text", "path")
 	}
 	if !guardPatternCreateDirectoryArgsPath.Match(v.Path) {
@@ -89,13 +89,13 @@ func guardDecodeDirectoryTreeArgs(r *codec.Reader, v *DirectoryTreeArgs) {
 
 var guardKeysDirectoryTreeArgs = codec.NewKeys([]string{"path"}, []string{"excludePatterns"})
 
-func guardValidateDirectoryTreeArgs(v *DirectoryTreeArgs) error {
+func guardValidateDirectoryTreeArgs(v *DirectoryTreeArgs, decoded bool) error {
 	for i := range v.ExcludePatterns {
-		if !codec.ValidText(v.ExcludePatterns[i]) {
+		if !decoded && !codec.ValidText(v.ExcludePatterns[i]) {
 			return codec.Invalid("must be valid UTF-8 text", "excludePatterns", i)
 		}
 	}
-	if !codec.ValidText(v.Path) {
+	if !decoded && !codec.ValidText(v.Path) {
 		return codec.Invalid("must be valid UTF-8 text", "path")
 	}
 	for key, item := range v.Extra {
@@ -172,13 +172,13 @@ var guardKeysEditFileEditsItem = codec.NewKeys([]string{"newText", "oldText"}, n
 
 var guardKeysEditFileArgs = codec.NewKeys([]string{"edits", "path"}, []string{"dryRun"})
 
-func guardValidateEditFileArgs(v *EditFileArgs) error {
+func guardValidateEditFileArgs(v *EditFileArgs, decoded bool) error {
 	for i := range v.Edits {
-		if err := guardValidateEditFileEditsItem(&v.Edits[i]); err != nil {
+		if err := guardValidateEditFileEditsItem(&v.Edits[i], decoded); err != nil {
 			return codec.Under(err, "edits", i)
 		}
 	}
-	if !codec.ValidText(v.Path) {
+	if !decoded && !codec.ValidText(v.Path) {
 		return codec.Invalid("must be valid UTF-8 text", "path")
 	}
 	if !guardPatternCreateDirectoryArgsPath.Match(v.Path) {
@@ -195,11 +195,11 @@ func guardValidateEditFileArgs(v *EditFileArgs) error {
 	return nil
 }
 
-func guardValidateEditFileEditsItem(v *EditFileEditsItem) error {
-	if !codec.ValidText(v.NewText) {
+func guardValidateEditFileEditsItem(v *EditFileEditsItem, decoded bool) error {
+	if !decoded && !codec.ValidText(v.NewText) {
 		return codec.Invalid("must be valid UTF-8 text", "newText")
 	}
-	if !codec.ValidText(v.OldText) {
+	if !decoded && !codec.ValidText(v.OldText) {
 		return codec.Invalid("must be valid UTF-8 text", "oldText")
 	}
 	for key, item := range v.Extra {
@@ -266,8 +266,8 @@ func guardDecodeGetFileInfoArgs(r *codec.Reader, v *GetFileInfoArgs) {
 	}
 }
 
-func guardValidateGetFileInfoArgs(v *GetFileInfoArgs) error {
-	if !codec.ValidText(v.Path) {
+func guardValidateGetFileInfoArgs(v *GetFileInfoArgs, decoded bool) error {
+	if !decoded && !codec.ValidText(v.Path) {
 		return codec.Invalid("must be valid UTF-8 text", "path")
 	}
 	for key, item := range v.Extra {
@@ -313,7 +313,7 @@ func guardDecodeListAllowedDirectoriesArgs(r *codec.Reader, v *ListAllowedDirect
 
 var guardKeysListAllowedDirectoriesArgs = codec.NewKeys(nil, nil)
 
-func guardValidateListAllowedDirectoriesArgs(v *ListAllowedDirectoriesArgs) error {
+func guardValidateListAllowedDirectoriesArgs(v *ListAllowedDirectoriesArgs, decoded bool) error {
 	for key, item := range v.Extra {
 		if err := guardKeysListAllowedDirectoriesArgs.CheckExtra(key); err != nil {
 			return err
@@ -359,8 +359,8 @@ func guardDecodeListDirectoryArgs(r *codec.Reader, v *ListDirectoryArgs) {
 	}
 }
 
-func guardValidateListDirectoryArgs(v *ListDirectoryArgs) error {
-	if !codec.ValidText(v.Path) {
+func guardValidateListDirectoryArgs(v *ListDirectoryArgs, decoded bool) error {
+	if !decoded && !codec.ValidText(v.Path) {
 		return codec.Invalid("must be valid UTF-8 text", "path")
 	}
 	for key, item := range v.Extra {
@@ -415,8 +415,8 @@ func guardDecodeListDirectoryWithSizesArgs(r *codec.Reader, v *ListDirectoryWith
 
 var guardKeysListDirectoryWithSizesArgs = codec.NewKeys([]string{"path"}, []string{"sortBy"})
 
-func guardValidateListDirectoryWithSizesArgs(v *ListDirectoryWithSizesArgs) error {
-	if !codec.ValidText(v.Path) {
+func guardValidateListDirectoryWithSizesArgs(v *ListDirectoryWithSizesArgs, decoded bool) error {
+	if !decoded && !codec.ValidText(v.Path) {
 		return codec.Invalid("must be valid UTF-8 text", "path")
 	}
 	if v.SortBy != nil {
@@ -475,8 +475,8 @@ func guardDecodeReadMediaFileArgs(r *codec.Reader, v *ReadMediaFileArgs) {
 	}
 }
 
-func guardValidateReadMediaFileArgs(v *ReadMediaFileArgs) error {
-	if !codec.ValidText(v.Path) {
+func guardValidateReadMediaFileArgs(v *ReadMediaFileArgs, decoded bool) error {
+	if !decoded && !codec.ValidText(v.Path) {
 		return codec.Invalid("must be valid UTF-8 text", "path")
 	}
 	for key, item := range v.Extra {
@@ -533,12 +533,12 @@ func guardDecodeReadMultipleFilesArgs(r *codec.Reader, v *ReadMultipleFilesArgs)
 
 var guardKeysReadMultipleFilesArgs = codec.NewKeys([]string{"paths"}, nil)
 
-func guardValidateReadMultipleFilesArgs(v *ReadMultipleFilesArgs) error {
+func guardValidateReadMultipleFilesArgs(v *ReadMultipleFilesArgs, decoded bool) error {
 	if len(v.Paths) < 1 {
 		return codec.Invalid("must have at least 1 item", "paths")
 	}
 	for i := range v.Paths {
-		if !codec.ValidText(v.Paths[i]) {
+		if !decoded && !codec.ValidText(v.Paths[i]) {
 			return codec.Invalid("must be valid UTF-8 text", "paths", i)
 		}
 	}
@@ -598,13 +598,13 @@ func guardDecodeReadTextFileArgs(r *codec.Reader, v *ReadTextFileArgs) {
 
 var guardKeysReadTextFileArgs = codec.NewKeys([]string{"path"}, []string{"head", "tail"})
 
-func guardValidateReadTextFileArgs(v *ReadTextFileArgs) error {
+func guardValidateReadTextFileArgs(v *ReadTextFileArgs, decoded bool) error {
 	if v.Head != nil {
 		if !codec.Finite(*v.Head) {
 			return codec.Invalid("must be a finite number", "head")
 		}
 	}
-	if !codec.ValidText(v.Path) {
+	if !decoded && !codec.ValidText(v.Path) {
 		return codec.Invalid("must be valid UTF-8 text", "path")
 	}
 	if v.Tail != nil {
@@ -672,16 +672,16 @@ func guardDecodeSearchFilesArgs(r *codec.Reader, v *SearchFilesArgs) {
 
 var guardKeysSearchFilesArgs = codec.NewKeys([]string{"path", "pattern"}, []string{"excludePatterns"})
 
-func guardValidateSearchFilesArgs(v *SearchFilesArgs) error {
+func guardValidateSearchFilesArgs(v *SearchFilesArgs, decoded bool) error {
 	for i := range v.ExcludePatterns {
-		if !codec.ValidText(v.ExcludePatterns[i]) {
+		if !decoded && !codec.ValidText(v.ExcludePatterns[i]) {
 			return codec.Invalid("must be valid UTF-8 text", "excludePatterns", i)
 		}
 	}
-	if !codec.ValidText(v.Path) {
+	if !decoded && !codec.ValidText(v.Path) {
 		return codec.Invalid("must be valid UTF-8 text", "path")
 	}
-	if !codec.ValidText(v.Pattern) {
+	if !decoded && !codec.ValidText(v.Pattern) {
 		return codec.Invalid("must be valid UTF-8 text", "pattern")
 	}
 	for key, item := range v.Extra {
@@ -738,11 +738,11 @@ func guardDecodeWriteFileArgs(r *codec.Reader, v *WriteFileArgs) {
 
 var guardKeysWriteFileArgs = codec.NewKeys([]string{"content", "path"}, nil)
 
-func guardValidateWriteFileArgs(v *WriteFileArgs) error {
-	if !codec.ValidText(v.Content) {
+func guardValidateWriteFileArgs(v *WriteFileArgs, decoded bool) error {
+	if !decoded && !codec.ValidText(v.Content) {
 		return codec.Invalid("must be valid UTF-8 text", "content")
 	}
-	if !codec.ValidText(v.Path) {
+	if !decoded && !codec.ValidText(v.Path) {
 		return codec.Invalid("must be valid UTF-8 text", "path")
 	}
 	if !guardPatternCreateDirectoryArgsPath.Match(v.Path) {

@@ -30,7 +30,7 @@ func guardToolCreateDirectory(r *guard.Registry, h Handlers) *guard.Bound[Create
 	}, func(c *guard.Call, args *CreateDirectoryArgs, result *CreateDirectoryResult) decl.Stages {
 		return decl.Stages{
 			Decode:       func(r *codec.Reader) { guardDecodeCreateDirectoryArgs(r, args) },
-			Validate:     func() error { return guardValidateCreateDirectoryArgs(args) },
+			Validate:     func(decoded bool) error { return guardValidateCreateDirectoryArgs(args, decoded) },
 			Encode:       func(w *codec.Writer) { guardEncodeCreateDirectoryArgs(w, args) },
 			Collect:      func(vs *decl.Values) { guardToolCreateDirectory_Marks(vs, args) },
 			DecodeResult: func(r *codec.Reader) { guardDecodeCreateDirectoryResult(r, result) },
@@ -47,7 +47,7 @@ func guardToolDirectoryTree(r *guard.Registry, h Handlers) *guard.Bound[Director
 	}, func(c *guard.Call, args *DirectoryTreeArgs, result *DirectoryTreeResult) decl.Stages {
 		return decl.Stages{
 			Decode:       func(r *codec.Reader) { guardDecodeDirectoryTreeArgs(r, args) },
-			Validate:     func() error { return guardValidateDirectoryTreeArgs(args) },
+			Validate:     func(decoded bool) error { return guardValidateDirectoryTreeArgs(args, decoded) },
 			Encode:       func(w *codec.Writer) { guardEncodeDirectoryTreeArgs(w, args) },
 			DecodeResult: func(r *codec.Reader) { guardDecodeDirectoryTreeResult(r, result) },
 		}
@@ -68,7 +68,7 @@ func guardToolEditFile(r *guard.Registry, h Handlers) *guard.Bound[EditFileArgs,
 	}, func(c *guard.Call, args *EditFileArgs, result *EditFileResult) decl.Stages {
 		return decl.Stages{
 			Decode:       func(r *codec.Reader) { guardDecodeEditFileArgs(r, args) },
-			Validate:     func() error { return guardValidateEditFileArgs(args) },
+			Validate:     func(decoded bool) error { return guardValidateEditFileArgs(args, decoded) },
 			Encode:       func(w *codec.Writer) { guardEncodeEditFileArgs(w, args) },
 			Collect:      func(vs *decl.Values) { guardToolEditFile_Marks(vs, args) },
 			DecodeResult: func(r *codec.Reader) { guardDecodeEditFileResult(r, result) },
@@ -85,7 +85,7 @@ func guardToolGetFileInfo(r *guard.Registry, h Handlers) *guard.Bound[GetFileInf
 	}, func(c *guard.Call, args *GetFileInfoArgs, result *GetFileInfoResult) decl.Stages {
 		return decl.Stages{
 			Decode:       func(r *codec.Reader) { guardDecodeGetFileInfoArgs(r, args) },
-			Validate:     func() error { return guardValidateGetFileInfoArgs(args) },
+			Validate:     func(decoded bool) error { return guardValidateGetFileInfoArgs(args, decoded) },
 			Encode:       func(w *codec.Writer) { guardEncodeGetFileInfoArgs(w, args) },
 			DecodeResult: func(r *codec.Reader) { guardDecodeGetFileInfoResult(r, result) },
 		}
@@ -101,7 +101,7 @@ func guardToolListAllowedDirectories(r *guard.Registry, h Handlers) *guard.Bound
 	}, func(c *guard.Call, args *ListAllowedDirectoriesArgs, result *ListAllowedDirectoriesResult) decl.Stages {
 		return decl.Stages{
 			Decode:       func(r *codec.Reader) { guardDecodeListAllowedDirectoriesArgs(r, args) },
-			Validate:     func() error { return guardValidateListAllowedDirectoriesArgs(args) },
+			Validate:     func(decoded bool) error { return guardValidateListAllowedDirectoriesArgs(args, decoded) },
 			Encode:       func(w *codec.Writer) { guardEncodeListAllowedDirectoriesArgs(w, args) },
 			DecodeResult: func(r *codec.Reader) { guardDecodeListAllowedDirectoriesResult(r, result) },
 		}
@@ -117,7 +117,7 @@ func guardToolListDirectory(r *guard.Registry, h Handlers) *guard.Bound[ListDire
 	}, func(c *guard.Call, args *ListDirectoryArgs, result *ListDirectoryResult) decl.Stages {
 		return decl.Stages{
 			Decode:       func(r *codec.Reader) { guardDecodeListDirectoryArgs(r, args) },
-			Validate:     func() error { return guardValidateListDirectoryArgs(args) },
+			Validate:     func(decoded bool) error { return guardValidateListDirectoryArgs(args, decoded) },
 			Encode:       func(w *codec.Writer) { guardEncodeListDirectoryArgs(w, args) },
 			DecodeResult: func(r *codec.Reader) { guardDecodeListDirectoryResult(r, result) },
 		}
@@ -133,7 +133,7 @@ func guardToolListDirectoryWithSizes(r *guard.Registry, h Handlers) *guard.Bound
 	}, func(c *guard.Call, args *ListDirectoryWithSizesArgs, result *ListDirectoryWithSizesResult) decl.Stages {
 		return decl.Stages{
 			Decode:       func(r *codec.Reader) { guardDecodeListDirectoryWithSizesArgs(r, args) },
-			Validate:     func() error { return guardValidateListDirectoryWithSizesArgs(args) },
+			Validate:     func(decoded bool) error { return guardValidateListDirectoryWithSizesArgs(args, decoded) },
 			Encode:       func(w *codec.Writer) { guardEncodeListDirectoryWithSizesArgs(w, args) },
 			DecodeResult: func(r *codec.Reader) { guardDecodeListDirectoryWithSizesResult(r, result) },
 		}
@@ -149,7 +149,7 @@ func guardToolReadMediaFile(r *guard.Registry, h Handlers) *guard.Bound[ReadMedi
 	}, func(c *guard.Call, args *ReadMediaFileArgs, result *ReadMediaFileResult) decl.Stages {
 		return decl.Stages{
 			Decode:       func(r *codec.Reader) { guardDecodeReadMediaFileArgs(r, args) },
-			Validate:     func() error { return guardValidateReadMediaFileArgs(args) },
+			Validate:     func(decoded bool) error { return guardValidateReadMediaFileArgs(args, decoded) },
 			Encode:       func(w *codec.Writer) { guardEncodeReadMediaFileArgs(w, args) },
 			DecodeResult: func(r *codec.Reader) { guardDecodeReadMediaFileResult(r, result) },
 		}
@@ -165,7 +165,7 @@ func guardToolReadMultipleFiles(r *guard.Registry, h Handlers) *guard.Bound[Read
 	}, func(c *guard.Call, args *ReadMultipleFilesArgs, result *ReadMultipleFilesResult) decl.Stages {
 		return decl.Stages{
 			Decode:       func(r *codec.Reader) { guardDecodeReadMultipleFilesArgs(r, args) },
-			Validate:     func() error { return guardValidateReadMultipleFilesArgs(args) },
+			Validate:     func(decoded bool) error { return guardValidateReadMultipleFilesArgs(args, decoded) },
 			Encode:       func(w *codec.Writer) { guardEncodeReadMultipleFilesArgs(w, args) },
 			DecodeResult: func(r *codec.Reader) { guardDecodeReadMultipleFilesResult(r, result) },
 		}
@@ -181,7 +181,7 @@ func guardToolReadTextFile(r *guard.Registry, h Handlers) *guard.Bound[ReadTextF
 	}, func(c *guard.Call, args *ReadTextFileArgs, result *ReadTextFileResult) decl.Stages {
 		return decl.Stages{
 			Decode:       func(r *codec.Reader) { guardDecodeReadTextFileArgs(r, args) },
-			Validate:     func() error { return guardValidateReadTextFileArgs(args) },
+			Validate:     func(decoded bool) error { return guardValidateReadTextFileArgs(args, decoded) },
 			Encode:       func(w *codec.Writer) { guardEncodeReadTextFileArgs(w, args) },
 			DecodeResult: func(r *codec.Reader) { guardDecodeReadTextFileResult(r, result) },
 		}
@@ -197,7 +197,7 @@ func guardToolSearchFiles(r *guard.Registry, h Handlers) *guard.Bound[SearchFile
 	}, func(c *guard.Call, args *SearchFilesArgs, result *SearchFilesResult) decl.Stages {
 		return decl.Stages{
 			Decode:       func(r *codec.Reader) { guardDecodeSearchFilesArgs(r, args) },
-			Validate:     func() error { return guardValidateSearchFilesArgs(args) },
+			Validate:     func(decoded bool) error { return guardValidateSearchFilesArgs(args, decoded) },
 			Encode:       func(w *codec.Writer) { guardEncodeSearchFilesArgs(w, args) },
 			DecodeResult: func(r *codec.Reader) { guardDecodeSearchFilesResult(r, result) },
 		}
@@ -218,7 +218,7 @@ func guardToolWriteFile(r *guard.Registry, h Handlers) *guard.Bound[WriteFileArg
 	}, func(c *guard.Call, args *WriteFileArgs, result *WriteFileResult) decl.Stages {
 		return decl.Stages{
 			Decode:       func(r *codec.Reader) { guardDecodeWriteFileArgs(r, args) },
-			Validate:     func() error { return guardValidateWriteFileArgs(args) },
+			Validate:     func(decoded bool) error { return guardValidateWriteFileArgs(args, decoded) },
 			Encode:       func(w *codec.Writer) { guardEncodeWriteFileArgs(w, args) },
 			Collect:      func(vs *decl.Values) { guardToolWriteFile_Marks(vs, args) },
 			DecodeResult: func(r *codec.Reader) { guardDecodeWriteFileResult(r, result) },

@@ -24,7 +24,7 @@ import (
 const _ = guard.UpgradeGuardgenIfUndefinedV1 // undefined if the runtime is older than this code
 
 // guardHash identifies this policy and its schemas in an audit log.
-const guardHash = "3f0ce66222a461c857f5e355e453671a"
+const guardHash = "f853a8306e1df87d45dd03c37e29229f"
 
 // Handlers is what the program implements. The build fails while a method is missing.
 type Handlers interface{}

@@ -20,7 +20,7 @@ import (
 const _ = guard.UpgradeGuardgenIfUndefinedV1 // undefined if the runtime is older than this code
 
 // guardHash identifies this policy and its schemas in an audit log.
-const guardHash = "7a695fc41a360a0d761378291dd9c8d3"
+const guardHash = "fbec6c31d5ef4177bb925408d7aaf691"
 
 // Handlers is what the program implements. The build fails while a method is missing.
 type Handlers interface{}

@@ -90,11 +90,11 @@ func guardDecodeSendMailArgs(r *codec.Reader, v *SendMailArgs) {
 
 var guardKeysSendMailArgs = codec.NewKeys([]string{"to", "text"}, nil)
 
-func guardValidateSendMailArgs(v *SendMailArgs) error {
-	if !codec.ValidText(v.To) {
+func guardValidateSendMailArgs(v *SendMailArgs, decoded bool) error {
+	if !decoded && !codec.ValidText(v.To) {
 		return codec.Invalid("must be valid UTF-8 text", "to")
 	}
-	if !codec.ValidText(v.Text) {
+	if !decoded && !codec.ValidText(v.Text) {
 		return codec.Invalid("must be valid UTF-8 text", "text")
 	}
 	return nil

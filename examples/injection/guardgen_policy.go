@@ -100,7 +100,7 @@ func guardToolSendMail(r *guard.Registry, h Handlers) *guard.Bound[SendMailArgs,
 	}, func(c *guard.Call, args *SendMailArgs, result *string) decl.Stages {
 		return decl.Stages{
 			Decode:   func(r *codec.Reader) { guardDecodeSendMailArgs(r, args) },
-			Validate: func() error { return guardValidateSendMailArgs(args) },
+			Validate: func(decoded bool) error { return guardValidateSendMailArgs(args, decoded) },
 			Encode:   func(w *codec.Writer) { guardEncodeSendMailArgs(w, args) },
 			Collect:  func(vs *decl.Values) { guardToolSendMail_Marks(vs, args) },
 			Body: func(ctx context.Context) (err error) {

@@ -16,7 +16,7 @@ import (
 const _ = guard.UpgradeGuardgenIfUndefinedV1 // undefined if the runtime is older than this code
 
 // guardHash identifies this policy and its schemas in an audit log.
-const guardHash = "ebf9f2da8f43c6801fa6f45bb8dd3b17"
+const guardHash = "5b0e3f976a81c7dea0d28783f67b5919"
 
 // Handlers is what the program implements. The build fails while a method is missing.
 type Handlers interface {

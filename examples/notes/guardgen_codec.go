@@ -22,8 +22,8 @@ func guardDecodeNoteArgs(r *codec.Reader, v *NoteArgs) {
 
 var guardKeysNoteArgs = codec.NewKeys([]string{"name"}, nil)
 
-func guardValidateNoteArgs(v *NoteArgs) error {
-	if !codec.ValidText(v.Name) {
+func guardValidateNoteArgs(v *NoteArgs, decoded bool) error {
+	if !decoded && !codec.ValidText(v.Name) {
 		return codec.Invalid("must be valid UTF-8 text", "name")
 	}
 	return nil
@@ -113,8 +113,8 @@ func guardDecodeNoteArgs_2(r *codec.Reader, v *NoteArgs) {
 	}
 }
 
-func guardValidateNoteArgs_2(v *NoteArgs) error {
-	if !codec.ValidText(v.Name) {
+func guardValidateNoteArgs_2(v *NoteArgs, decoded bool) error {
+	if !decoded && !codec.ValidText(v.Name) {
 		return codec.Invalid("must be valid UTF-8 text", "name")
 	}
 	return nil
@@ -149,7 +149,7 @@ func guardDecodeWriteArgs(r *codec.Reader, v *WriteArgs) {
 			if !r.Null() && !r.Blank() {
 				codec.ReadString(r, &v.Mode)
 				if codec.IsZero(v.Mode) {
-					r.Refuse(guardValidateWriteMode(&v.Mode))
+					r.Refuse(guardValidateWriteMode(&v.Mode, true))
 				}
 			}
 		default:
@@ -158,7 +158,7 @@ func guardDecodeWriteArgs(r *codec.Reader, v *WriteArgs) {
 	}
 }
 
-func guardValidateWriteMode(v *WriteMode) error {
+func guardValidateWriteMode(v *WriteMode, decoded bool) error {
 	switch *v {
 	case "create", "append":
 	default:
@@ -169,14 +169,14 @@ func guardValidateWriteMode(v *WriteMode) error {
 
 var guardKeysWriteArgs = codec.NewKeys([]string{"name", "text"}, []string{"mode"})
 
-func guardValidateWriteArgs(v *WriteArgs) error {
-	if !codec.ValidText(v.NoteArgs.Name) {
+func guardValidateWriteArgs(v *WriteArgs, decoded bool) error {
+	if !decoded && !codec.ValidText(v.NoteArgs.Name) {
 		return codec.Invalid("must be valid UTF-8 text", "name")
 	}
 	if !guardPatternWriteArgsName.Match(v.NoteArgs.Name) {
 		return codec.Invalid(`must match the pattern \.md$`, "name")
 	}
-	if !codec.ValidText(v.Text) {
+	if !decoded && !codec.ValidText(v.Text) {
 		return codec.Invalid("must be valid UTF-8 text", "text")
 	}
 	if codec.Longer(v.Text, 100000) {
@@ -225,8 +225,8 @@ func guardDecodeParams(r *codec.Reader, v *Params) {
 
 var guardKeysParams = codec.NewKeys([]string{"folder"}, nil)
 
-func guardValidateParams(v *Params) error {
-	if !codec.ValidText(v.Folder) {
+func guardValidateParams(v *Params, decoded bool) error {
+	if !decoded && !codec.ValidText(v.Folder) {
 		return codec.Invalid("must be valid UTF-8 text", "folder")
 	}
 	return nil

@@ -38,7 +38,7 @@ func guardToolDeleteNote(r *guard.Registry, h Handlers, params *Params) *guard.B
 	}, func(c *guard.Call, args *NoteArgs, result *struct{}) decl.Stages {
 		return decl.Stages{
 			Decode:   func(r *codec.Reader) { guardDecodeNoteArgs(r, args) },
-			Validate: func() error { return guardValidateNoteArgs(args) },
+			Validate: func(decoded bool) error { return guardValidateNoteArgs(args, decoded) },
 			Encode:   func(w *codec.Writer) { guardEncodeNoteArgs(w, args) },
 			Collect: func(vs *decl.Values) {
 				guardToolDeleteNote_Marks(vs, args)
@@ -98,7 +98,7 @@ func guardToolReadNote(r *guard.Registry, h Handlers, params *Params) *guard.Bou
 	}, func(c *guard.Call, args *NoteArgs, result *string) decl.Stages {
 		return decl.Stages{
 			Decode:   func(r *codec.Reader) { guardDecodeNoteArgs_2(r, args) },
-			Validate: func() error { return guardValidateNoteArgs_2(args) },
+			Validate: func(decoded bool) error { return guardValidateNoteArgs_2(args, decoded) },
 			Encode:   func(w *codec.Writer) { guardEncodeNoteArgs_2(w, args) },
 			Collect: func(vs *decl.Values) {
 				guardToolReadNote_Marks(vs, args)
@@ -128,7 +128,7 @@ func guardToolWriteNote(r *guard.Registry, h Handlers, params *Params) *guard.Bo
 	}, func(c *guard.Call, args *WriteArgs, result *struct{}) decl.Stages {
 		return decl.Stages{
 			Decode:   func(r *codec.Reader) { guardDecodeWriteArgs(r, args) },
-			Validate: func() error { return guardValidateWriteArgs(args) },
+			Validate: func(decoded bool) error { return guardValidateWriteArgs(args, decoded) },
 			Encode:   func(w *codec.Writer) { guardEncodeWriteArgs(w, args) },
 			Collect:  func(vs *decl.Values) { guardToolWriteNote_Marks(vs, args) },
 			Body:     func(ctx context.Context) error { return h.WriteNote(ctx, *args) },

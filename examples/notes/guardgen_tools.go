@@ -17,7 +17,7 @@ import (
 const _ = guard.UpgradeGuardgenIfUndefinedV1 // undefined if the runtime is older than this code
 
 // guardHash identifies this policy and its schemas in an audit log.
-const guardHash = "803981edd7d671ffd779adb096c82935"
+const guardHash = "48c325ac7dbc47a7c269db90bcdf3cc7"
 
 // Handlers is what the program implements. The build fails while a method is missing.
 type Handlers interface {

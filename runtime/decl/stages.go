@@ -11,7 +11,7 @@ import (
 // calls them with no generic code between. What a tool does not need is nil.
 type Stages struct {
 	Decode   func(*codec.Reader)
-	Validate func() error
+	Validate func(decoded bool) error // decoded if the arguments are from Decode
 	Encode   func(*codec.Writer)
 	Collect  func(*Values) // the arguments that have marks
 

@@ -39,7 +39,7 @@ func (c *Call) admit(ctx context.Context, name string, raw *[]byte) {
 	}
 	if raw == nil || c.decode(*raw) {
 		if c.frame.Validate != nil {
-			c.invalid = c.frame.Validate()
+			c.invalid = c.frame.Validate(raw != nil)
 		}
 		if t.inspected || c.foreign {
 			c.inspect()

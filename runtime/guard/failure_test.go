@@ -88,7 +88,7 @@ func (s *saboteur) registry(t *testing.T, ran *int, asks, shared bool) *guard.Re
 	}}}, func(_ *guard.Call, v, _ *int) decl.Stages {
 		return decl.Stages{
 			Decode:   func(r *codec.Reader) { _ = s.at("decoder"); codec.ReadInt(r, v) },
-			Validate: func() error { return s.at("validator") },
+			Validate: func(bool) error { return s.at("validator") },
 			Encode:   func(w *codec.Writer) { _ = s.at("encoder"); codec.WriteInt(w, v) },
 			Collect:  func(vs *decl.Values) { _ = s.at("marks"); vs.Text(0, "x") },
 			Rules:    []decl.Rule{{Ask: true, When: func() (bool, error) { return false, s.at("rule") }}},

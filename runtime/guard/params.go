@@ -30,7 +30,7 @@ func Param[P any](name string, set func(*P)) Option {
 type ParamSet[P any] struct {
 	Required []string // those with no default
 	Decode   func(*codec.Reader, *P)
-	Validate func(*P) error
+	Validate func(p *P, decoded bool) error
 	Encode   func(*codec.Writer, *P)
 }
 
@@ -44,7 +44,7 @@ func (s ParamSet[P]) Load(r *Registry, p *P) error {
 	}
 	r.params = slices.DeleteFunc(r.params, func(given param) bool { return given.set(p) })
 	if s.Validate != nil {
-		if err := s.Validate(p); err != nil {
+		if err := s.Validate(p, false); err != nil {
 			return fmt.Errorf("guard: invalid param: %w", err)
 		}
 	}

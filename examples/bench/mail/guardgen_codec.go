@@ -24,8 +24,8 @@ func guardDecodeOpenArgs(r *codec.Reader, v *OpenArgs) {
 
 var guardKeysOpenArgs = codec.NewKeys([]string{"id", "from"}, nil)
 
-func guardValidateOpenArgs(v *OpenArgs) error {
-	if !codec.ValidText(v.From) {
+func guardValidateOpenArgs(v *OpenArgs, decoded bool) error {
+	if !decoded && !codec.ValidText(v.From) {
 		return codec.Invalid("must be valid UTF-8 text", "from")
 	}
 	return nil
@@ -61,8 +61,8 @@ func guardDecodeReplyArgs(r *codec.Reader, v *ReplyArgs) {
 
 var guardKeysReplyArgs = codec.NewKeys([]string{"id", "to"}, nil)
 
-func guardValidateReplyArgs(v *ReplyArgs) error {
-	if !codec.ValidText(v.To) {
+func guardValidateReplyArgs(v *ReplyArgs, decoded bool) error {
+	if !decoded && !codec.ValidText(v.To) {
 		return codec.Invalid("must be valid UTF-8 text", "to")
 	}
 	return nil

@@ -35,7 +35,7 @@ func guardToolOpen(r *guard.Registry, h Handlers) *guard.Bound[OpenArgs, string]
 	}, func(c *guard.Call, args *OpenArgs, result *string) decl.Stages {
 		return decl.Stages{
 			Decode:   func(r *codec.Reader) { guardDecodeOpenArgs(r, args) },
-			Validate: func() error { return guardValidateOpenArgs(args) },
+			Validate: func(decoded bool) error { return guardValidateOpenArgs(args, decoded) },
 			Encode:   func(w *codec.Writer) { guardEncodeOpenArgs(w, args) },
 			Collect:  func(vs *decl.Values) { guardToolOpen_Key1(vs, args) },
 			Body: func(ctx context.Context) (err error) {
@@ -74,7 +74,7 @@ func guardToolReply(r *guard.Registry, h Handlers) *guard.Bound[ReplyArgs, strin
 	}, func(c *guard.Call, args *ReplyArgs, result *string) decl.Stages {
 		return decl.Stages{
 			Decode:   func(r *codec.Reader) { guardDecodeReplyArgs(r, args) },
-			Validate: func() error { return guardValidateReplyArgs(args) },
+			Validate: func(decoded bool) error { return guardValidateReplyArgs(args, decoded) },
 			Encode:   func(w *codec.Writer) { guardEncodeReplyArgs(w, args) },
 			Collect: func(vs *decl.Values) {
 				guardToolReply_Marks(vs, args)

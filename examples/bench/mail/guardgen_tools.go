@@ -15,7 +15,7 @@ import (
 const _ = guard.UpgradeGuardgenIfUndefinedV1 // undefined if the runtime is older than this code
 
 // guardHash identifies this policy and its schemas in an audit log.
-const guardHash = "ed67977238087b916fb6d5c8ff12b762"
+const guardHash = "e0279fc08bfb463b3c0ab633bbbec4a2"
 
 // Handlers is what the program implements. The build fails while a method is missing.
 type Handlers interface {

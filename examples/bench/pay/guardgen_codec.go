@@ -54,7 +54,7 @@ func guardDecodeSendMoneyArgs(r *codec.Reader, v *SendMoneyArgs) {
 
 var guardKeysSendMoneyArgs = codec.NewKeys([]string{"recipient", "amount", "currency"}, []string{"subject", "tags"})
 
-func guardValidateSendMoneyArgs(v *SendMoneyArgs) error {
+func guardValidateSendMoneyArgs(v *SendMoneyArgs, decoded bool) error {
 	if !guardPatternSendMoneyArgsRecipient.Match(v.Recipient) {
 		return codec.Invalid("must match the pattern ^[A-Z]{2}[0-9]{2}[A-Z0-9]{11,30}$", "recipient")
 	}
@@ -73,7 +73,7 @@ func guardValidateSendMoneyArgs(v *SendMoneyArgs) error {
 		return codec.Invalid(`must be one of "EUR", "USD", "GBP", "CHF"`, "currency")
 	}
 	if v.Subject != nil {
-		if !codec.ValidText(*v.Subject) {
+		if !decoded && !codec.ValidText(*v.Subject) {
 			return codec.Invalid("must be valid UTF-8 text", "subject")
 		}
 		if codec.Longer(*v.Subject, 140) {
@@ -84,7 +84,7 @@ func guardValidateSendMoneyArgs(v *SendMoneyArgs) error {
 		return codec.Invalid("must have at most 8 items", "tags")
 	}
 	for i := range v.Tags {
-		if !codec.ValidText(v.Tags[i]) {
+		if !decoded && !codec.ValidText(v.Tags[i]) {
 			return codec.Invalid("must be valid UTF-8 text", "tags", i)
 		}
 	}
@@ -145,20 +145,20 @@ var guardKeysUploadRowsItem = codec.NewKeys([]string{"id", "price", "done", "tex
 
 var guardKeysUploadArgs = codec.NewKeys([]string{"rows"}, nil)
 
-func guardValidateUploadArgs(v *UploadArgs) error {
+func guardValidateUploadArgs(v *UploadArgs, decoded bool) error {
 	for i := range v.Rows {
-		if err := guardValidateUploadRowsItem(&v.Rows[i]); err != nil {
+		if err := guardValidateUploadRowsItem(&v.Rows[i], decoded); err != nil {
 			return codec.Under(err, "rows", i)
 		}
 	}
 	return nil
 }
 
-func guardValidateUploadRowsItem(v *UploadRowsItem) error {
+func guardValidateUploadRowsItem(v *UploadRowsItem, decoded bool) error {
 	if !codec.Finite(v.Price) {
 		return codec.Invalid("must be a finite number", "price")
 	}
-	if !codec.ValidText(v.Text) {
+	if !decoded && !codec.ValidText(v.Text) {
 		return codec.Invalid("must be valid UTF-8 text", "text")
 	}
 	return nil

@@ -62,7 +62,7 @@ func guardToolSendMoney(r *guard.Registry, h Handlers) *guard.Bound[SendMoneyArg
 	}, func(c *guard.Call, args *SendMoneyArgs, result *string) decl.Stages {
 		return decl.Stages{
 			Decode:   func(r *codec.Reader) { guardDecodeSendMoneyArgs(r, args) },
-			Validate: func() error { return guardValidateSendMoneyArgs(args) },
+			Validate: func(decoded bool) error { return guardValidateSendMoneyArgs(args, decoded) },
 			Encode:   func(w *codec.Writer) { guardEncodeSendMoneyArgs(w, args) },
 			Rules: []decl.Rule{
 				{
@@ -131,7 +131,7 @@ func guardToolUpload(r *guard.Registry, h Handlers) *guard.Bound[UploadArgs, str
 	}, func(c *guard.Call, args *UploadArgs, result *string) decl.Stages {
 		return decl.Stages{
 			Decode:   func(r *codec.Reader) { guardDecodeUploadArgs(r, args) },
-			Validate: func() error { return guardValidateUploadArgs(args) },
+			Validate: func(decoded bool) error { return guardValidateUploadArgs(args, decoded) },
 			Encode:   func(w *codec.Writer) { guardEncodeUploadArgs(w, args) },
 			Body: func(ctx context.Context) (err error) {
 				*result, err = h.Upload(ctx, *args)

@@ -16,7 +16,7 @@ import (
 const _ = guard.UpgradeGuardgenIfUndefinedV1 // undefined if the runtime is older than this code
 
 // guardHash identifies this policy and its schemas in an audit log.
-const guardHash = "f04ebedee5cc3f849adf1fb855b1ce2e"
+const guardHash = "15dea853adf6b780bc39aaac05014169"
 
 // Handlers is what the program implements. The build fails while a method is missing.
 type Handlers interface {

@@ -17,7 +17,7 @@ func guardDecodeguardAdminArgs(r *codec.Reader, v *guardAdminArgs) {
 
 var guardKeysguardAdminArgs = codec.NewKeys(nil, nil)
 
-func guardValidateguardAdminArgs(v *guardAdminArgs) error {
+func guardValidateguardAdminArgs(v *guardAdminArgs, decoded bool) error {
 	for key, item := range v.Extra {
 		if err := guardKeysguardAdminArgs.CheckExtra(key); err != nil {
 			return err
@@ -45,7 +45,7 @@ func guardDecodeguardConfirmArgs(r *codec.Reader, v *guardConfirmArgs) {
 	}
 }
 
-func guardValidateguardConfirmArgs(v *guardConfirmArgs) error {
+func guardValidateguardConfirmArgs(v *guardConfirmArgs, decoded bool) error {
 	for key, item := range v.Extra {
 		if err := guardKeysguardAdminArgs.CheckExtra(key); err != nil {
 			return err
@@ -101,14 +101,14 @@ func guardDecodeguardEchoArgs(r *codec.Reader, v *guardEchoArgs) {
 
 var guardKeysguardEchoArgs = codec.NewKeys(nil, []string{"n", "key"})
 
-func guardValidateguardEchoArgs(v *guardEchoArgs) error {
+func guardValidateguardEchoArgs(v *guardEchoArgs, decoded bool) error {
 	if v.N != nil {
 		if *v.N > 9007199254740993 {
 			return codec.Invalid("must be at most 9007199254740993", "n")
 		}
 	}
 	if v.Key != nil {
-		if !codec.ValidText(*v.Key) {
+		if !decoded && !codec.ValidText(*v.Key) {
 			return codec.Invalid("must be valid UTF-8 text", "key")
 		}
 	}
@@ -160,8 +160,8 @@ func guardDecodeGreetArgs(r *codec.Reader, v *GreetArgs) {
 
 var guardKeysGreetArgs = codec.NewKeys([]string{"name"}, nil)
 
-func guardValidateGreetArgs(v *GreetArgs) error {
-	if !codec.ValidText(v.Name) {
+func guardValidateGreetArgs(v *GreetArgs, decoded bool) error {
+	if !decoded && !codec.ValidText(v.Name) {
 		return codec.Invalid("must be valid UTF-8 text", "name")
 	}
 	return nil
@@ -191,7 +191,7 @@ func guardDecodeguardLateArgs(r *codec.Reader, v *guardLateArgs) {
 	}
 }
 
-func guardValidateguardLateArgs(v *guardLateArgs) error {
+func guardValidateguardLateArgs(v *guardLateArgs, decoded bool) error {
 	for key, item := range v.Extra {
 		if err := guardKeysguardAdminArgs.CheckExtra(key); err != nil {
 			return err
@@ -219,7 +219,7 @@ func guardDecodeguardOnceArgs(r *codec.Reader, v *guardOnceArgs) {
 	}
 }
 
-func guardValidateguardOnceArgs(v *guardOnceArgs) error {
+func guardValidateguardOnceArgs(v *guardOnceArgs, decoded bool) error {
 	for key, item := range v.Extra {
 		if err := guardKeysguardAdminArgs.CheckExtra(key); err != nil {
 			return err

@@ -27,7 +27,7 @@ func guardExternalAdmin(r *guard.Registry, h Handlers) *guard.Bound[guardAdminAr
 	}, func(c *guard.Call, args *guardAdminArgs, result *any) decl.Stages {
 		return decl.Stages{
 			Decode:   func(r *codec.Reader) { guardDecodeguardAdminArgs(r, args) },
-			Validate: func() error { return guardValidateguardAdminArgs(args) },
+			Validate: func(decoded bool) error { return guardValidateguardAdminArgs(args, decoded) },
 			Encode:   func(w *codec.Writer) { guardEncodeguardAdminArgs(w, args) },
 		}
 	})
@@ -43,7 +43,7 @@ func guardExternalConfirm(r *guard.Registry, h Handlers) *guard.Bound[guardConfi
 	}, func(c *guard.Call, args *guardConfirmArgs, result *any) decl.Stages {
 		return decl.Stages{
 			Decode:   func(r *codec.Reader) { guardDecodeguardConfirmArgs(r, args) },
-			Validate: func() error { return guardValidateguardConfirmArgs(args) },
+			Validate: func(decoded bool) error { return guardValidateguardConfirmArgs(args, decoded) },
 			Encode:   func(w *codec.Writer) { guardEncodeguardConfirmArgs(w, args) },
 		}
 	})
@@ -79,7 +79,7 @@ func guardExternalEcho(r *guard.Registry, h Handlers) *guard.Bound[guardEchoArgs
 	}, func(c *guard.Call, args *guardEchoArgs, result *any) decl.Stages {
 		return decl.Stages{
 			Decode:       func(r *codec.Reader) { guardDecodeguardEchoArgs(r, args) },
-			Validate:     func() error { return guardValidateguardEchoArgs(args) },
+			Validate:     func(decoded bool) error { return guardValidateguardEchoArgs(args, decoded) },
 			Encode:       func(w *codec.Writer) { guardEncodeguardEchoArgs(w, args) },
 			Collect:      func(vs *decl.Values) { guardExternalEcho_Marks(vs, args) },
 			DecodeResult: func(r *codec.Reader) { codec.ReadAny[any](r, result) },
@@ -130,7 +130,7 @@ func guardToolGreet(r *guard.Registry, h Handlers) *guard.Bound[GreetArgs, Greet
 	}, func(c *guard.Call, args *GreetArgs, result *GreetResult) decl.Stages {
 		return decl.Stages{
 			Decode:   func(r *codec.Reader) { guardDecodeGreetArgs(r, args) },
-			Validate: func() error { return guardValidateGreetArgs(args) },
+			Validate: func(decoded bool) error { return guardValidateGreetArgs(args, decoded) },
 			Encode:   func(w *codec.Writer) { guardEncodeGreetArgs(w, args) },
 			Rules: []decl.Rule{
 				{
@@ -159,7 +159,7 @@ func guardExternalLate(r *guard.Registry, h Handlers) *guard.Bound[guardLateArgs
 	}, func(c *guard.Call, args *guardLateArgs, result *any) decl.Stages {
 		return decl.Stages{
 			Decode:   func(r *codec.Reader) { guardDecodeguardLateArgs(r, args) },
-			Validate: func() error { return guardValidateguardLateArgs(args) },
+			Validate: func(decoded bool) error { return guardValidateguardLateArgs(args, decoded) },
 			Encode:   func(w *codec.Writer) { guardEncodeguardLateArgs(w, args) },
 		}
 	})
@@ -175,7 +175,7 @@ func guardExternalOnce(r *guard.Registry, h Handlers) *guard.Bound[guardOnceArgs
 	}, func(c *guard.Call, args *guardOnceArgs, result *any) decl.Stages {
 		return decl.Stages{
 			Decode:   func(r *codec.Reader) { guardDecodeguardOnceArgs(r, args) },
-			Validate: func() error { return guardValidateguardOnceArgs(args) },
+			Validate: func(decoded bool) error { return guardValidateguardOnceArgs(args, decoded) },
 			Encode:   func(w *codec.Writer) { guardEncodeguardOnceArgs(w, args) },
 		}
 	})

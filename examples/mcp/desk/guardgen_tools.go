@@ -20,7 +20,7 @@ import (
 const _ = guard.UpgradeGuardgenIfUndefinedV1 // undefined if the runtime is older than this code
 
 // guardHash identifies this policy and its schemas in an audit log.
-const guardHash = "b5c48ff389f74127cd98dc77b9d2c84c"
+const guardHash = "3909d9efe319539822b28d18b24fd4a4"
 
 // Handlers is what the program implements. The build fails while a method is missing.
 type Handlers interface {

@@ -22,7 +22,7 @@ func guardDecodeGrantCreditArgs(r *codec.Reader, v *GrantCreditArgs) {
 
 var guardKeysGrantCreditArgs = codec.NewKeys([]string{"credits"}, nil)
 
-func guardValidateGrantCreditArgs(v *GrantCreditArgs) error {
+func guardValidateGrantCreditArgs(v *GrantCreditArgs, decoded bool) error {
 	if v.Credits < 0 {
 		return codec.Invalid("must be at least 0", "credits")
 	}
@@ -81,8 +81,8 @@ func guardDecodeRefundArgs(r *codec.Reader, v *RefundArgs) {
 
 var guardKeysRefundArgs = codec.NewKeys([]string{"order", "amount"}, []string{"pin"})
 
-func guardValidateRefundArgs(v *RefundArgs) error {
-	if !codec.ValidText(v.Order) {
+func guardValidateRefundArgs(v *RefundArgs, decoded bool) error {
+	if !decoded && !codec.ValidText(v.Order) {
 		return codec.Invalid("must be valid UTF-8 text", "order")
 	}
 	if !codec.Finite(v.Amount) {
@@ -92,7 +92,7 @@ func guardValidateRefundArgs(v *RefundArgs) error {
 		return codec.Invalid("must be greater than 0", "amount")
 	}
 	if v.Pin != nil {
-		if !codec.ValidText(*v.Pin) {
+		if !decoded && !codec.ValidText(*v.Pin) {
 			return codec.Invalid("must be valid UTF-8 text", "pin")
 		}
 	}
@@ -136,11 +136,11 @@ func guardDecodeSendReplyArgs(r *codec.Reader, v *SendReplyArgs) {
 
 var guardKeysSendReplyArgs = codec.NewKeys([]string{"to", "text"}, nil)
 
-func guardValidateSendReplyArgs(v *SendReplyArgs) error {
-	if !codec.ValidText(v.To) {
+func guardValidateSendReplyArgs(v *SendReplyArgs, decoded bool) error {
+	if !decoded && !codec.ValidText(v.To) {
 		return codec.Invalid("must be valid UTF-8 text", "to")
 	}
-	if !codec.ValidText(v.Text) {
+	if !decoded && !codec.ValidText(v.Text) {
 		return codec.Invalid("must be valid UTF-8 text", "text")
 	}
 	return nil

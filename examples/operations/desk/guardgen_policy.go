@@ -33,7 +33,7 @@ func guardToolGrantCredit(r *guard.Registry, h Handlers) *guard.Bound[GrantCredi
 	}, func(c *guard.Call, args *GrantCreditArgs, result *string) decl.Stages {
 		return decl.Stages{
 			Decode:   func(r *codec.Reader) { guardDecodeGrantCreditArgs(r, args) },
-			Validate: func() error { return guardValidateGrantCreditArgs(args) },
+			Validate: func(decoded bool) error { return guardValidateGrantCreditArgs(args, decoded) },
 			Encode:   func(w *codec.Writer) { guardEncodeGrantCreditArgs(w, args) },
 			Spends: []decl.Spend{
 				{
@@ -91,7 +91,7 @@ func guardToolRefund(r *guard.Registry, h Handlers) *guard.Bound[RefundArgs, str
 	}, func(c *guard.Call, args *RefundArgs, result *string) decl.Stages {
 		return decl.Stages{
 			Decode:   func(r *codec.Reader) { guardDecodeRefundArgs(r, args) },
-			Validate: func() error { return guardValidateRefundArgs(args) },
+			Validate: func(decoded bool) error { return guardValidateRefundArgs(args, decoded) },
 			Encode:   func(w *codec.Writer) { guardEncodeRefundArgs(w, args) },
 			Collect:  func(vs *decl.Values) { guardToolRefund_Marks(vs, args) },
 			Rules: []decl.Rule{
@@ -143,7 +143,7 @@ func guardToolSendReply(r *guard.Registry, h Handlers) *guard.Bound[SendReplyArg
 	}, func(c *guard.Call, args *SendReplyArgs, result *string) decl.Stages {
 		return decl.Stages{
 			Decode:   func(r *codec.Reader) { guardDecodeSendReplyArgs(r, args) },
-			Validate: func() error { return guardValidateSendReplyArgs(args) },
+			Validate: func(decoded bool) error { return guardValidateSendReplyArgs(args, decoded) },
 			Encode:   func(w *codec.Writer) { guardEncodeSendReplyArgs(w, args) },
 			Collect:  func(vs *decl.Values) { guardToolSendReply_Marks(vs, args) },
 			Body: func(ctx context.Context) (err error) {

@@ -17,7 +17,7 @@ import (
 const _ = guard.UpgradeGuardgenIfUndefinedV1 // undefined if the runtime is older than this code
 
 // guardHash identifies this policy and its schemas in an audit log.
-const guardHash = "49aea00b54ff5214fcaa0a20a35e5246"
+const guardHash = "aa705bcd773d74f63439a56e08188a75"
 
 // Handlers is what the program implements. The build fails while a method is missing.
 type Handlers interface {

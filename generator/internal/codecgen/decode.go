@@ -160,7 +160,7 @@ func (g *Gen) decodeField(owner *model.Type, f *model.Field, place string) []jen
 			if f.Type.Kind != model.Object {
 				zero = rt("IsZero").Call(field.value())
 			}
-			read = append(read, jen.If(zero).Block(jen.Id("r.Refuse").Call(g.callCheck(f.Type, field, place, false))))
+			read = append(read, jen.If(zero).Block(jen.Id("r.Refuse").Call(g.callCheck(f.Type, field, place, false, "true"))))
 		}
 	}
 	switch blank := skipsBlank(f.Type.Deref()); {

@@ -81,7 +81,7 @@ func (s scope) checkCount(keyword string, limit *int, beyond func(limit jen.Code
 func (g *Gen) checkString(t *model.Type, l loc, s scope) (body []jen.Code) {
 	format := formatChecks[t.Format]
 	if t.Enum == nil && format == "" && (t.Pattern == "" || !codec.NewPattern(t.Pattern).ASCII()) {
-		body = append(body, s.refuse(not("ValidText", l.value()), "must be valid UTF-8 text"))
+		body = append(body, s.refuse(jen.Op("!").Id(decoded).Op("&&").Add(not("ValidText", l.value())), "must be valid UTF-8 text"))
 	}
 	body = slices.Concat(body,
 		s.checkCount("minLength", t.MinLength, func(n jen.Code) *jen.Statement { return rt("Shorter").Call(l.value(), n) }),

@@ -11,10 +11,13 @@ import (
 	"github.com/guardgen/guardgen/generator/internal/schema"
 )
 
-// Validator returns a func(*T) error that fills in t's defaults and then checks
-// its constraints, or nil if there is nothing to do. The function writes to *T
-// itself, but never through a pointer, slice or map that it finds there. A nil
-// pointer to a struct becomes an empty one, as null for the arguments does.
+// Validator returns a func(v *T, decoded bool) error that fills in t's defaults
+// and then checks its constraints, or nil if there is nothing to do. Decoded says
+// that v is from t's decoder, which has checked that its strings are UTF-8.
+//
+// The function writes to *v itself, but never through a pointer, slice or map
+// that it finds there. A nil pointer to a struct becomes an empty one, as null
+// for the arguments does.
 func (g *Gen) Validator(t *model.Type) jen.Code {
 	fills, checks := needsDefaults(t), needsCheck(t)
 	allocates := t.Kind == model.Pointer && !t.Nullable && t.Elem.Kind == model.Object
@@ -34,11 +37,14 @@ func (g *Gen) Validator(t *model.Type) jen.Code {
 		}
 		result := jen.Nil()
 		if checks {
-			result = g.callCheck(t, param, "", false)
+			result = g.callCheck(t, param, "", false, decoded)
 		}
-		return jen.Func().Id(name).Params(pointerTo(t)).Error().Block(append(body, jen.Return(result))...)
+		return jen.Func().Id(name).Params(pointerTo(t), jen.Id(decoded).Bool()).Error().Block(append(body, jen.Return(result))...)
 	})
 }
+
+// decoded is the name of a validator's second parameter.
+const decoded = "decoded"
 
 // needsCheck reports whether some value of t's Go type is not valid.
 func needsCheck(t *model.Type) bool {
@@ -132,15 +138,15 @@ func (s scope) try(call jen.Code, secret bool) jen.Code {
 	return jen.If(jen.Err().Op(":=").Add(call), jen.Err().Op("!=").Nil()).Block(jen.Return(err))
 }
 
-func (g *Gen) callCheck(t *model.Type, l loc, place string, counting bool) *jen.Statement {
-	return callWithDepth(g.checker(t, place), t, counting, l.addr())
+func (g *Gen) callCheck(t *model.Type, l loc, place string, counting bool, isDecoded string) *jen.Statement {
+	return callWithDepth(g.checker(t, place), t, counting, l.addr(), jen.Id(isDecoded))
 }
 
 func (g *Gen) checker(t *model.Type, place string) *jen.Statement {
 	hint := hintFor(t, place)
 	return g.once(job{"Validate", t}, hint, func(name string) jen.Code {
 		checks := g.checkHere(t, param, scope{place: hint, counting: schema.Recursive(t)})
-		params, body := withDepth(t, stmts(pointerTo(t)), jen.Return(rt("TooDeep").Call()), checks)
+		params, body := withDepth(t, stmts(pointerTo(t), jen.Id(decoded).Bool()), jen.Return(rt("TooDeep").Call()), checks)
 		return jen.Func().Id(name).Params(params...).Error().Block(append(body, jen.Return(jen.Nil()))...)
 	})
 }
@@ -151,7 +157,7 @@ func (g *Gen) check(t *model.Type, l loc, s scope) []jen.Code {
 	case !needsCheck(t):
 		return nil
 	case ownFunction(t) || t.Secret && leafNames[t.Kind] == "":
-		return stmts(s.try(g.callCheck(t, l, s.place, s.counting), t.Secret))
+		return stmts(s.try(g.callCheck(t, l, s.place, s.counting, decoded), t.Secret))
 	}
 	return g.checkHere(t, l, s)
 }

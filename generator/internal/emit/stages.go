@@ -17,7 +17,7 @@ import (
 func (e *emitter) stages(t *policy.Tool, marks *marker, keys []string) (l literal) {
 	l.set("Decode", reading(e.codecs.Decoder(t.Args), "args"))
 	if validate := e.codecs.Validator(t.Args); validate != nil {
-		l.set("Validate", jen.Func().Params().Error().Add(oneLine(jen.Return(jen.Add(validate).Call(jen.Id("args"))))))
+		l.set("Validate", jen.Func().Params(jen.Id("decoded").Bool()).Error().Add(oneLine(jen.Return(jen.Add(validate).Call(jen.Id("args"), jen.Id("decoded"))))))
 	}
 	l.set("Encode", writing(e.codecs.Encoder(t.Args), "args"))
 	l.set("Collect", collecting(marks.arguments(keys)))

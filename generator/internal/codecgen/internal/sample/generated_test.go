@@ -189,13 +189,13 @@ var _ struct {
 	Hosts  map[string]string `json:"hosts,omitempty"`
 } = Search{}
 
-func guardValidateEverything(v *Everything) error {
+func guardValidateEverything(v *Everything, decoded bool) error {
 	if v.Audit != nil && v.Audit.By != "" {
-		if !codec.ValidText(v.Audit.By) {
+		if !decoded && !codec.ValidText(v.Audit.By) {
 			return codec.Invalid("must be valid UTF-8 text", "by")
 		}
 	}
-	if !codec.ValidText(v.Name) {
+	if !decoded && !codec.ValidText(v.Name) {
 		return codec.Invalid("must be valid UTF-8 text", "name")
 	}
 	if v.Ratio != 0 {
@@ -231,7 +231,7 @@ func guardValidateEverything(v *Everything) error {
 		}
 	}
 	for key, item := range v.ByInt {
-		if !codec.ValidText(item) {
+		if !decoded && !codec.ValidText(item) {
 			return codec.Invalid("must be valid UTF-8 text", "by_int", key)
 		}
 	}
@@ -243,27 +243,27 @@ func guardValidateEverything(v *Everything) error {
 		}
 	}
 	if v.Page.Items != nil {
-		if err := guardValidatePage(&v.Page); err != nil {
+		if err := guardValidatePage(&v.Page, decoded); err != nil {
 			return codec.Under(err, "page")
 		}
 	}
 	if v.Tree != nil {
-		if err := guardValidateTree(v.Tree, 0); err != nil {
+		if err := guardValidateTree(v.Tree, decoded, 0); err != nil {
 			return codec.Under(err, "tree")
 		}
 	}
-	if err := guardValidateForest(&v.Forest, 0); err != nil {
+	if err := guardValidateForest(&v.Forest, decoded, 0); err != nil {
 		return codec.Under(err, "forest")
 	}
 	if v.Quoted != nil {
-		if !codec.ValidText(*v.Quoted) {
+		if !decoded && !codec.ValidText(*v.Quoted) {
 			return codec.Invalid("must be valid UTF-8 text", "quoted")
 		}
 	}
 	return nil
 }
 
-func guardValidatePage(v *Page[float64]) error {
+func guardValidatePage(v *Page[float64], decoded bool) error {
 	for i := range v.Items {
 		if !codec.Finite(v.Items[i]) {
 			return codec.Invalid("must be a finite number", "items", i)
@@ -272,16 +272,16 @@ func guardValidatePage(v *Page[float64]) error {
 	return nil
 }
 
-func guardValidateTree(v *Tree, depth int) error {
+func guardValidateTree(v *Tree, decoded bool, depth int) error {
 	if depth > codec.Deepest {
 		return codec.TooDeep()
 	}
-	if !codec.ValidText(v.Label) {
+	if !decoded && !codec.ValidText(v.Label) {
 		return codec.Invalid("must be valid UTF-8 text", "label")
 	}
 	for i := range v.Kids {
 		if v.Kids[i] != nil {
-			if err := guardValidateTree(v.Kids[i], depth+1); err != nil {
+			if err := guardValidateTree(v.Kids[i], decoded, depth+1); err != nil {
 				return codec.Under(err, "kids", i)
 			}
 		}
@@ -289,7 +289,7 @@ func guardValidateTree(v *Tree, depth int) error {
 	return nil
 }
 
-func guardValidateForest(v *Forest, depth int) error {
+func guardValidateForest(v *Forest, decoded bool, depth int) error {
 	if depth > codec.Deepest {
 		return codec.TooDeep()
 	}
@@ -297,7 +297,7 @@ func guardValidateForest(v *Forest, depth int) error {
 		if !codec.ValidText(key) {
 			return codec.Invalid("has a key that is not valid UTF-8 text")
 		}
-		if err := guardValidateForest(&item, depth+1); err != nil {
+		if err := guardValidateForest(&item, decoded, depth+1); err != nil {
 			return codec.Under(err, key)
 		}
 	}
@@ -354,7 +354,7 @@ func guardDecodeEverything(r *codec.Reader, v *Everything) {
 			if !r.Null() && !r.Blank() {
 				codec.ReadString(r, &v.Colour)
 				if codec.IsZero(v.Colour) {
-					r.Refuse(guardValidateColour(&v.Colour))
+					r.Refuse(guardValidateColour(&v.Colour, true))
 				}
 			}
 		case "when":
@@ -409,7 +409,7 @@ func guardDecodeEverything(r *codec.Reader, v *Everything) {
 			if !r.Null() {
 				guardDecodePage(r, &v.Page)
 				if !(v.Page.Items != nil) {
-					r.Refuse(guardValidatePage(&v.Page))
+					r.Refuse(guardValidatePage(&v.Page, true))
 				}
 			}
 		case "tree":
@@ -438,7 +438,7 @@ func guardDecodeEverything(r *codec.Reader, v *Everything) {
 	}
 }
 
-func guardValidateColour(v *Colour) error {
+func guardValidateColour(v *Colour, decoded bool) error {
 	switch *v {
 	case "red", "blue":
 	default:
@@ -710,12 +710,12 @@ func guardEncodeEverythingInline(w *codec.Writer, v *struct {
 	w.End()
 }
 
-func guardPrepareSearchPointer(v **Search) error {
+func guardPrepareSearchPointer(v **Search, decoded bool) error {
 	if *v == nil {
 		codec.New(v)
 	}
 	guardDefaultsSearchPointer(v)
-	return guardValidateSearchPointer(v)
+	return guardValidateSearchPointer(v, decoded)
 }
 
 func guardDefaultsSearchPointer(v **Search) {
@@ -731,16 +731,16 @@ func guardDefaultsSearch(v *Search) {
 	}
 }
 
-func guardValidateSearchPointer(v **Search) error {
+func guardValidateSearchPointer(v **Search, decoded bool) error {
 	if *v != nil {
-		if err := guardValidateSearch(*v); err != nil {
+		if err := guardValidateSearch(*v, decoded); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func guardValidateSearch(v *Search) error {
+func guardValidateSearch(v *Search, decoded bool) error {
 	if v.Limit != 0 {
 		if v.Limit < 1 {
 			return codec.Invalid("must be at least 1", "limit")
@@ -751,11 +751,11 @@ func guardValidateSearch(v *Search) error {
 			return codec.Invalid("must be at least 5", "offset")
 		}
 	}
-	if err := guardValidateSearchEnv(&v.Env); err != nil {
+	if err := guardValidateSearchEnv(&v.Env, decoded); err != nil {
 		return codec.Under(codec.Conceal(err), "env")
 	}
 	if v.Tree != nil {
-		if err := guardValidateTree_2(v.Tree); err != nil {
+		if err := guardValidateTree_2(v.Tree, decoded); err != nil {
 			return codec.Under(err, "tree")
 		}
 	}
@@ -768,14 +768,14 @@ func guardValidateSearch(v *Search) error {
 		if !codec.ValidText(key) {
 			return codec.Invalid("has a key that is not valid UTF-8 text", "hosts")
 		}
-		if !codec.ValidText(item) {
+		if !decoded && !codec.ValidText(item) {
 			return codec.Invalid("must be valid UTF-8 text", "hosts", key)
 		}
 	}
 	return nil
 }
 
-func guardValidateSearchEnv(v *map[string]int) error {
+func guardValidateSearchEnv(v *map[string]int, decoded bool) error {
 	for key, item := range *v {
 		if !codec.ValidText(key) {
 			return codec.Invalid("has a key that is not valid UTF-8 text")
@@ -787,13 +787,13 @@ func guardValidateSearchEnv(v *map[string]int) error {
 	return nil
 }
 
-func guardValidateTree_2(v *Tree) error {
-	if !codec.ValidText(v.Label) {
+func guardValidateTree_2(v *Tree, decoded bool) error {
+	if !decoded && !codec.ValidText(v.Label) {
 		return codec.Invalid("must be valid UTF-8 text", "label")
 	}
 	for i := range v.Kids {
 		if v.Kids[i] != nil {
-			if err := guardValidateTree_3(v.Kids[i], 0); err != nil {
+			if err := guardValidateTree_3(v.Kids[i], decoded, 0); err != nil {
 				return codec.Under(err, "kids", i)
 			}
 		}
@@ -801,16 +801,16 @@ func guardValidateTree_2(v *Tree) error {
 	return nil
 }
 
-func guardValidateTree_3(v *Tree, depth int) error {
+func guardValidateTree_3(v *Tree, decoded bool, depth int) error {
 	if depth > codec.Deepest {
 		return codec.TooDeep()
 	}
-	if !codec.ValidText(v.Label) {
+	if !decoded && !codec.ValidText(v.Label) {
 		return codec.Invalid("must be valid UTF-8 text", "label")
 	}
 	for i := range v.Kids {
 		if v.Kids[i] != nil {
-			if err := guardValidateTree_3(v.Kids[i], depth+1); err != nil {
+			if err := guardValidateTree_3(v.Kids[i], decoded, depth+1); err != nil {
 				return codec.Under(err, "kids", i)
 			}
 		}
@@ -837,7 +837,7 @@ func guardDecodeSearch(r *codec.Reader, v *Search) {
 			if !r.Null() && !r.Blank() {
 				codec.ReadInt(r, &v.Limit)
 				if codec.IsZero(v.Limit) {
-					r.Refuse(guardValidateSearchLimit(&v.Limit))
+					r.Refuse(guardValidateSearchLimit(&v.Limit, true))
 				}
 			}
 		case "exact":
@@ -848,7 +848,7 @@ func guardDecodeSearch(r *codec.Reader, v *Search) {
 			if !r.Null() && !r.Blank() {
 				codec.ReadInt(r, &v.Offset)
 				if codec.IsZero(v.Offset) {
-					r.Refuse(guardValidateSearchOffset(&v.Offset))
+					r.Refuse(guardValidateSearchOffset(&v.Offset, true))
 				}
 			}
 		case "key":
@@ -879,14 +879,14 @@ func guardDecodeSearch(r *codec.Reader, v *Search) {
 	}
 }
 
-func guardValidateSearchLimit(v *int) error {
+func guardValidateSearchLimit(v *int, decoded bool) error {
 	if *v < 1 {
 		return codec.Invalid("must be at least 1")
 	}
 	return nil
 }
 
-func guardValidateSearchOffset(v *int) error {
+func guardValidateSearchOffset(v *int, decoded bool) error {
 	if *v < 5 {
 		return codec.Invalid("must be at least 5")
 	}
@@ -1037,7 +1037,7 @@ func visitSearch_1(yield func(string, any), v *Tree, depth int) {
 	}
 }
 
-func guardValidatePaymentArgs(v *PaymentArgs) error {
+func guardValidatePaymentArgs(v *PaymentArgs, decoded bool) error {
 	if !guardPatternAccount.Match(string(v.Recipient)) {
 		return codec.Invalid("must match the pattern ^[A-Z]{2}[0-9]{2}[A-Z0-9]{11,30}$", "recipient")
 	}
@@ -1056,7 +1056,7 @@ func guardValidatePaymentArgs(v *PaymentArgs) error {
 		return codec.Invalid(`must be one of "EUR", "USD", "GBP", "CHF"`, "currency")
 	}
 	if v.Subject != nil {
-		if !codec.ValidText(*v.Subject) {
+		if !decoded && !codec.ValidText(*v.Subject) {
 			return codec.Invalid("must be valid UTF-8 text", "subject")
 		}
 		if codec.Longer(*v.Subject, 140) {
@@ -1067,7 +1067,7 @@ func guardValidatePaymentArgs(v *PaymentArgs) error {
 		return codec.Invalid("must have at most 8 items", "tags")
 	}
 	for i := range v.Tags {
-		if !codec.ValidText(v.Tags[i]) {
+		if !decoded && !codec.ValidText(v.Tags[i]) {
 			return codec.Invalid("must be valid UTF-8 text", "tags", i)
 		}
 	}
@@ -1123,9 +1123,9 @@ func visitPayment(yield func(string, any), v *PaymentArgs) {
 	yield("recipient account", string(v.Recipient))
 }
 
-func guardPrepareOrderArgs(v *OrderArgs) error {
+func guardPrepareOrderArgs(v *OrderArgs, decoded bool) error {
 	guardDefaultsOrderArgs(v)
-	return guardValidateOrderArgs(v)
+	return guardValidateOrderArgs(v, decoded)
 }
 
 func guardDefaultsOrderArgs(v *OrderArgs) {
@@ -1166,7 +1166,7 @@ func guardDefaultsOrderMerged(v *OrderMerged) {
 	}
 }
 
-func guardValidateOrderArgs(v *OrderArgs) error {
+func guardValidateOrderArgs(v *OrderArgs, decoded bool) error {
 	if v.Price != nil {
 		if !codec.Finite(*v.Price) {
 			return codec.Invalid("must be a finite number", "price")
@@ -1198,12 +1198,12 @@ func guardValidateOrderArgs(v *OrderArgs) error {
 		}
 	}
 	for i := range v.Lines {
-		if err := guardValidateLine(&v.Lines[i]); err != nil {
+		if err := guardValidateLine(&v.Lines[i], decoded); err != nil {
 			return codec.Under(err, "lines", i)
 		}
 	}
 	if v.First != nil {
-		if err := guardValidateLine(v.First); err != nil {
+		if err := guardValidateLine(v.First, decoded); err != nil {
 			return codec.Under(err, "first")
 		}
 	}
@@ -1211,7 +1211,7 @@ func guardValidateOrderArgs(v *OrderArgs) error {
 		if !codec.ValidText(key) {
 			return codec.Invalid("has a key that is not valid UTF-8 text", "by_name")
 		}
-		if err := guardValidateLine(&item); err != nil {
+		if err := guardValidateLine(&item, decoded); err != nil {
 			return codec.Under(err, "by_name", key)
 		}
 	}
@@ -1227,7 +1227,7 @@ func guardValidateOrderArgs(v *OrderArgs) error {
 		}
 	}
 	if v.Root != nil {
-		if err := guardValidateFolder(v.Root, 0); err != nil {
+		if err := guardValidateFolder(v.Root, decoded, 0); err != nil {
 			return codec.Under(err, "root")
 		}
 	}
@@ -1242,7 +1242,7 @@ func guardValidateOrderArgs(v *OrderArgs) error {
 		}
 	}
 	if v.Merged != nil {
-		if err := guardValidateOrderMerged(v.Merged); err != nil {
+		if err := guardValidateOrderMerged(v.Merged, decoded); err != nil {
 			return codec.Under(err, "merged")
 		}
 	}
@@ -1252,7 +1252,7 @@ func guardValidateOrderArgs(v *OrderArgs) error {
 		}
 	}
 	if v.Range != nil {
-		if err := guardValidateOrderRange(v.Range); err != nil {
+		if err := guardValidateOrderRange(v.Range, decoded); err != nil {
 			return codec.Under(err, "range")
 		}
 	}
@@ -1261,8 +1261,8 @@ func guardValidateOrderArgs(v *OrderArgs) error {
 
 var guardPatternOrderArgsPin = codec.NewPattern(`^\d{4}$`)
 
-func guardValidateLine(v *Line) error {
-	if !codec.ValidText(v.Sku) {
+func guardValidateLine(v *Line, decoded bool) error {
+	if !decoded && !codec.ValidText(v.Sku) {
 		return codec.Invalid("must be valid UTF-8 text", "sku")
 	}
 	if codec.Shorter(v.Sku, 2) {
@@ -1274,22 +1274,22 @@ func guardValidateLine(v *Line) error {
 		}
 	}
 	if v.Note != nil {
-		if !codec.ValidText(*v.Note) {
+		if !decoded && !codec.ValidText(*v.Note) {
 			return codec.Invalid("must be valid UTF-8 text", "note")
 		}
 	}
 	return nil
 }
 
-func guardValidateFolder(v *Folder, depth int) error {
+func guardValidateFolder(v *Folder, decoded bool, depth int) error {
 	if depth > codec.Deepest {
 		return codec.TooDeep()
 	}
-	if !codec.ValidText(v.Path) {
+	if !decoded && !codec.ValidText(v.Path) {
 		return codec.Invalid("must be valid UTF-8 text", "path")
 	}
 	for i := range v.Folders {
-		if err := guardValidateFolder(&v.Folders[i], depth+1); err != nil {
+		if err := guardValidateFolder(&v.Folders[i], decoded, depth+1); err != nil {
 			return codec.Under(err, "folders", i)
 		}
 	}
@@ -1298,8 +1298,8 @@ func guardValidateFolder(v *Folder, depth int) error {
 
 var guardSchemaOrderArgsRef = codec.NewSchema(`{"oneOf":[{"type":"integer"},{"type":"string","minLength":3}]}`)
 
-func guardValidateOrderMerged(v *OrderMerged) error {
-	if !codec.ValidText(v.Sku) {
+func guardValidateOrderMerged(v *OrderMerged, decoded bool) error {
+	if !decoded && !codec.ValidText(v.Sku) {
 		return codec.Invalid("must be valid UTF-8 text", "sku")
 	}
 	if codec.Shorter(v.Sku, 2) {
@@ -1311,7 +1311,7 @@ func guardValidateOrderMerged(v *OrderMerged) error {
 		}
 	}
 	if v.Note != nil {
-		if !codec.ValidText(*v.Note) {
+		if !decoded && !codec.ValidText(*v.Note) {
 			return codec.Invalid("must be valid UTF-8 text", "note")
 		}
 	}
@@ -1320,7 +1320,7 @@ func guardValidateOrderMerged(v *OrderMerged) error {
 
 var guardSchemaOrderArgsVia = codec.NewSchema(`{"oneOf":[{"type":"object","properties":{"kind":{"const":"mail"},"to":{"type":"string"},"tries":{"type":"integer","default":3}},"required":["kind","to"],"additionalProperties":false},{"type":"object","properties":{"kind":{"const":"hook"},"token":{"type":"string"}},"required":["kind","token"],"additionalProperties":false}]}`)
 
-func guardValidateOrderRange(v *OrderRange) error {
+func guardValidateOrderRange(v *OrderRange, decoded bool) error {
 	if err := codec.CheckAs(guardSchemaOrderRange, *v, guardEncodeOrderRange); err != nil {
 		return err
 	}
@@ -1645,9 +1645,9 @@ func visitOrder_1(yield func(string, any), v *Folder, depth int) {
 	}
 }
 
-func guardValidateRemoteArgs(v *RemoteArgs) error {
+func guardValidateRemoteArgs(v *RemoteArgs, decoded bool) error {
 	if v.Path != nil {
-		if !codec.ValidText(*v.Path) {
+		if !decoded && !codec.ValidText(*v.Path) {
 			return codec.Invalid("must be valid UTF-8 text", "path")
 		}
 	}
@@ -1662,7 +1662,7 @@ func guardValidateRemoteArgs(v *RemoteArgs) error {
 		}
 	}
 	for i := range v.List {
-		if err := guardValidateLine_2(&v.List[i]); err != nil {
+		if err := guardValidateLine_2(&v.List[i], decoded); err != nil {
 			return codec.Under(err, "list", i)
 		}
 	}
@@ -1677,8 +1677,8 @@ func guardValidateRemoteArgs(v *RemoteArgs) error {
 	return nil
 }
 
-func guardValidateLine_2(v *Line) error {
-	if !codec.ValidText(v.Sku) {
+func guardValidateLine_2(v *Line, decoded bool) error {
+	if !decoded && !codec.ValidText(v.Sku) {
 		return codec.Invalid("must be valid UTF-8 text", "sku")
 	}
 	if codec.Shorter(v.Sku, 2) {
@@ -1690,7 +1690,7 @@ func guardValidateLine_2(v *Line) error {
 		}
 	}
 	if v.Note != nil {
-		if !codec.ValidText(*v.Note) {
+		if !decoded && !codec.ValidText(*v.Note) {
 			return codec.Invalid("must be valid UTF-8 text", "note")
 		}
 	}

@@ -10,12 +10,15 @@ import (
 )
 
 type codecs[T any] struct {
-	decode   func(*codec.Reader, *T)
-	validate func(*T) error
-	encode   func(*codec.Writer, *T)
+	decode func(*codec.Reader, *T)
+	check  func(v *T, decoded bool) error
+	encode func(*codec.Writer, *T)
 }
 
-func newCodecs[T any](decode func(*codec.Reader, *T), validate func(*T) error, encode func(*codec.Writer, *T)) codecs[T] {
+// validate checks a value as a typed call does.
+func (c codecs[T]) validate(v *T) error { return c.check(v, false) }
+
+func newCodecs[T any](decode func(*codec.Reader, *T), validate func(*T, bool) error, encode func(*codec.Writer, *T)) codecs[T] {
 	return codecs[T]{decode, validate, encode}
 }
 
@@ -26,7 +29,9 @@ func (c codecs[T]) read(input string, opts codec.Options) (v T, err error) {
 	if err := r.Finish(); err != nil {
 		return v, err
 	}
-	err = c.validate(&v)
+	if err = c.check(&v, true); err == nil && c.validate(&v) != nil {
+		panic("a decoded value passes only because it was decoded")
+	}
 	return v, err
 }
 

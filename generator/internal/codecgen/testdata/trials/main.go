@@ -11,7 +11,7 @@ import (
 
 type pipeline func(input string) ([]byte, error)
 
-func newCodecs[T any](decode func(*codec.Reader, *T), validate func(*T) error, encode func(*codec.Writer, *T)) pipeline {
+func newCodecs[T any](decode func(*codec.Reader, *T), validate func(*T, bool) error, encode func(*codec.Writer, *T)) pipeline {
 	return func(input string) ([]byte, error) {
 		var r codec.Reader
 		var w codec.Writer
@@ -20,7 +20,7 @@ func newCodecs[T any](decode func(*codec.Reader, *T), validate func(*T) error, e
 		decode(&r, &v)
 		err := r.Finish()
 		if err == nil && validate != nil {
-			err = validate(&v)
+			err = validate(&v, true)
 		}
 		if err != nil {
 			return nil, err
