@@ -5,12 +5,13 @@ NODE := examples/node/node_modules/.package-lock.json
 CHECKED := examples/bank examples/injection examples/notes
 PLATFORMS := linux-amd64 linux-arm64 darwin-amd64 darwin-arm64 windows-amd64
 DIST := dist
+FUZZTIME := 5m
 LINT := bin/golangci-lint-v2.15.0
 
 # each runs a command in every module, and stops at the first failure.
 each = @for module in $(MODULES); do echo "== $$module: $(1)"; (cd $$module && $(1)) || exit 1; done
 
-.PHONY: demo console test lint generate check bench dist api tidy
+.PHONY: demo console test lint generate check bench fuzz dist api tidy
 
 demo:
 	cd examples/bank && go generate . && go tool guardgen test --strict && go run ./cmd/demo
@@ -36,6 +37,10 @@ check: bin/guardgen
 
 bench:
 	cd examples/bench && go run . $(BENCHFLAGS)
+
+fuzz:
+	@git grep -o '^func Fuzz[A-Za-z]*' -- '*_test.go' | while IFS=': ' read -r file _ name; do echo "== $$name"; \
+		go test -run '^$$' -fuzz "^$$name$$" -fuzztime $(FUZZTIME) -fuzzminimizetime 0 "./$${file%/*}" || exit 1; done
 
 dist:
 	@for platform in $(PLATFORMS); do echo "== $(DIST)/$$platform"; \
