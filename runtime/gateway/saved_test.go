@@ -1,20 +1,37 @@
 package gateway
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 )
 
-func TestFilesWithAByteOrderMark(t *testing.T) {
+func TestSnapshotWithAByteOrderMark(t *testing.T) {
 	if _, err := readSnapshot([]byte("\ufeff{\"tools\": []}\r\n")); err != nil {
 		t.Error(err)
 	}
-	path := filepath.Join(t.TempDir(), "tokens.json")
-	if err := os.WriteFile(path, []byte("\xff\xfe[\x00]\x00"), 0o600); err != nil {
+}
+
+func TestTokensOfVersion1(t *testing.T) {
+	v1, err := os.ReadFile("testdata/tokens-v1.json")
+	if err != nil {
 		t.Fatal(err)
 	}
-	if _, err := readTokens(path); err != nil {
-		t.Error(err)
+	whole := fmt.Sprint(tokens{{hash("example"), "ann", []string{"staff"}}}, nil)
+	for text, want := range map[string]string{
+		string(v1): whole,
+		"\xff\xfe" + strings.Join(strings.Split(string(v1), ""), "\x00") + "\x00": whole, // UTF-16
+		`{"version": 2, "holders": {}}`:                                           "has version 2",
+		`{"tokens": []}`:                                                          "has no version",
+	} {
+		path := filepath.Join(t.TempDir(), "tokens.json")
+		if err := os.WriteFile(path, []byte(text), 0o600); err != nil {
+			t.Fatal(err)
+		}
+		if got := fmt.Sprint(readTokens(path)); !strings.Contains(got, want) {
+			t.Errorf("%.20q: got %s, want %s", text, got, want)
+		}
 	}
 }

@@ -49,7 +49,7 @@ func TestHostOriginAndTokenAreChecked(t *testing.T) {
 
 func TestUnsafeOrIdleSettingsAreErrors(t *testing.T) {
 	damaged := filepath.Join(t.TempDir(), "tokens.json")
-	if err := os.WriteFile(damaged, []byte(`[{"sha256":"a token in the clear","principal":"ann"}]`), 0o600); err != nil {
+	if err := os.WriteFile(damaged, []byte(`{"version":1,"tokens":[{"sha256":"a token in the clear","principal":"ann"}]}`), 0o600); err != nil {
 		t.Fatal(err)
 	}
 	for want, config := range map[string]Config{

@@ -2,6 +2,7 @@ package gateway
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"crypto/rand"
 	"crypto/sha256"
@@ -31,29 +32,42 @@ type holder struct {
 
 type tokens []holder
 
+// tokenFile is the stored form of tokens.
+type tokenFile struct {
+	Version int    `json:"version"`
+	Tokens  tokens `json:"tokens"`
+}
+
+const tokenFileVersion = 1
+
 func hash(token string) string {
 	sum := sha256.Sum256([]byte(token))
 	return hex.EncodeToString(sum[:])
 }
 
-func readTokens(path string) (list tokens, err error) {
+func readTokens(path string) (tokens, error) {
 	text, err := textfile.Read(path)
 	if err != nil {
 		return nil, err
 	}
 	decoder := json.NewDecoder(bytes.NewReader(text))
 	decoder.DisallowUnknownFields()
-	if err := decoder.Decode(&list); err != nil {
-		return nil, fmt.Errorf(`%s: %w; write a list of {"sha256", "principal", "roles"}, or use -add-token`, path, err)
+	var file tokenFile
+	switch err := decoder.Decode(&file); {
+	case file.Version > tokenFileVersion:
+		return nil, fmt.Errorf("%s has version %d, and this gateway reads %d; upgrade guardgen", path, file.Version, tokenFileVersion)
+	case err != nil || file.Version != tokenFileVersion:
+		return nil, fmt.Errorf(`%s: %w; write {"version": 1, "tokens": [{"sha256", "principal", "roles"}]}, or use -add-token`,
+			path, cmp.Or(err, errors.New("it has no version")))
 	}
 	seen := map[string]bool{}
-	for i, h := range list {
+	for i, h := range file.Tokens {
 		if sum, err := hex.DecodeString(h.SHA256); err != nil || len(sum) != sha256.Size || h.SHA256 != strings.ToLower(h.SHA256) || h.Principal == "" || seen[h.SHA256] {
 			return nil, fmt.Errorf("%s: entry %d needs a principal and a sha256 of its own, in 64 lowercase hex digits", path, i+1)
 		}
 		seen[h.SHA256] = true
 	}
-	return list, nil
+	return file.Tokens, nil
 }
 
 func addToken(path string, h holder) (token string, err error) {
@@ -66,7 +80,7 @@ func addToken(path string, h holder) (token string, err error) {
 	}
 	token = rand.Text()
 	h.SHA256 = hash(token)
-	text, err := json.MarshalIndent(append(list, h), "", "  ")
+	text, err := json.MarshalIndent(tokenFile{tokenFileVersion, append(list, h)}, "", "  ")
 	if err != nil {
 		return "", err
 	}
