@@ -98,8 +98,9 @@ func (r *Registry) newState(info RunInfo, timeout time.Duration) state {
 }
 
 // transact runs step with the run locked, and with the store's records held
-// for the shared meters of t, which may be nil. It is the only way in which
-// policy reads or changes state.
+// for the shared meters of t, which may be nil. Policy reads and changes state
+// in no other way, save that admit and finish take just the lock where the store
+// has no part.
 func (r *run) transact(ctx context.Context, now int64, t *tool, step func([]Record) error) error {
 	r.mu.Lock()
 	defer r.mu.Unlock()

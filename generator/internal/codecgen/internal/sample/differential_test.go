@@ -95,6 +95,17 @@ func compare(t *testing.T, input string) (both bool) {
 	if again, err := everything.read(written, codec.Options{}); err != nil || everything.write(again, false) != written {
 		t.Errorf("%s\nis written as %s, which does not read back: %v", input, written, err)
 	}
+	// Inside a string in a string, encoding/json escapes more than JSON needs.
+	if ours.Quoted != nil && strings.ContainsAny(*ours.Quoted, "<>&\u2028\u2029") {
+		var back struct {
+			Quoted string `json:"quoted,string"`
+		}
+		if err := json.Unmarshal([]byte(written), &back); err != nil || back.Quoted != *ours.Quoted {
+			t.Errorf("%s\nis written as %s, which encoding/json reads as %q, %v", input, written, back.Quoted, err)
+		}
+		ours.Quoted = nil
+		written = everything.write(ours, false)
+	}
 	if marshalled, err := json.Marshal(ours); err != nil || canonical(marshalled) != canonical([]byte(written)) {
 		t.Errorf("%s\nis written as %s\nand by encoding/json as %s, %v", input, written, marshalled, err)
 	}
@@ -147,5 +158,6 @@ func FuzzDecode(f *testing.F) {
 		f.Add(document(rng))
 		f.Add(mutate(rng, document(rng)))
 	}
+	f.Add(`{"name":"","quoted":"\"<\""}`)
 	f.Fuzz(func(t *testing.T, input string) { compare(t, input) })
 }
