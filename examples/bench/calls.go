@@ -165,6 +165,6 @@ func twoCores() []row {
 			return time.Since(start) / time.Duration(count)
 		}
 	}
-	times := measure.Medians(31, 20*time.Millisecond, contenders{"one": runs(1), "two": runs(2)})
+	times := measure.Medians(101, 20*time.Millisecond, contenders{"one": runs(1), "two": runs(2)})
 	return []row{{measure: "Two runs on two cores, per call", against: "one run", ours: times["two"], theirs: times["one"], must: 1 / 1.5}}
 }

@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"encoding/json"
+	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
@@ -45,6 +46,7 @@ func genericServer(schema json.RawMessage) *mcp.Server {
 
 func mcpCalls() []row {
 	tools := must(pay.New(pay.Empty{}, guard.WithRunInfo(treasurer)))
-	times := race(contenders{us: paying(inMemory(pay.NewMCPServer(tools, impl, nil))), "generic": paying(inMemory(genericServer(schemaOf(tools))))})
+	// Turns are long enough for each to pay its share of collecting garbage.
+	times := measure.Medians(201, 10*time.Millisecond, contenders{us: paying(inMemory(pay.NewMCPServer(tools, impl, nil))), "generic": paying(inMemory(genericServer(schemaOf(tools))))})
 	return []row{{measure: "Guarded MCP call", against: "go-sdk's generic AddTool", ours: times[us], theirs: times["generic"], must: 1}}
 }
