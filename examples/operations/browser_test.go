@@ -10,6 +10,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -81,10 +82,19 @@ func TestConsoleInABrowser(t *testing.T) {
 	page := must(console.New(queue, console.Options{Tokens: map[string]string{"bob": token}, ForbidSelf: true}))
 	mux := http.NewServeMux()
 	mux.Handle("/admin/", http.StripPrefix("/admin", page))
+	var proxyDown atomic.Bool
+	proxy := http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.Method == http.MethodPost && proxyDown.Load() {
+			w.WriteHeader(http.StatusBadGateway)
+			fmt.Fprint(w, `{"message": "no upstream"}`)
+			return
+		}
+		mux.ServeHTTP(w, r)
+	})
 	mux.HandleFunc("/frame", func(w http.ResponseWriter, _ *http.Request) {
 		fmt.Fprint(w, `<html><iframe src="/admin/" onload="document.title = this.contentDocument ? 'framed' : 'blocked'"></iframe>`)
 	})
-	site := httptest.NewServer(mux)
+	site := httptest.NewServer(proxy)
 	t.Cleanup(site.Close)
 	b := newTab(t)
 
@@ -112,6 +122,8 @@ func TestConsoleInABrowser(t *testing.T) {
 	b.until(`text(".request dd") == '"A-1042"|480|"[redacted]"' && text(".request small") == "string|number|string"`)
 	b.until(`text(".effect") == "destructive" && text(".principal") == "ann" && text(".reasons").includes("large")`)
 	b.until(`text(".history") == "1. read_ticket succeeded" && /^[45]:\d\d left$/.test(text(".left"))`)
+	// A click that lands on a card as it appears approves nothing.
+	b.until(`(new MutationObserver((_, self) => (self.disconnect(), all(".approve").at(-1).click())).observe(all("#requests")[0], {childList: true}), true)`)
 	reply := call("raj", "send_reply", desk.SendReplyArgs{To: "help@parcels.example", Text: hostile})
 	b.until(fmt.Sprintf(`text("dd").includes(%q) && all(".request mark").length == 4`, hostileShown))
 	b.until(`text("#decisions").includes("onerror") && !all("img").length && !/[\u202e\u200b\x1b]|s3cret/.test(text("body"))`)
@@ -124,6 +136,10 @@ func TestConsoleInABrowser(t *testing.T) {
 	b.photograph("phone")
 	b.do(chromedp.EmulateViewport(1000, 700))
 
+	proxyDown.Store(true)
+	b.do(chromedp.Click(".request:first-child .approve"))
+	b.until(`text(".failure").includes("status 502") && !text("#said")`)
+	proxyDown.Store(false)
 	b.do(chromedp.Click(".request:first-child .approve"))
 	check(<-refund)
 	b.until(`all(".request").length == 1 && document.activeElement.matches(".request")`)
