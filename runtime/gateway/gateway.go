@@ -41,7 +41,10 @@ func New(upstreams []Upstream, dial Dialer, snapshot []byte, config Config) (*Ga
 		g.upstreams = append(g.upstreams, newUpstream(g, u, dial))
 	}
 	var err error
-	if g.pins, err = readSnapshot(snapshot); err != nil {
+	switch g.pins, err = readSnapshot(snapshot); {
+	case errors.Is(err, errLaterSnapshot):
+		return nil, err
+	case err != nil:
 		return nil, fmt.Errorf("gateway: the snapshot is damaged: %w; restore it, or empty its list of tools and take it again", err)
 	}
 	return g, nil

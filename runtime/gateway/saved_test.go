@@ -1,6 +1,7 @@
 package gateway
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -11,6 +12,23 @@ import (
 func TestSnapshotWithAByteOrderMark(t *testing.T) {
 	if _, err := readSnapshot([]byte("\ufeff{\"tools\": []}\r\n")); err != nil {
 		t.Error(err)
+	}
+}
+
+func TestSnapshotOfVersion1(t *testing.T) {
+	v1, err := os.ReadFile("testdata/snapshot-v1.json")
+	if err != nil {
+		t.Fatal(err)
+	}
+	pins, err := readSnapshot(v1)
+	if err != nil || len(pins) != 1 {
+		t.Fatal(pins, err)
+	}
+	if p := pins[0]; p.info.Name != "wiki_search" || p.upstream != "wiki" || p.original != "search" || p.info.Description != "Search the wiki." {
+		t.Errorf("read %+v", p)
+	}
+	if _, err := readSnapshot([]byte(`{"version": 2, "tools": {}}`)); !errors.Is(err, errLaterSnapshot) {
+		t.Errorf("a later version: %v", err)
 	}
 }
 

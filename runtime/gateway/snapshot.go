@@ -65,12 +65,20 @@ type pin struct {
 }
 
 type snapshot struct {
-	Tools []definition `json:"tools"`
+	Version int          `json:"version"` // absent in an empty list that a user wrote
+	Tools   []definition `json:"tools"`
 }
+
+const snapshotVersion = 1
+
+var errLaterSnapshot = errors.New("gateway: the snapshot is of a later version than this gateway reads; upgrade guardgen")
 
 func readSnapshot(text []byte) (pins []*pin, err error) {
 	var s snapshot
-	if err := json.Unmarshal(textfile.Decode(text), &s); err != nil {
+	switch err := json.Unmarshal(textfile.Decode(text), &s); {
+	case s.Version > snapshotVersion:
+		return nil, errLaterSnapshot
+	case err != nil:
 		return nil, err
 	}
 	for _, d := range s.Tools {
@@ -100,7 +108,7 @@ func readSnapshot(text []byte) (pins []*pin, err error) {
 // moves to another tool. A new one whose name collides gets its upstream's as a
 // prefix.
 func (g *Gateway) Snapshot(ctx context.Context) ([]byte, error) {
-	s, uses := snapshot{Tools: []definition{}}, map[string]int{}
+	s, uses := snapshot{snapshotVersion, []definition{}}, map[string]int{}
 	for _, u := range g.upstreams {
 		if _, err := u.ready(ctx, true); err != nil {
 			return nil, err
