@@ -4,8 +4,10 @@ package cli
 import (
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"runtime/debug"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -41,6 +43,9 @@ Exit codes: 0 success; 1 findings or an invalid manifest; 2 wrong usage or code 
 		return fmt.Errorf("%w; run '%s --help' for usage", err, cmd.CommandPath())
 	})
 	root.AddCommand(commands()...)
+	if len(os.Args) > 1 && strings.HasPrefix(os.Args[1], cobra.ShellCompRequestCmd) {
+		root.SetErr(io.Discard) // PowerShell would show cobra's debugging line
+	}
 
 	var diagnostics *diag.List
 	switch err := root.Execute(); {
