@@ -205,10 +205,10 @@ func Members(v any) map[string]any {
 	return m
 }
 
-// Sorted yields a map's values in order of key, so that what is said about the
-// first of them is the same each time.
-func Sorted[M ~map[K]E, K comparable, E any](m M, spell func(K) (string, bool)) iter.Seq[E] {
-	return func(yield func(E) bool) {
+// Sorted yields a map's keys, as text, and values in order of key, so that what
+// is said about the first of them is the same each time.
+func Sorted[M ~map[K]E, K comparable, E any](m M, spell func(K) (string, bool)) iter.Seq2[string, E] {
+	return func(yield func(string, E) bool) {
 		byText := make(map[string][]E, len(m))
 		for key, value := range m {
 			text, _ := spell(key)
@@ -216,7 +216,7 @@ func Sorted[M ~map[K]E, K comparable, E any](m M, spell func(K) (string, bool)) 
 		}
 		for _, text := range slices.Sorted(maps.Keys(byText)) {
 			for _, value := range byText[text] {
-				if !yield(value) {
+				if !yield(text, value) {
 					return
 				}
 			}

@@ -35,7 +35,9 @@ func (r recorder) schema(path string, before, after *model.Type, seen map[[2]*mo
 	r.constraints(" of "+path, was, is)
 	r.fields(path, was, is, seen)
 	r.inner(path+"[]", was.Elem, is.Elem, seen)
-	r.inner("the keys of "+path, was.Key, is.Key, seen)
+	if text := (&model.Type{Kind: model.String}); was.Key != nil || is.Key != nil {
+		r.inner("the keys of "+path, cmp.Or(was.Key, text), cmp.Or(is.Key, text), seen)
+	}
 	if was.Kind == model.Object && (was.Extra == nil) != (is.Extra == nil) {
 		r.value("taking undeclared fields in "+path, was.Extra != nil, is.Extra != nil, looserIf(is.Extra != nil))
 	} else {

@@ -14,6 +14,7 @@ import (
 // A Leaf returns the statement for one marked value, or nil if the marks are
 // none of its concern. The path is like items[].to. The kind is String, Int,
 // Uint, Float or Any, and the value a string, int64, uint64, float64 or any.
+// The key of a map is a String, and that of an untyped member has the kind Object.
 type Leaf = func(marks model.Marks, path string, kind model.Kind, value jen.Code) jen.Code
 
 // Visitor queues func name(params..., v *T), which runs leaf's statement on
@@ -112,15 +113,15 @@ func (v *visitor) walkHere(t *model.Type, l loc, at trail) (body []jen.Code) {
 	case model.Pointer:
 		return when(notNil(l), v.walk(t.Elem, l.deref(), at))
 	case model.Array:
-		return v.each(t.Elem, "_, ", l.value(), at.to("[]"))
+		return v.items(t.Elem, l.value(), at)
 	case model.Map:
-		return v.each(t.Elem, "", rt("Sorted").Call(l.value(), keySpeller(t)), at.to("*"))
+		return v.entries(t.Key, t.Elem, l.value(), keySpeller(t), at)
 	case model.Object:
 		for _, f := range t.Fields {
 			body = append(body, v.walkField(t, f, l, at.to(f.Name))...)
 		}
 		if t.Extra != nil {
-			body = append(body, v.each(t.Extra, "", rt("Sorted").Call(l.dot(t.ExtraField).value(), rt("StringKey")), at.to("*"))...)
+			body = append(body, v.entries(t.Key, t.Extra, l.dot(t.ExtraField).value(), rt("StringKey"), at)...)
 		}
 		return body
 	case model.Any:
@@ -142,15 +143,41 @@ func (v *visitor) visit(kind model.Kind, value jen.Code, at trail) (body []jen.C
 	return body
 }
 
-// each loops over the values of a sequence.
-func (v *visitor) each(elem *model.Type, index string, sequence jen.Code, at trail) []jen.Code {
+func (v *visitor) items(elem *model.Type, list jen.Code, at trail) []jen.Code {
 	var name func(string) string
 	at.scope, name = at.loop()
-	body := v.walk(elem, loc{expr: name("item")}, at)
+	body := v.walk(elem, loc{expr: name("item")}, at.to("[]"))
 	if body == nil {
 		return nil
 	}
-	return stmts(jen.For(jen.Id(index + name("item")).Op(":=").Range().Add(sequence)).Block(body...))
+	return stmts(jen.For(jen.Id("_, " + name("item")).Op(":=").Range().Add(list)).Block(body...))
+}
+
+// entries loops over a map. The marks on the map itself cover its keys, since in
+// {path: content} or {account: amount} the key is what matters.
+func (v *visitor) entries(key, elem *model.Type, m, speller jen.Code, at trail) []jen.Code {
+	var name func(string) string
+	at.scope, name = at.loop()
+	kind, gated := model.String, at
+	if elem.Kind == model.Any || elem.Kind == model.Raw {
+		kind = model.Object
+	}
+	gated.marks = slices.DeleteFunc(slices.Clone(at.marks), func(m model.Marks) bool { return !m.Gates() })
+	keys := v.visit(kind, jen.Id(name("key")), gated)
+	if key != nil {
+		keys = append(keys, v.visit(model.String, jen.Id(name("key")), trail{route: at.route}.under(key.Marks))...)
+	}
+	values := v.walk(elem, loc{expr: name("item")}, at.to("*"))
+	variables := "_"
+	if keys != nil {
+		variables = name("key")
+	}
+	if values != nil {
+		variables += ", " + name("item")
+	} else if keys == nil {
+		return nil
+	}
+	return stmts(jen.For(jen.Id(variables).Op(":=").Range().Add(rt("Sorted").Call(m, speller))).Block(append(keys, values...)...))
 }
 
 func (v *visitor) walkField(owner *model.Type, f *model.Field, l loc, at trail) []jen.Code {
@@ -182,10 +209,10 @@ func (v *visitor) walkUntyped(t *model.Type, value jen.Code, at trail) []jen.Cod
 		at = at.under(model.Marks{Secret: true})
 	}
 	if t.Elem != nil {
-		body = append(body, v.each(t.Elem, "_, ", rt("Items").Call(value), at.to("[]"))...)
+		body = append(body, v.items(t.Elem, rt("Items").Call(value), at)...)
 	}
-	if t.Extra != nil {
-		body = append(body, v.each(t.Extra, "", rt("Sorted").Call(rt("Members").Call(value), rt("StringKey")), at.to("*"))...)
+	if t.Extra != nil || t.Key != nil {
+		body = append(body, v.entries(t.Key, cmp.Or(t.Extra, new(model.Type)), rt("Members").Call(value), rt("StringKey"), at)...)
 	}
 	for _, f := range t.Fields {
 		inner := at.to(f.Name)

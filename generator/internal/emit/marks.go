@@ -198,9 +198,14 @@ func (m *marker) visitor(t *model.Type, suffix string, marksAt func(marks model.
 	name := declarer(m.tool) + "_" + suffix
 	return m.codecs.Visitor(t, name, []jen.Code{valuesParam()}, []jen.Code{jen.Id("vs")}, func(marks model.Marks, path string, kind model.Kind, value jen.Code) jen.Code {
 		method := "Text"
-		if kind == model.Any {
+		switch {
+		case kind == model.Any && marks.Gates():
+			method = "AnyAndKeys"
+		case kind == model.Any:
 			method = "Any"
-		} else if kind != model.String {
+		case kind == model.Object:
+			method = "Key"
+		case kind != model.String:
 			value = jen.Qual(codecPkg, "NumberText").Call(value)
 		}
 		var statements *jen.Statement

@@ -68,7 +68,7 @@ func Paths(reg *model.Registry) []Path {
 // hasGate reports whether something stands between untrusted text and the tool.
 func hasGate(t *policy.Tool) bool {
 	return t.Approval ||
-		t.Args.Marked(func(m model.Marks) bool { return m.Origin+m.Links != "" || m.Within != nil || m.Hosts != nil }) ||
+		t.Args.Marked(model.Marks.Gates) ||
 		slices.ContainsFunc(t.Rules, func(r policy.Rule) bool {
 			return r.Program != nil && r.Program.Uses.Tainted && (r.Observe == nil || !*r.Observe)
 		})

@@ -117,5 +117,5 @@ func (t *Type) places(path string, inside []*Type) (found []Place) {
 	for _, f := range t.Fields {
 		found = append(found, f.Type.places(path+"."+f.Name, inside)...)
 	}
-	return slices.Concat(found, t.Elem.places(path+"[]", inside), t.Extra.places(path+".*", inside))
+	return slices.Concat(found, t.Key.places(path+".<key>", inside), t.Elem.places(path+"[]", inside), t.Extra.places(path+".*", inside))
 }

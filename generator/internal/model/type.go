@@ -45,7 +45,7 @@ type Type struct {
 
 	Bits   int      // Int, Uint, Float: 8 to 64; 0 for Go's int and uint
 	Len    int64    // Array: the length of a Go array, or 0 for a slice
-	Key    *Type    // Map: nil for string
+	Key    *Type    // Map: nil for string. On any other kind it only holds marks.
 	Elem   *Type    // Pointer, Array, Map
 	Fields []*Field // Object
 
@@ -160,7 +160,7 @@ type Keyword struct {
 }
 
 // Marks are the policy keys that stand on a schema. On a container or an
-// untyped value they cover every scalar inside it.
+// untyped value they cover every scalar inside it, and the gates cover keys too.
 type Marks struct {
 	Secret bool
 	Origin string // the kind of a control argument
@@ -168,6 +168,9 @@ type Marks struct {
 	Within *List  // directories
 	Hosts  *List
 }
+
+// Gates reports whether some mark can stop a call, as all but Secret can.
+func (m Marks) Gates() bool { return m != Marks{Secret: m.Secret} }
 
 // A List holds literal strings and references to params.
 type List struct {

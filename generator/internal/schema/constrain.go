@@ -97,6 +97,8 @@ func (b *Builder) leftover(t *model.Type, n *node, s sub, parts []*node) []model
 			b.absorb(t, s.nodes[0], value{"enum", s.pos, marshal(choices)})
 			return nil
 		}
+	} else if s.name == "propertyNames" {
+		b.markKeys(t, s.nodes[0])
 	} else if marked(s.nodes...) {
 		b.diags.Errorf(s.pos, "a policy key cannot stand under the %s of a value that has a Go type; put it on that value or on its own properties", s.name)
 	}

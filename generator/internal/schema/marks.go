@@ -1,6 +1,7 @@
 package schema
 
 import (
+	"cmp"
 	"regexp"
 	"slices"
 	"strings"
@@ -96,13 +97,35 @@ func (b *Builder) putList(slot **model.List, m mark) {
 	*slot = m.list
 }
 
+// markKeys puts the marks of a propertyNames on the keys of t.
+func (b *Builder) markKeys(t *model.Type, names *node) {
+	if !marked(names) {
+		return
+	}
+	key := copyOf(cmp.Or(t.Key, &model.Type{Kind: model.String}))
+	for _, form := range reach([]*node{names}, (*node).children) {
+		b.putMarks(key, form)
+	}
+	t.Key = key
+	b.checks = append(b.checks, func() {
+		switch {
+		case key.Secret:
+			b.diags.Errorf(names.pos, "keys alone cannot be secret; put secret on the whole object")
+		case t.Kind == model.Object && t.Extra == nil:
+			b.diags.Errorf(names.pos, "this object is closed, so it has no keys to check; open it with additionalProperties, or remove propertyNames")
+		}
+	})
+}
+
 // checkMark reports a mark that would cover no value.
 func (b *Builder) checkMark(t *model.Type, m mark) {
 	covered, what := []model.Kind{model.String, model.Any, model.Raw, model.Custom}, "strings"
 	if m.name == "origin" {
 		covered, what = append(covered, model.Int, model.Uint, model.Float, model.Time, model.Bytes), "strings and numbers"
 	}
-	if !slices.ContainsFunc(Reachable(t), func(t *model.Type) bool { return slices.Contains(covered, t.Kind) }) {
+	if !slices.ContainsFunc(Reachable(t), func(t *model.Type) bool {
+		return slices.Contains(covered, t.Kind) || t.Kind == model.Map || t.Extra != nil // which have keys
+	}) {
 		b.diags.Errorf(m.pos, "%s applies to %s, and this %v holds none; move it or remove it", m.name, what, typesHeld(t))
 	}
 }
@@ -140,6 +163,9 @@ func (b *Builder) markUntyped(t *model.Type, n *node, outer []*node) {
 	}
 	for _, member := range n.all("additionalProperties", "patternProperties") {
 		inside(&t.Extra, member)
+	}
+	for _, names := range n.all("propertyNames") {
+		b.markKeys(t, names)
 	}
 	for _, prop := range n.properties {
 		if marked(prop.node) {

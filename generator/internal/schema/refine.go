@@ -80,7 +80,7 @@ func (r *refiner) refineUntyped(t *model.Type, n *node) {
 	}
 	var marks model.Type
 	r.markUntyped(&marks, n, nil)
-	t.Marks, t.Fields, t.Elem, t.Extra = marks.Marks, marks.Fields, marks.Elem, marks.Extra
+	t.Marks, t.Fields, t.Key, t.Elem, t.Extra = marks.Marks, marks.Fields, marks.Key, marks.Elem, marks.Extra
 }
 
 func (r *refiner) refineInside(t, original *model.Type, n *node) {

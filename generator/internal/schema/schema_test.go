@@ -57,6 +57,8 @@ func TestDiagnostics(t *testing.T) {
 		`args: {a: {items: {type: number}, within: [/a]}}`:                                    `within applies to strings`,
 		`args: {a: {type: string, hosts: example.com}}`:                                       `hosts must be a list`,
 		`args: {a: {anyOf: [{origin: x}, {origin: y}]}}`:                                      `already has origin: x`,
+		`args: {a: {additionalProperties: {}, propertyNames: {secret: true}}}`:                `keys alone cannot be secret`,
+		`args: {a: {properties: {b: {}}, propertyNames: {origin: x}}}`:                        `this object is closed`,
 		`args: {a: {properties: {b: {}}, not: {secret: true}}}`:                               `a policy key cannot stand under the not`,
 		`result: {type: string, origin: x}`:                                                   `origin applies to arguments, not to a result`,
 		`args: {user_id: {}, user-id: {}}`:                                                    `m:1:21: user-id would share the Go name UserID`,

@@ -1019,7 +1019,7 @@ func visitSearch(yield func(string, any), v **Search) {
 				yield("body.to email", member)
 			}
 		}
-		for item := range codec.Sorted((*v).Hosts, codec.StringKey) {
+		for _, item := range codec.Sorted((*v).Hosts, codec.StringKey) {
 			yield("hosts.*", item)
 		}
 	}
