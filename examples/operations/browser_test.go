@@ -3,6 +3,7 @@ package operations
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"flag"
 	"fmt"
 	"net/http"
@@ -64,7 +65,7 @@ func (b tab) until(expression string) {
 			const all = (s) => [...document.querySelectorAll(s)], text = (s) => all(s).map((e) => e.textContent).join("|");
 			Boolean(`+expression+`)}`))
 		if err != nil || !holds {
-			return fmt.Errorf("%s does not hold: %w", expression, err)
+			return errors.Join(fmt.Errorf("%s does not hold", expression), err)
 		}
 		return nil
 	})
