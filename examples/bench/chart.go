@@ -24,6 +24,8 @@ func draw(rows []row) string {
 		y, end, colour := 36+step*i, x(r.ours/r.theirs), "#2b7a5b"
 		if r.missed() {
 			colour = "#c2572b"
+		} else if r.must == 0 {
+			colour = "#8a8f98"
 		}
 		label, _, _ := strings.Cut(r.measure, " (")
 		fmt.Fprintf(&b, `<text x="8" y="%d">%s, against %s</text><text x="570" y="%[1]d" text-anchor="end">%[4]s</text>`,
