@@ -206,9 +206,10 @@ func ReadStrings(r *Reader, v *[]string) {
 // ReadQuoted reads a string that holds a JSON string, which is how a string
 // field crosses JSON when its tag has the "string" option.
 func ReadQuoted[T ~string](r *Reader, v *T) {
-	inner := Reader{text: r.string()}
+	text := r.string()
+	inner := Reader{text: text}
 	ReadString(&inner, v)
-	if inner.Finish() != nil {
+	if inner.Finish() != nil || text[0] != '"' || text[len(text)-1] != '"' {
 		r.fail("must be a string that holds a JSON string, quotes included")
 	}
 }

@@ -159,5 +159,7 @@ func FuzzDecode(f *testing.F) {
 		f.Add(mutate(rng, document(rng)))
 	}
 	f.Add(`{"name":"","quoted":"\"<\""}`)
+	f.Add(`{"name":"","quoted":"\"q\" "}`)
+	f.Add(`{"name":"","quoted":" \"q\""}`)
 	f.Fuzz(func(t *testing.T, input string) { compare(t, input) })
 }
