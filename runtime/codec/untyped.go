@@ -8,6 +8,8 @@ import (
 	"math"
 	"slices"
 	"strconv"
+	"strings"
+	"unicode"
 	"unicode/utf8"
 )
 
@@ -247,4 +249,31 @@ func scalars(value any, yield func(text string, number bool)) {
 			yield(d.text(floatZeros), true)
 		}
 	}
+}
+
+// AllKeys returns the keys at every depth of an untyped value, in order. A value
+// that JSON cannot carry has none, and is refused where its scalars are read.
+func AllKeys(v any) []string {
+	normal, _ := Normalize(v)
+	return appendKeys(nil, normal)
+}
+
+func appendKeys(keys []string, value any) []string {
+	switch v := value.(type) {
+	case []any:
+		for _, item := range v {
+			keys = appendKeys(keys, item)
+		}
+	case map[string]any:
+		for _, key := range slices.Sorted(maps.Keys(v)) {
+			keys = appendKeys(append(keys, key), v[key])
+		}
+	}
+	return keys
+}
+
+// LikeField reports whether a key reads as the name of a field, which no URL,
+// mail address or path with a separator does.
+func LikeField(key string) bool {
+	return !strings.ContainsFunc(key, func(r rune) bool { return !unicode.IsLetter(r) && r != '_' && r != '-' })
 }

@@ -14,7 +14,6 @@ import (
 // A Leaf returns the statement for one marked value, or nil if the marks are
 // none of its concern. The path is like items[].to. The kind is String, Int,
 // Uint, Float or Any, and the value a string, int64, uint64, float64 or any.
-// The key of a map is a String, and that of an untyped member has the kind Object.
 type Leaf = func(marks model.Marks, path string, kind model.Kind, value jen.Code) jen.Code
 
 // Visitor queues func name(params..., v *T), which runs leaf's statement on
@@ -84,6 +83,13 @@ func (t trail) under(m model.Marks) trail {
 	return t
 }
 
+// onlySecret drops every mark but secret.
+func (t trail) onlySecret() trail {
+	secret := slices.ContainsFunc(t.marks, func(m model.Marks) bool { return m.Secret })
+	t.marks = nil
+	return t.under(model.Marks{Secret: secret})
+}
+
 func (v *visitor) walk(t *model.Type, l loc, at trail) []jen.Code {
 	if at = at.under(t.Marks); at.marks == nil && !holds(t, func(t *model.Type) bool { return t.Marks != model.Marks{} }) {
 		return nil
@@ -115,13 +121,13 @@ func (v *visitor) walkHere(t *model.Type, l loc, at trail) (body []jen.Code) {
 	case model.Array:
 		return v.items(t.Elem, l.value(), at)
 	case model.Map:
-		return v.entries(t.Key, t.Elem, l.value(), keySpeller(t), at)
+		return v.entries(t, t.Elem, l.value(), keySpeller(t), at)
 	case model.Object:
 		for _, f := range t.Fields {
 			body = append(body, v.walkField(t, f, l, at.to(f.Name))...)
 		}
 		if t.Extra != nil {
-			body = append(body, v.entries(t.Key, t.Extra, l.dot(t.ExtraField).value(), rt("StringKey"), at)...)
+			body = append(body, v.entries(t, t.Extra, l.dot(t.ExtraField).value(), rt("StringKey"), at)...)
 		}
 		return body
 	case model.Any:
@@ -153,20 +159,11 @@ func (v *visitor) items(elem *model.Type, list jen.Code, at trail) []jen.Code {
 	return stmts(jen.For(jen.Id("_, " + name("item")).Op(":=").Range().Add(list)).Block(body...))
 }
 
-// entries loops over a map. The marks on the map itself cover its keys, since in
-// {path: content} or {account: amount} the key is what matters.
-func (v *visitor) entries(key, elem *model.Type, m, speller jen.Code, at trail) []jen.Code {
+// entries loops over the keys of t and their values, which are of type elem.
+func (v *visitor) entries(t, elem *model.Type, m, speller jen.Code, at trail) []jen.Code {
 	var name func(string) string
 	at.scope, name = at.loop()
-	kind, gated := model.String, at
-	if elem.Kind == model.Any || elem.Kind == model.Raw {
-		kind = model.Object
-	}
-	gated.marks = slices.DeleteFunc(slices.Clone(at.marks), func(m model.Marks) bool { return !m.Gates() })
-	keys := v.visit(kind, jen.Id(name("key")), gated)
-	if key != nil {
-		keys = append(keys, v.visit(model.String, jen.Id(name("key")), trail{route: at.route}.under(key.Marks))...)
-	}
+	keys := append(v.chosenKey(t, name("key"), at), v.markedKey(t, name("key"), at)...)
 	values := v.walk(elem, loc{expr: name("item")}, at.to("*"))
 	variables := "_"
 	if keys != nil {
@@ -203,16 +200,13 @@ func (v *visitor) walkField(owner *model.Type, f *model.Field, l loc, at trail) 
 
 // walkUntyped visits a value as a whole, and then the marked places inside it.
 func (v *visitor) walkUntyped(t *model.Type, value jen.Code, at trail) []jen.Code {
-	body := v.visit(model.Any, value, at)
-	secret := slices.ContainsFunc(at.marks, func(m model.Marks) bool { return m.Secret })
-	if at.marks = nil; secret {
-		at = at.under(model.Marks{Secret: true})
-	}
+	body := append(v.visit(model.Any, value, at), v.untypedKeys(t, value, at)...)
+	at = at.onlySecret()
 	if t.Elem != nil {
 		body = append(body, v.items(t.Elem, rt("Items").Call(value), at)...)
 	}
 	if t.Extra != nil || t.Key != nil {
-		body = append(body, v.entries(t.Key, cmp.Or(t.Extra, new(model.Type)), rt("Members").Call(value), rt("StringKey"), at)...)
+		body = append(body, v.entries(t, cmp.Or(t.Extra, new(model.Type)), rt("Members").Call(value), rt("StringKey"), at)...)
 	}
 	for _, f := range t.Fields {
 		inner := at.to(f.Name)

@@ -9,7 +9,6 @@ import (
 
 	"github.com/guardgen/guardgen/generator/internal/gospell"
 	"github.com/guardgen/guardgen/generator/internal/model"
-	"github.com/guardgen/guardgen/runtime/codec"
 )
 
 // A marker prints the functions that hand a tool's marked values to the
@@ -126,36 +125,6 @@ func (m *marker) policyMarks(marks model.Marks, path string) (indexes []int) {
 	return indexes
 }
 
-// defaultsAt returns the strings and numbers in the default of the field at a
-// visitor's path.
-func defaultsAt(t *model.Type, path string) (texts []string) {
-	t, path = t.Deref(), strings.TrimPrefix(path, ".")
-	switch t.Kind {
-	case model.Array:
-		if rest, ok := strings.CutPrefix(path, "[]"); ok {
-			return defaultsAt(t.Elem, rest)
-		}
-	case model.Map:
-		if rest, ok := strings.CutPrefix(path, "*"); ok {
-			return defaultsAt(t.Elem, rest)
-		}
-	case model.Object:
-		for _, f := range t.Fields {
-			switch rest, ok := strings.CutPrefix(path, f.Name); {
-			case !ok:
-			case rest == "" || rest == "[]":
-				if f.Optional {
-					codec.Scalars(f.Default, func(text string, _ bool) { texts = append(texts, text) })
-				}
-				return texts
-			case f.Name != "" && (rest[0] == '.' || rest[0] == '['):
-				texts = append(texts, defaultsAt(f.Type, rest)...)
-			}
-		}
-	}
-	return texts
-}
-
 // allowed is the list of within or hosts, with its params filled in.
 func (m *marker) allowed(list *model.List) jen.Code {
 	var parts []jen.Code
@@ -198,14 +167,9 @@ func (m *marker) visitor(t *model.Type, suffix string, marksAt func(marks model.
 	name := declarer(m.tool) + "_" + suffix
 	return m.codecs.Visitor(t, name, []jen.Code{valuesParam()}, []jen.Code{jen.Id("vs")}, func(marks model.Marks, path string, kind model.Kind, value jen.Code) jen.Code {
 		method := "Text"
-		switch {
-		case kind == model.Any && marks.Gates():
-			method = "AnyAndKeys"
-		case kind == model.Any:
+		if kind == model.Any {
 			method = "Any"
-		case kind == model.Object:
-			method = "Key"
-		case kind != model.String:
+		} else if kind != model.String {
 			value = jen.Qual(codecPkg, "NumberText").Call(value)
 		}
 		var statements *jen.Statement

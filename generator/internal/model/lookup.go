@@ -96,6 +96,9 @@ func (t *Type) Marked(f func(Marks) bool) bool {
 	return false
 }
 
+// KeyStep ends a path that leads to the keys of a map.
+const KeyStep = "<key>"
+
 // A Place is where marks stand inside a value.
 type Place struct {
 	Path string
@@ -117,5 +120,5 @@ func (t *Type) places(path string, inside []*Type) (found []Place) {
 	for _, f := range t.Fields {
 		found = append(found, f.Type.places(path+"."+f.Name, inside)...)
 	}
-	return slices.Concat(found, t.Key.places(path+".<key>", inside), t.Elem.places(path+"[]", inside), t.Extra.places(path+".*", inside))
+	return slices.Concat(found, t.Key.places(path+"."+KeyStep, inside), t.Elem.places(path+"[]", inside), t.Extra.places(path+".*", inside))
 }

@@ -43,6 +43,12 @@ type detacher struct {
 
 // redeclare makes one of the user's types a generated one of the same shape.
 func (d *detacher) redeclare(t *model.Type) {
+	if t.Key != nil { // a copy, since values may be of the same type
+		if t.Key = new(*t.Key); !schema.Scalar(t.Key) {
+			t.Key.Kind = model.String
+		}
+		t.Key.Go = nil
+	}
 	if t.Go == nil || t.Kind == model.Custom && d.standard(t.Go) {
 		return
 	}
@@ -53,11 +59,6 @@ func (d *detacher) redeclare(t *model.Type) {
 	if t.Go = nil; t.Kind == model.Object || t.Kind != model.Pointer && schema.Recursive(t) {
 		d.count++
 		t.Name = fmt.Sprint("guardScanned", d.count)
-	}
-	if t.Key != nil {
-		if t.Key.Go = nil; t.Key.Kind == model.Custom {
-			t.Key = nil
-		}
 	}
 	for i, f := range t.Fields {
 		f.GoName, f.Via = fmt.Sprint("F", i), nil

@@ -98,7 +98,9 @@ func (b *Builder) leftover(t *model.Type, n *node, s sub, parts []*node) []model
 			return nil
 		}
 	} else if s.name == "propertyNames" {
-		b.markKeys(t, s.nodes[0])
+		if b.markKeys(t, s.nodes[0]); marked(s.nodes...) && !asserts(b.export(s.nodes[0], false)) {
+			return nil
+		}
 	} else if marked(s.nodes...) {
 		b.diags.Errorf(s.pos, "a policy key cannot stand under the %s of a value that has a Go type; put it on that value or on its own properties", s.name)
 	}

@@ -144,6 +144,9 @@ func (b *Builder) markUntyped(t *model.Type, n *node, outer []*node) {
 	if slices.Contains(outer, n) || len(outer) > deepest { // too many places to list, so cover them all
 		for _, inner := range reach([]*node{n}, (*node).children) {
 			b.putMarks(t, inner)
+			if names := inner.all("propertyNames"); marked(names...) {
+				b.diags.Errorf(names[0].pos, "a policy key cannot stand under propertyNames in a recursive or very deep union; put it on the whole value")
+			}
 		}
 		return
 	}

@@ -1017,6 +1017,11 @@ func visitSearch(yield func(string, any), v **Search) {
 		if (*v).Body != nil {
 			if member := codec.Members(codec.Value((*v).Body))["to"]; member != nil {
 				yield("body.to email", member)
+				for _, key2 := range codec.AllKeys(member) {
+					if !codec.LikeField(key2) {
+						yield("body.to.<key> email", key2)
+					}
+				}
 			}
 		}
 		for _, item := range codec.Sorted((*v).Hosts, codec.StringKey) {
@@ -1631,6 +1636,11 @@ func visitOrder(yield func(string, any), v *OrderArgs) {
 	if v.Via != nil {
 		if member := codec.Members(v.Via)["to"]; member != nil {
 			yield("via.to email", member)
+			for _, key2 := range codec.AllKeys(member) {
+				if !codec.LikeField(key2) {
+					yield("via.to.<key> email", key2)
+				}
+			}
 		}
 	}
 }
