@@ -123,9 +123,18 @@ func (b *Builder) checkMark(t *model.Type, m mark) {
 	if m.name == "origin" {
 		covered, what = append(covered, model.Int, model.Uint, model.Float, model.Time, model.Bytes), "strings and numbers"
 	}
-	if !slices.ContainsFunc(Reachable(t), func(t *model.Type) bool {
-		return slices.Contains(covered, t.Kind) || t.Kind == model.Map || t.Extra != nil // which have keys
-	}) {
+	covers := func(t *model.Type) bool { return slices.Contains(covered, t.Kind) }
+	// Keys count only where the sender chooses them.
+	inside := func(t *model.Type) []*model.Type {
+		values := *t
+		if values.Key = nil; t.Kind == model.Map || t.Extra != nil {
+			if listed, _ := KeysOf(t); t.Kind != model.Map || listed == nil {
+				values.Key = cmp.Or(t.Key, &model.Type{Kind: model.String})
+			}
+		}
+		return values.Inside()
+	}
+	if !slices.ContainsFunc(reach([]*model.Type{t}, inside), covers) {
 		b.diags.Errorf(m.pos, "%s applies to %s, and this %v holds none; move it or remove it", m.name, what, typesHeld(t))
 	}
 }
