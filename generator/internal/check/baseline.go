@@ -14,6 +14,7 @@ import (
 	"golang.org/x/tools/go/packages"
 
 	"github.com/guardgen/guardgen/generator/internal/diag"
+	"github.com/guardgen/guardgen/generator/internal/exempt"
 	"github.com/guardgen/guardgen/generator/internal/program"
 	"github.com/guardgen/guardgen/generator/internal/survey"
 	"github.com/guardgen/guardgen/generator/internal/textfile"
@@ -21,7 +22,6 @@ import (
 
 const (
 	maxBaseline     = 100_000 // lines
-	baselineName    = "guardgen.baseline"
 	baselineVersion = "version 1"
 	baselineHeader  = `# Findings that 'guardgen check' accepts for now, written by --write-baseline.
 # Each line is a rule, a package, a function and a subject, and accepts one finding.
@@ -36,7 +36,7 @@ type baseline struct {
 }
 
 func readBaseline(m program.Module) (*baseline, error) {
-	b := &baseline{path: filepath.Join(m.Dir, baselineName)}
+	b := &baseline{path: filepath.Join(m.Dir, exempt.Baseline)}
 	text, err := textfile.Read(b.path)
 	if errors.Is(err, fs.ErrNotExist) {
 		return b, nil
