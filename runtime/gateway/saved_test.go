@@ -30,6 +30,9 @@ func TestSnapshotOfVersion1(t *testing.T) {
 	if _, err := readSnapshot([]byte(`{"version": 2, "tools": {}}`)); !errors.Is(err, errLaterSnapshot) {
 		t.Errorf("a later version: %v", err)
 	}
+	if _, err := readSnapshot([]byte(`{"version": -1, "tools": []}`)); err == nil {
+		t.Error("a negative version was read")
+	}
 }
 
 func TestTokensOfVersion1(t *testing.T) {

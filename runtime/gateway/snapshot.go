@@ -78,8 +78,8 @@ func readSnapshot(text []byte) (pins []*pin, err error) {
 	switch err := json.Unmarshal(textfile.Decode(text), &s); {
 	case s.Version > snapshotVersion:
 		return nil, errLaterSnapshot
-	case err != nil:
-		return nil, err
+	case err != nil || s.Version < 0:
+		return nil, cmp.Or(err, errors.New("its version is negative"))
 	}
 	for _, d := range s.Tools {
 		name := d.name()
