@@ -1,8 +1,8 @@
-# The examples are modules of their own, so that this one names no framework.
-MODULES := . $(patsubst %/go.mod,%,$(wildcard examples/*/go.mod))
-NODE := examples/node/node_modules/.package-lock.json
-# The other examples are tests that register unguarded tools on purpose.
-CHECKED := examples/bank examples/injection examples/notes
+# The examples and the integration tests are modules of their own, so that this one names no framework.
+EXAMPLES := $(patsubst %/go.mod,%,$(wildcard examples/*/go.mod))
+INTEGRATION := $(patsubst %/go.mod,%,$(wildcard internal/integration/*/go.mod))
+MODULES := . $(EXAMPLES) $(INTEGRATION)
+NODE := internal/integration/node/node_modules/.package-lock.json
 PLATFORMS := linux-amd64 linux-arm64 darwin-amd64 darwin-arm64 windows-amd64
 DIST := dist
 FUZZTIME := 5m
@@ -11,18 +11,23 @@ LINT := bin/golangci-lint-v2.15.0
 # each runs a command in every module, and stops at the first failure.
 each = @for module in $(MODULES); do echo "== $$module: $(1)"; (cd $$module && $(1)) || exit 1; done
 
-.PHONY: demo console test lint generate check bench fuzz dist api tidy
+.PHONY: demo console test integration lint generate check bench fuzz dist api tidy
 
 demo:
 	cd examples/bank && go generate . && go tool guardgen test --strict && go run ./cmd/demo
 
 console:
-	cd examples/operations && go run ./cmd/desk --console 127.0.0.1:0 --approval-timeout 30m --open
+	cd internal/integration/operations && go run ./cmd/desk --console 127.0.0.1:0 --approval-timeout 30m --open
 
-test: $(NODE)
+test: MODULES := . $(EXAMPLES)
+test:
 	$(call each,go test -count=1 -timeout 40m ./...)
 	go test -count=1 -race ./runtime/...
-	cd examples/mcp && go test -count=1 -race -skip 'RealServers|OldVersions' ./...
+
+integration: MODULES := $(INTEGRATION)
+integration: $(NODE)
+	$(call each,go test -count=1 -timeout 40m ./...)
+	cd internal/integration/mcp && go test -count=1 -race -skip 'RealServers|OldVersions' ./...
 
 lint: $(LINT)
 	$(call each,$(CURDIR)/$(LINT) run ./...)
@@ -32,11 +37,11 @@ generate: bin/guardgen
 	@git ls-files -co --exclude-standard '*/guardgen_tools.go' | while read -r file; do bin/guardgen generate "$${file%/*}" || exit 1; done
 
 check: bin/guardgen
-	@for module in $(CHECKED); do echo "== $$module: guardgen check"; (cd $$module && $(CURDIR)/bin/guardgen check ./...) || exit 1; done
+	@for module in $(EXAMPLES); do echo "== $$module: guardgen check"; (cd $$module && $(CURDIR)/bin/guardgen check ./...) || exit 1; done
 	bin/guardgen test --strict examples/bank
 
 bench:
-	cd examples/bench && go run . $(BENCHFLAGS)
+	cd internal/integration/bench && go run . $(BENCHFLAGS)
 
 fuzz:
 	@git grep -o '^func Fuzz[A-Za-z]*' -- '*_test.go' | while IFS=': ' read -r file _ name; do echo "== $$name"; \
@@ -49,7 +54,7 @@ dist:
 api:
 	go test -run TestAPI . -record
 
-tidy: MODULES += $(patsubst %/go.mod,%,$(wildcard examples/*/testdata/*/go.mod))
+tidy: MODULES += $(patsubst %/go.mod,%,$(wildcard internal/integration/*/testdata/*/go.mod))
 tidy:
 	$(call each,go mod tidy)
 
@@ -57,8 +62,8 @@ tidy:
 bin/guardgen:
 	go build -o $@ ./cmd/guardgen
 
-$(NODE): examples/node/package-lock.json
-	@if command -v npm >/dev/null; then cd examples/node && npm ci --no-audit --no-fund; else echo "npm is missing, so the tests that need Node.js will skip"; fi
+$(NODE): internal/integration/node/package-lock.json
+	@if command -v npm >/dev/null; then cd internal/integration/node && npm ci --no-audit --no-fund; else echo "npm is missing, so the tests that need Node.js will skip"; fi
 
 $(LINT):
 	GOBIN=$(CURDIR)/bin go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(LINT:bin/golangci-lint-%=%)

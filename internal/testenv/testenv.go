@@ -1,4 +1,4 @@
-// Package testenv finds what the tests of this module and of the examples need.
+// Package testenv finds what the tests of this module and of the nested ones need.
 // Where something is missing a test skips, except under CI=true, where it fails.
 package testenv
 
@@ -39,9 +39,9 @@ func Program(t testing.TB, name, how string) string {
 func Node(t testing.TB) string {
 	t.Helper()
 	Program(t, "node", "install Node.js 20 or later")
-	dir := filepath.Join(Root(), "examples", "node")
+	dir := filepath.Join(Root(), "internal", "integration", "node")
 	if _, err := os.Stat(filepath.Join(dir, "node_modules")); err != nil {
-		Missing(t, "examples/node/node_modules", "run npm ci in examples/node, or make test")
+		Missing(t, "internal/integration/node/node_modules", "run npm ci in internal/integration/node, or make integration")
 	}
 	return dir
 }

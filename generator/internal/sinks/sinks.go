@@ -2,7 +2,7 @@
 // enters each of them, and where its name and hints are written.
 //
 // To support another framework, add a table to [Frameworks] and a file of
-// cases to examples/sinks.
+// cases to internal/integration/sinks.
 package sinks
 
 import (

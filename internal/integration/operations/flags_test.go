@@ -1,0 +1,185 @@
+package operations
+
+import (
+	"crypto/x509"
+	"encoding/pem"
+	"errors"
+	"flag"
+	"io"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"sync/atomic"
+	"testing"
+
+	webhooks "github.com/standard-webhooks/standard-webhooks/libraries/go"
+
+	"github.com/guardgen/guardgen/internal/integration/operations/desk"
+	"github.com/guardgen/guardgen/internal/testenv"
+	"github.com/guardgen/guardgen/runtime/guard"
+	"github.com/guardgen/guardgen/runtime/guardtest"
+	"github.com/guardgen/guardgen/runtime/operate"
+)
+
+func start(t *testing.T, stderr io.Writer, args ...string) ([]guard.Option, func() error, error) {
+	fs := flag.NewFlagSet("desk", flag.PanicOnError)
+	config := operate.Flags(fs)
+	check(fs.Parse(args))
+	config.Stderr = stderr
+	return config.Start(t.Context())
+}
+
+// receiver is a webhook's other end, which fails once and checks signatures with
+// the Standard Webhooks library.
+func receiver(t *testing.T) <-chan string {
+	const secret = "whsec_MDEyMzQ1Njc4OWFiY2RlZjAxMjM0NTY3ODlhYmNkZWY="
+	verifier, bodies := must(webhooks.NewWebhook(secret)), make(chan string, 10)
+	var tried atomic.Bool
+	site := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		body := must(io.ReadAll(r.Body))
+		if verifier.Verify(body, r.Header) != nil || verifier.Verify(append(body, ' '), r.Header) == nil {
+			t.Errorf("the signature does not cover %s", body)
+		}
+		if !tried.Swap(true) {
+			w.WriteHeader(http.StatusBadGateway)
+			return
+		}
+		bodies <- string(body)
+		_, _ = io.WriteString(w, `{"approved":true}`) // which answers nothing
+	}))
+	t.Cleanup(site.Close)
+	t.Setenv("GUARDGEN_WEBHOOK_URL", site.URL)
+	t.Setenv("GUARDGEN_WEBHOOK_SECRET", secret)
+	return bodies
+}
+
+// TestFlagsAndCommands runs everything at once, as an operator would.
+func TestFlagsAndCommands(t *testing.T) {
+	dir := t.TempDir()
+	program, keys, log := filepath.Join(dir, "guardgen"), filepath.Join(dir, "audit.keys"), filepath.Join(dir, "audit.jsonl")
+	testenv.Command(t, testenv.Root(), "go", "build", "-o", program, "./cmd/guardgen")
+	guardgen := func(code int, want string, args ...string) string {
+		t.Helper()
+		cmd := exec.CommandContext(t.Context(), program, args...)
+		out, _ := cmd.CombinedOutput()
+		if cmd.ProcessState.ExitCode() != code || !strings.Contains(string(out), want) || strings.Contains(string(out), "s3cret") {
+			t.Fatalf("guardgen %q: want exit %d and %q, but got %v:\n%s", args, code, want, cmd.ProcessState, out)
+		}
+		return string(out)
+	}
+	guardgen(0, "added the key", "audit", "keygen", keys)
+	guardgen(0, "added the key", "audit", "keygen", keys)
+
+	var stderr strings.Builder
+	announced := receiver(t)
+	opts, stop, err := start(t, &stderr, "--approver=pending", "--console=127.0.0.1:0", "--webhook", "--store=sqlite", "--store-dsn="+filepath.Join(dir, "guard.db"),
+		"--audit="+log, "--audit-keys-file="+keys, "--audit-encrypt", "--audit-results")
+	if check(err); os.Getenv("GUARDGEN_WEBHOOK_SECRET") != "" {
+		t.Error("a child process would inherit the secret")
+	}
+	address := regexp.MustCompile(`http://\S+`).FindString(stderr.String())
+	t.Setenv("GUARDGEN_CONSOLE", address)
+	tools := open(&desk.Desk{}, opts...)
+	ctx, _ := guardtest.Begin(t, tools, guard.RunInfo{Principal: "ann"})
+	refund := func(amount float64) error {
+		_, err := tools.Refund(ctx, desk.RefundArgs{Order: hostile, Amount: amount, Pin: new("s3cret")})
+		return err
+	}
+	guardgen(0, "No call is waiting.", "approvals", "list")
+	id := guardtest.Refused(t, refund(480), guard.CodeApprovalPending, "").ApprovalID
+	if body := <-announced; !strings.Contains(body, id) || strings.Contains(body, "s3cret") || strings.Contains(body, "\u202e") {
+		t.Errorf("the webhook got %s", body)
+	}
+	guardtest.Refused(t, refund(480), guard.CodeApprovalPending, "")
+	guardgen(0, id+"  refund  destructive  ann", "approvals", "list")
+	guardgen(0, hostileShown, "approvals", "show", id)
+	if shown := guardgen(0, `"status":"pending"`, "approvals", "show", id, "--format=json"); strings.Contains(shown, "\u202e") {
+		t.Errorf("show printed %+q", shown)
+	}
+	guardgen(2, "token is wrong", "approvals", "approve", id, "--url="+address+"x")
+	guardgen(1, "no such request", "approvals", "approve", id[1:])
+	guardgen(0, "approved by operator: Checked.", "approvals", "approve", id, "--note=Checked.")
+	guardgen(1, "already been answered", "approvals", "deny", id)
+	guardgen(2, "unknown command", "approvals", "aprove", id)
+	check(refund(480))
+	guardgen(0, "denied by operator", "approvals", "deny", guardtest.Refused(t, refund(900), guard.CodeApprovalPending, "").ApprovalID)
+	guardtest.Refused(t, refund(9000), guard.CodeRule, "ceiling")
+	_, err = tools.Call(ctx, "read_ticket", []byte(`{"id":`))
+	guardtest.Refused(t, err, guard.CodeInvalidArgs, "")
+	check(stop())
+
+	checkpoint := regexp.MustCompile(`checkpoint (\S+)\n$`).FindStringSubmatch(stderr.String())[1]
+	guardgen(2, "--keys-file", "audit", "verify", log)
+	t.Setenv("GUARDGEN_AUDIT_KEYS", string(must(os.ReadFile(keys))))
+	guardgen(0, "checkpoint "+checkpoint, "audit", "verify", log, "--checkpoint", checkpoint)
+	if shown := guardgen(0, `approved by operator with the note "Checked."`, "audit", "show", log); !strings.Contains(shown, "denied by operator") || strings.ContainsAny(shown, "\x1b\u202e") {
+		t.Errorf("show printed %q", shown)
+	}
+	if shown := guardgen(0, `\u202e`, "audit", "show", log, "--format=json") + guardgen(0, `\u202e`, "audit", "export", log); strings.Contains(shown, "\u202e") {
+		t.Errorf("the JSON is %+q", shown)
+	}
+	traces := filepath.Join(dir, "traces.jsonl")
+	check(os.WriteFile(traces, []byte(guardgen(0, `"result":"Refunded 480.00."`, "audit", "export", log)), 0o600))
+	guardgen(0, "runs: 1, calls: 4, allow: 0, ask: 2, deny: 2", "replay", "--dir", "desk", traces)
+	guardgen(0, "| refund | deny | rule: ceiling | 1 |", "report", "desk", "--format=markdown", "--audit", log, "--audit-keys-file", keys)
+	guardgen(2, "need --audit", "report", "desk", "--audit-keys-file", keys)
+
+	lines := strings.SplitAfter(string(must(os.ReadFile(log))), "\n")
+	check(os.WriteFile(log, []byte(strings.Join(lines[:3], "")), 0o600))
+	guardgen(1, "audit.jsonl:4: the log ends at record 3", "audit", "verify", log, "--checkpoint", checkpoint)
+	check(os.WriteFile(log, []byte(lines[0]+lines[2]), 0o600))
+	guardgen(1, "audit.jsonl:2: this is record 3", "audit", "export", log)
+	guardgen(1, "audit.jsonl:2: this is record 3", "report", "desk", "--audit", log)
+}
+
+func TestFlagsThatCannotWork(t *testing.T) {
+	t.Chdir(t.TempDir())
+	check(errors.Join(os.WriteFile("url", []byte("http://chat.example/s3cret"), 0o600), os.WriteFile("tokens", []byte("s3cret"), 0o600)))
+	const page = "--console=127.0.0.1:0 "
+	for args, want := range map[string]string{
+		"--approver=qeue":                     "use one of",
+		"--approver=queue":                    "nobody could answer",
+		page + "--approver=elicit":            "need --approver queue",
+		page + "--console-forbid-self":        "needs their names",
+		page + "--console-tokens-file=tokens": "line 1",
+		page + "--webhook":                    "$GUARDGEN_WEBHOOK_URL",
+		page + "--webhook --webhook-url-file=url --webhook-secret-file=url": "must be https",
+		"--audit-encrypt": "need --audit",
+		"--audit=log":     "$GUARDGEN_AUDIT_KEYS",
+		"--store=mysql":   "not among this program's drivers",
+		"--store=sqlite":  "$GUARDGEN_STORE_DSN",
+		"--store=sqlite --store-dsn=file://ann:s3cret@db/x": "holds a password",
+		"--store=sqlite --store-dsn=no/such/folder.db":      "unable to open",
+	} {
+		if _, _, err := start(t, io.Discard, strings.Fields(args)...); err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "s3cret") {
+			t.Errorf("%s: got %v, want %q", args, err, want)
+		}
+	}
+}
+
+func TestConsoleOverTLS(t *testing.T) {
+	t.Chdir(t.TempDir())
+	site := httptest.NewTLSServer(nil) // for its certificate, and a client that trusts it
+	defer site.Close()
+	pair := site.TLS.Certificates[0]
+	check(os.WriteFile("tls.pem", append(
+		pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: pair.Certificate[0]}),
+		pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: must(x509.MarshalPKCS8PrivateKey(pair.PrivateKey))})...), 0o600))
+	t.Setenv("GUARDGEN_CONSOLE_TOKENS", "ann anns-own-long-token\nbob bobs-own-long-token")
+	var stderr strings.Builder
+	_, stop, err := start(t, &stderr, "--console=127.0.0.1:0", "--console-tls-cert=tls.pem", "--console-tls-key=tls.pem")
+	check(err)
+	req := must(http.NewRequest(http.MethodGet, regexp.MustCompile(`https://\S+`).FindString(stderr.String())+"api/requests", nil))
+	req.Header.Set("Authorization", "Bearer bobs-own-long-token")
+	resp, err := site.Client().Do(req)
+	check(err)
+	defer resp.Body.Close()
+	if body := string(must(io.ReadAll(resp.Body))); !strings.Contains(body, `"you":"bob"`) {
+		t.Errorf("got %s", body)
+	}
+	check(stop())
+}
