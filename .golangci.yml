@@ -47,6 +47,7 @@ linters:
             - $gostd
             - github.com/guardgen/guardgen/generator/internal/diag
             - github.com/guardgen/guardgen/generator/internal/sinks
+            - github.com/guardgen/guardgen/generator/internal/toolargs
             - github.com/guardgen/guardgen/generator/internal/valueflow
             - github.com/guardgen/guardgen/runtime/spell
             - golang.org/x/tools

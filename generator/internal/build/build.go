@@ -14,6 +14,7 @@ import (
 	"github.com/guardgen/guardgen/generator/internal/manifest"
 	"github.com/guardgen/guardgen/generator/internal/model"
 	"github.com/guardgen/guardgen/generator/internal/policy"
+	"github.com/guardgen/guardgen/generator/internal/policyfit"
 	"github.com/guardgen/guardgen/generator/internal/resolve"
 )
 
@@ -50,11 +51,10 @@ func Load(dir string, tags []string) (*model.Registry, *diag.List, error) {
 // Render returns the generated files by base name, or nil if diags has failed,
 // before or since the expressions were compiled. It writes nothing.
 func Render(reg *model.Registry, diags *diag.List) (map[string][]byte, error) {
-	return render(reg, newImports(reg), diags)
+	return render(reg, policy.Compile(reg, diags), newImports(reg), diags)
 }
 
-func render(reg *model.Registry, deps *imports, diags *diag.List) (map[string][]byte, error) {
-	tools := policy.Compile(reg, diags)
+func render(reg *model.Registry, tools []*policy.Tool, deps *imports, diags *diag.List) (map[string][]byte, error) {
 	if diags.Failed() {
 		return nil, nil
 	}
@@ -69,9 +69,13 @@ func Generate(dir string, tags []string) (*diag.List, error) {
 		return diags, err
 	}
 	deps := newImports(reg)
-	files, err := render(reg, deps, diags)
+	tools := policy.Compile(reg, diags)
+	files, err := render(reg, tools, deps, diags)
 	if files == nil {
 		return diags, err
+	}
+	for _, problem := range policyfit.Review(reg, tools, nil) {
+		diags.Add(problem.Diagnostic)
 	}
 	old, err := Existing(reg.Dir)
 	if err != nil {

@@ -37,6 +37,9 @@ type Env struct {
 	// Enums, if set, defers the errors about constants that an enum lacks until
 	// a shared rule has been compiled for every tool.
 	Enums *Enums
+	// RefuseQuoted makes the program fail on an untyped argument that it compares
+	// with a boolean or a number, if that is a string that spells one.
+	RefuseQuoted bool
 }
 
 // Want is the type that an expression must have.
@@ -60,10 +63,13 @@ type Program struct {
 	// Decls are the package-level declarations that Body needs. Each is named
 	// after its content, so two with the same name have the same text.
 	Decls []jen.Code
-	// AlwaysFalse is set when the body is only "return false, nil", as that of
-	// a shared rule is for the tools that it is not about.
+	// AlwaysFalse is set when the value is the constant false, as that of a
+	// shared rule is for the tools that it is not about.
 	AlwaysFalse bool
-	Uses        Uses
+	// NeverTrue and NeverFalse are set when a condition is shown to lack that
+	// outcome. It may still fail.
+	NeverTrue, NeverFalse bool
+	Uses                  Uses
 }
 
 // Uses tells what a program reads.
@@ -77,6 +83,11 @@ type Uses struct {
 	// tool may have, and that it lacks.
 	Found   []string
 	Missing []model.Ref
+
+	Reads []Read
+	// ResultAsText are the functions that are applied to the whole result as if
+	// it were text, where it may be an object.
+	ResultAsText []model.Ref
 }
 
 // A compiler holds the state of one call of Compile.
@@ -104,7 +115,20 @@ func Compile(expr model.Expr, env Env, want Want, diags *diag.List) *Program {
 	if !c.parse() || !c.check() || !c.checkResult(want) {
 		return nil
 	}
-	return c.program(c.result(want))
+	c.findReads(c.tree.Expr(), bindings{})
+	if env.RefuseQuoted {
+		c.refuseQuoted()
+	}
+	prelude := len(c.block.stmts)
+	out := c.result(want)
+	fixed := len(c.block.stmts) == prelude
+	p := c.program(out)
+	if p != nil && want == Bool {
+		p.AlwaysFalse = fixed && out.is(false)
+		p.NeverTrue = p.AlwaysFalse || !c.possible(true)
+		p.NeverFalse = fixed && out.is(true) || !c.possible(false)
+	}
+	return p
 }
 
 func newCompiler(expr model.Expr, env Env, diags *diag.List) *compiler {
@@ -120,7 +144,7 @@ func (c *compiler) program(out value) *Program {
 	if c.failed {
 		return nil
 	}
-	p := &Program{Returns: out.typ.Kind, Uses: c.uses, AlwaysFalse: len(body.stmts) == 0 && out.is(false)}
+	p := &Program{Returns: out.typ.Kind, Uses: c.uses}
 	p.Body = body.function(out)
 	for _, name := range slices.Sorted(maps.Keys(c.decls)) {
 		p.Decls = append(p.Decls, c.decls[name])

@@ -39,7 +39,13 @@ type Diagnostic struct {
 	Pos     Pos
 	Message string
 	Warning bool
+	// Rule, if set, makes a warning a finding of check under that rule. Subject
+	// then identifies it in a baseline, wherever its line moves.
+	Rule, Subject string
 }
+
+// VoidPolicy is the Rule of a key or entry that cannot do what it appears to.
+const VoidPolicy = "void-policy"
 
 func (d Diagnostic) String() string { return fmt.Sprintf("%s:%s %s", d.Pos, d.severity(), d.Message) }
 
@@ -67,6 +73,12 @@ func (l *List) Errorf(pos Pos, format string, args ...any) {
 // Warnf records a problem that does not stop generation.
 func (l *List) Warnf(pos Pos, format string, args ...any) {
 	l.Add(Diagnostic{Pos: pos, Message: fmt.Sprintf(format, args...), Warning: true})
+}
+
+// Voidf records policy that cannot do what it appears to, and that a release
+// accepted. It is a warning of generate, and a finding of check.
+func (l *List) Voidf(pos Pos, subject, format string, args ...any) {
+	l.Add(Diagnostic{Pos: pos, Message: fmt.Sprintf(format, args...), Warning: true, Rule: VoidPolicy, Subject: subject})
 }
 
 // Add records diagnostics, each once.

@@ -8,6 +8,7 @@ import (
 	"text/template"
 
 	"github.com/guardgen/guardgen/generator/internal/goscan"
+	"github.com/guardgen/guardgen/generator/internal/policy"
 	"github.com/guardgen/guardgen/templates"
 )
 
@@ -17,10 +18,12 @@ func AdapterFile(adapter string) string {
 }
 
 // adapter fills in an adapter's template. A template sees the registry, and
-// asks with has what the user's version of the framework offers.
+// asks with has what the user's version of the framework offers. With watched
+// it gets the tools to compare with a running server's.
 func (e *emitter) adapter(name string, has API) ([]byte, error) {
 	file := name + ".go.tmpl"
-	tmpl, err := template.New(file).Funcs(template.FuncMap{"has": has}).ParseFS(templates.Adapters, "adapters/"+file)
+	watched := func() map[string][]string { return policy.Watched(e.reg, e.tools) }
+	tmpl, err := template.New(file).Funcs(template.FuncMap{"has": has, "watched": watched}).ParseFS(templates.Adapters, "adapters/"+file)
 	if err != nil {
 		return nil, err
 	}

@@ -16,6 +16,8 @@ type Tool struct {
 	*model.Tool
 	Rules, Ensures  []Rule
 	Spends, Vouches []Named
+	// RuledOut are the other top-level rules.
+	RuledOut []Rule
 
 	// Stateful is set if stateful policy reads or observes the tool's calls,
 	// and ReadsClock if one of its expressions reads now.
@@ -69,16 +71,22 @@ func (c *compiler) tool(m *model.Tool) *Tool {
 	if !m.Pattern() {
 		before.Tool = m.Name
 	}
-	shared, after := before, before
+	own, after := before, before
+	own.RefuseQuoted = true
+	shared := own
 	shared.Shared, shared.Enums, after.Result = true, &c.enums, m.Result
 
 	for _, rule := range c.reg.Rules {
-		if p := c.compile(t, rule.Expr, shared, celgo.Bool); p != nil && !p.AlwaysFalse {
+		switch p := c.compile(t, rule.Expr, shared, celgo.Bool); {
+		case p == nil:
+		case p.AlwaysFalse:
+			t.RuledOut = append(t.RuledOut, Rule{rule, p})
+		default:
 			t.Rules = append(t.Rules, Rule{rule, p})
 		}
 	}
 	for _, rule := range m.Rules {
-		t.Rules = append(t.Rules, Rule{rule, c.compile(t, rule.Expr, before, celgo.Bool)})
+		t.Rules = append(t.Rules, Rule{rule, c.compile(t, rule.Expr, own, celgo.Bool)})
 	}
 	for _, s := range m.Spends {
 		t.Spends = append(t.Spends, Named{s, c.compile(t, s.Expr, before, celgo.Number)})

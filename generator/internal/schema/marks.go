@@ -51,6 +51,7 @@ func (p *parser) list(key, v *yamldoc.Node) *model.List {
 	}
 	for _, item := range items {
 		list.Entries = append(list.Entries, item.Text)
+		p.reportNegation(key, item)
 		if item.Kind != yamldoc.String || item.Text == "" {
 			p.diags.Errorf(item.Pos, "an entry of %s must be text that is not empty; correct it", key.Text)
 		} else if name, ok := strings.CutPrefix(item.Text, "params."); ok {

@@ -330,6 +330,9 @@ func (p *parser) applicator(n *node, doc, key, v *yamldoc.Node) {
 		s.nodes = append(s.nodes, p.schema(item, n.under(s.name)))
 	}
 	n.subs = append(n.subs, s)
+	if s.name == "not" || s.name == "if" {
+		p.checks = append(p.checks, func() { p.reportTestedMarks(s) })
+	}
 }
 
 // keyed reads a keyword that has an entry for each of some keys.

@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 
 	"golang.org/x/tools/go/ssa"
 
@@ -228,6 +229,7 @@ func (s *survey) checkName(n *naming) {
 		tool.Definitions = append(tool.Definitions, *n.written[pos])
 	}
 	tool.Guarded = s.guardedName(n)
+	tool.read = sync.OnceValue(func() []Reading { return s.read(n, places) })
 
 	reported := map[*types.Package]bool{} // a name is one finding in each package that writes it
 	for _, pos := range places {

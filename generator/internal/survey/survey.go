@@ -16,6 +16,7 @@ import (
 
 	"github.com/guardgen/guardgen/generator/internal/diag"
 	"github.com/guardgen/guardgen/generator/internal/sinks"
+	"github.com/guardgen/guardgen/generator/internal/toolargs"
 	"github.com/guardgen/guardgen/generator/internal/valueflow"
 )
 
@@ -57,6 +58,8 @@ type Tool struct {
 	Definitions []Definition // at least one
 	Guarded     bool
 	Declared    bool
+
+	read func() []Reading
 }
 
 // A Definition is one place that gives a tool its name.
@@ -113,6 +116,7 @@ type survey struct {
 	tools        map[[2]string]*naming
 	unresolved   map[Unresolved]bool
 	unknownNames map[[2]any]bool // the source and pattern of each that a definition has
+	arguments    *toolargs.Reader
 }
 
 // Run surveys the code.

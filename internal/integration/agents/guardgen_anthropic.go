@@ -11,6 +11,7 @@ import (
 
 	"github.com/anthropics/anthropic-sdk-go/v2"
 	"github.com/guardgen/guardgen/runtime/agentguard"
+	"github.com/guardgen/guardgen/runtime/decl"
 	"github.com/guardgen/guardgen/runtime/guard"
 )
 
@@ -28,6 +29,9 @@ func AnthropicTools(ctx context.Context, tools *Tools) ([]anthropic.BetaTool, er
 // GuardAnthropicTools returns existing tools under the guard. It leaves out
 // those that are not declared, or that the run in ctx may not call.
 func GuardAnthropicTools(ctx context.Context, tools *Tools, list []anthropic.BetaTool) ([]anthropic.BetaTool, error) {
+	if tools == nil {
+		return nil, decl.ErrNilTools
+	}
 	g := agentguard.New(tools)
 	name := func(t anthropic.BetaTool) (string, error) { return t.Name(), nil }
 	return agentguard.Wrap(ctx, g, list, name, func(name string, t anthropic.BetaTool) (anthropic.BetaTool, error) {

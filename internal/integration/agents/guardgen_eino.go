@@ -16,6 +16,7 @@ import (
 	"github.com/cloudwego/eino/schema"
 	"github.com/eino-contrib/jsonschema"
 	"github.com/guardgen/guardgen/runtime/agentguard"
+	"github.com/guardgen/guardgen/runtime/decl"
 	"github.com/guardgen/guardgen/runtime/guard"
 )
 
@@ -33,6 +34,9 @@ func EinoTools(ctx context.Context, tools *Tools) ([]tool.BaseTool, error) {
 // GuardEinoTools returns existing tools under the guard, each in its own shape.
 // It leaves out those that are not declared, or that the run in ctx may not call.
 func GuardEinoTools(ctx context.Context, tools *Tools, list []tool.BaseTool) ([]tool.BaseTool, error) {
+	if tools == nil {
+		return nil, decl.ErrNilTools
+	}
 	g := agentguard.New(tools)
 	name := func(t tool.BaseTool) (string, error) {
 		info, err := t.Info(ctx)
@@ -58,6 +62,9 @@ func GuardEinoTools(ctx context.Context, tools *Tools, list []tool.BaseTool) ([]
 // Guarding it again changes nothing; with other tools it returns
 // guard.ErrOtherRegistry.
 func GuardEinoNode(ctx context.Context, tools *Tools, config *compose.ToolsNodeConfig) error {
+	if tools == nil {
+		return decl.ErrNilTools
+	}
 	g := agentguard.New(tools)
 	guarded, err := g.Guards(config.UnknownToolsHandler)
 	if err != nil {

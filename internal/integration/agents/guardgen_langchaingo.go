@@ -7,6 +7,7 @@ import (
 	"errors"
 
 	"github.com/guardgen/guardgen/runtime/agentguard"
+	"github.com/guardgen/guardgen/runtime/decl"
 	"github.com/guardgen/guardgen/runtime/guard"
 	"github.com/tmc/langchaingo/agents"
 	langchain "github.com/tmc/langchaingo/tools"
@@ -24,6 +25,9 @@ func LangChainTools(ctx context.Context, tools *Tools) ([]langchain.Tool, error)
 // those that are not declared, or that the run in ctx may not call. Policy sees
 // a tool's text as args.input, unless the tool declares other arguments.
 func GuardLangChainTools(ctx context.Context, tools *Tools, list []langchain.Tool) ([]langchain.Tool, error) {
+	if tools == nil {
+		return nil, decl.ErrNilTools
+	}
 	g := agentguard.New(tools)
 	name := func(t langchain.Tool) (string, error) { return t.Name(), nil }
 	return agentguard.Wrap(ctx, g, list, name, func(name string, t langchain.Tool) (langchain.Tool, error) {
@@ -35,6 +39,9 @@ func GuardLangChainTools(ctx context.Context, tools *Tools, list []langchain.Too
 // has when a run starts. Guarding it again changes nothing; with other tools it
 // returns guard.ErrOtherRegistry.
 func GuardLangChainExecutor(tools *Tools, executor *agents.Executor) error {
+	if tools == nil {
+		return decl.ErrNilTools
+	}
 	if executor == nil || executor.Agent == nil {
 		return errors.New("guard: the executor has no agent")
 	}

@@ -9,13 +9,18 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/guardgen/guardgen/runtime/decl"
 	"github.com/guardgen/guardgen/runtime/guard"
 	"github.com/guardgen/guardgen/runtime/mcpguard"
+	"github.com/guardgen/guardgen/runtime/mismatch"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 )
 
 // NewMCPServer returns a guarded server that offers the registry's tools.
 func NewMCPServer(tools *Tools, impl *mcp.Implementation, opts *mcp.ServerOptions) *mcp.Server {
+	if tools == nil {
+		tools = new(Tools) // which refuses every call
+	}
 	server := mcp.NewServer(impl, opts)
 	attached, _ := mcpguard.Attach(tools, server) // nothing else guards a new server
 	g := &guardMCP{Server: attached, server: server}
@@ -31,6 +36,9 @@ func NewMCPServer(tools *Tools, impl *mcp.Implementation, opts *mcp.ServerOption
 // Middleware that is added later runs before the guard. Guarding a server again
 // changes nothing; with other tools it returns guard.ErrOtherRegistry.
 func GuardMCPServer(tools *Tools, server *mcp.Server) error {
+	if tools == nil {
+		return decl.ErrNilTools
+	}
 	attached, err := mcpguard.Attach(tools, server)
 	if attached != nil {
 		g := &guardMCP{Server: attached, server: server, offered: len(attached.Served()) == 0}
@@ -54,6 +62,7 @@ func (g *guardMCP) middleware(next mcp.MethodHandler) mcp.MethodHandler {
 		g.offerMissing(ctx, req, next)
 		switch method {
 		case "tools/call":
+			g.compare(ctx, req.(*mcp.CallToolRequest), next)
 			return g.call(g.enter(ctx, req), req.(*mcp.CallToolRequest), next)
 		case "tools/list":
 			result, err := next(ctx, method, req)
@@ -75,6 +84,9 @@ func (g *guardMCP) enter(ctx context.Context, req mcp.Request) context.Context {
 
 func (g *guardMCP) visible(ctx context.Context, list mcp.ListToolsResult) *mcp.ListToolsResult {
 	all := list.Tools
+	for _, t := range all {
+		guardMCPWatch.Compare(g.Registry, t.Name, t)
+	}
 	list.Tools = slices.DeleteFunc(slices.Clone(all), func(t *mcp.Tool) bool { return !g.Advertises(ctx, t.Name) })
 	if len(list.Tools) < len(all) {
 		list.CacheScope = "private"
@@ -142,21 +154,55 @@ func guardMCPClient(req *mcp.CallToolRequest) (client mcpguard.Client) {
 func (g *guardMCP) offerMissing(ctx context.Context, req mcp.Request, next mcp.MethodHandler) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	session, _ := req.GetSession().(*mcp.ServerSession)
+	if g.offered {
+		return
+	}
+	all, listed := guardMCPList(ctx, req, next)
+	if !listed {
+		return
+	}
 	var existing []string
-	for cursor := ""; !g.offered; {
+	for _, t := range all {
+		existing = append(existing, t.Name)
+	}
+	g.offer(existing)
+}
+
+// guardMCPList asks the server behind the guard for all of its tools.
+func guardMCPList(ctx context.Context, req mcp.Request, next mcp.MethodHandler) (all []*mcp.Tool, listed bool) {
+	session, _ := req.GetSession().(*mcp.ServerSession)
+	for cursor := ""; ; {
 		result, err := next(ctx, "tools/list", &mcp.ListToolsRequest{Session: session, Params: &mcp.ListToolsParams{Cursor: cursor}, Extra: req.GetExtra()})
 		page, ok := result.(*mcp.ListToolsResult)
 		if !ok || err != nil {
-			return
+			return nil, false
 		}
-		for _, t := range page.Tools {
-			existing = append(existing, t.Name)
-		}
-		if cursor = page.NextCursor; cursor == "" {
-			g.offer(existing)
+		all = append(all, page.Tools...)
+		cursor = page.NextCursor
+		if cursor == "" {
+			return all, true
 		}
 	}
+}
+
+// guardMCPWatch compares these tools with the server's own. Each has the
+// undeclared arguments that its policy reads.
+var guardMCPWatch = mismatch.New(map[string][]string{
+	"calculator":        {},
+	"report":            {},
+	"transfer_to_agent": {},
+})
+
+// compare covers a client that calls a tool without listing it.
+func (g *guardMCP) compare(ctx context.Context, req *mcp.CallToolRequest, next mcp.MethodHandler) {
+	if !guardMCPWatch.Pending(req.Params.Name) {
+		return
+	}
+	all, _ := guardMCPList(ctx, req, next)
+	for _, t := range all {
+		guardMCPWatch.Compare(g.Registry, t.Name, t)
+	}
+	guardMCPWatch.Compare(g.Registry, req.Params.Name, nil)
 }
 
 func (g *guardMCP) offer(except []string) {

@@ -7,6 +7,7 @@ import (
 	"context"
 
 	"github.com/guardgen/guardgen/runtime/agentguard"
+	"github.com/guardgen/guardgen/runtime/decl"
 	"github.com/guardgen/guardgen/runtime/guard"
 	"github.com/openai/openai-go/v3"
 	"github.com/openai/openai-go/v3/packages/param"
@@ -86,6 +87,9 @@ func OpenAIHandlers(ctx context.Context, tools *Tools) (map[string]openai.AgentT
 // GuardOpenAIHandlers returns existing ToolHandlers under the guard. One whose
 // name is not declared refuses every call.
 func GuardOpenAIHandlers(tools *Tools, existing map[string]openai.AgentToolHandler) (map[string]openai.AgentToolHandler, error) {
+	if tools == nil {
+		return nil, decl.ErrNilTools
+	}
 	g, handlers := agentguard.New(tools), map[string]openai.AgentToolHandler{}
 	for name, handler := range existing {
 		guarded, err := g.Guards(handler)

@@ -7,6 +7,7 @@ import (
 
 	"charm.land/fantasy"
 	"github.com/guardgen/guardgen/runtime/agentguard"
+	"github.com/guardgen/guardgen/runtime/decl"
 	"github.com/guardgen/guardgen/runtime/guard"
 )
 
@@ -23,6 +24,9 @@ func FantasyTools(ctx context.Context, tools *Tools) ([]fantasy.AgentTool, error
 // GuardFantasyTools returns existing tools under the guard. It leaves out those
 // that are not declared, or that the run in ctx may not call.
 func GuardFantasyTools(ctx context.Context, tools *Tools, list []fantasy.AgentTool) ([]fantasy.AgentTool, error) {
+	if tools == nil {
+		return nil, decl.ErrNilTools
+	}
 	g := agentguard.New(tools)
 	name := func(t fantasy.AgentTool) (string, error) { return t.Info().Name, nil }
 	return agentguard.Wrap(ctx, g, list, name, func(name string, t fantasy.AgentTool) (fantasy.AgentTool, error) {

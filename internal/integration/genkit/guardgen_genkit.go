@@ -13,6 +13,7 @@ import (
 	"github.com/firebase/genkit/go/core/api"
 	"github.com/firebase/genkit/go/genkit"
 	"github.com/guardgen/guardgen/runtime/agentguard"
+	"github.com/guardgen/guardgen/runtime/decl"
 	"github.com/guardgen/guardgen/runtime/guard"
 )
 
@@ -37,6 +38,9 @@ func GenkitTools(ctx context.Context, tools *Tools, g *genkit.Genkit) ([]ai.Tool
 // ai.NewTool or a plugin, and not be defined on g. It leaves out those that are
 // not declared, or that the run in ctx may not call.
 func GuardGenkitTools(ctx context.Context, tools *Tools, g *genkit.Genkit, list []ai.ToolRef) ([]ai.ToolRef, error) {
+	if tools == nil {
+		return nil, decl.ErrNilTools
+	}
 	reg := agentguard.New(tools)
 	name := func(ref ai.ToolRef) (string, error) { return ref.Name(), nil }
 	return agentguard.Wrap(ctx, reg, list, name, func(name string, ref ai.ToolRef) (ai.ToolRef, error) {

@@ -9,14 +9,19 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/guardgen/guardgen/runtime/decl"
 	"github.com/guardgen/guardgen/runtime/guard"
 	"github.com/guardgen/guardgen/runtime/mcpguard"
+	"github.com/guardgen/guardgen/runtime/mismatch"
 	"github.com/mark3labs/mcp-go/mcp"
 	"github.com/mark3labs/mcp-go/server"
 )
 
 // NewMCPGoServer returns a guarded server that offers the registry's tools.
 func NewMCPGoServer(tools *Tools, name, version string, opts ...server.ServerOption) *server.MCPServer {
+	if tools == nil {
+		tools = new(Tools) // which refuses every call
+	}
 	s := server.NewMCPServer(name, version, opts...)
 	_ = GuardMCPGoServer(tools, s) // nothing else guards a new server
 	return s
@@ -29,12 +34,18 @@ func NewMCPGoServer(tools *Tools, name, version string, opts ...server.ServerOpt
 // Middleware that was added earlier runs before the guard. Guarding a server
 // again changes nothing; with other tools it returns guard.ErrOtherRegistry.
 func GuardMCPGoServer(tools *Tools, s *server.MCPServer) error {
+	if tools == nil {
+		return decl.ErrNilTools
+	}
 	attached, err := mcpguard.Attach(tools, s)
 	if attached == nil {
 		return err
 	}
 	g := &guardMCPGo{attached, s}
 	g.offer()
+	for name, t := range s.ListTools() {
+		guardMCPGoWatch.Compare(g.Registry, name, t.Tool)
+	}
 	server.WithToolHandlerMiddleware(g.middleware)(s)
 	server.WithToolFilter(g.withoutTaskTools)(s)
 	if s.GetHooks() == nil {
@@ -69,8 +80,17 @@ func (g *guardMCPGo) enter(ctx context.Context, header http.Header) context.Cont
 }
 
 func (g *guardMCPGo) visible(ctx context.Context, all []mcp.Tool) []mcp.Tool {
+	for _, t := range all {
+		guardMCPGoWatch.Compare(g.Registry, t.Name, t)
+	}
 	return slices.DeleteFunc(slices.Clone(all), func(t mcp.Tool) bool { return !g.Advertises(ctx, t.Name) })
 }
+
+// guardMCPGoWatch compares these tools with the server's own. Each has the
+// undeclared arguments that its policy reads.
+var guardMCPGoWatch = mismatch.New(map[string][]string{
+	"echo": {},
+})
 
 // withoutTaskTools hides the tools of AddTaskTool, which skip all middleware.
 func (g *guardMCPGo) withoutTaskTools(_ context.Context, all []mcp.Tool) []mcp.Tool {
@@ -85,6 +105,11 @@ func (g *guardMCPGo) middleware(next server.ToolHandlerFunc) server.ToolHandlerF
 		call, err := guardMCPGoRequest(req)
 		if err != nil {
 			return nil, err
+		}
+		if guardMCPGoWatch.Pending(call.Name) { // it was added later, and never listed
+			if t := g.server.GetTool(call.Name); t != nil {
+				guardMCPGoWatch.Compare(g.Registry, call.Name, t.Tool)
+			}
 		}
 		ctx = g.enter(ctx, req.Header)
 		call.Client = g.client(ctx, req)

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/guardgen/guardgen/runtime/decl"
 	"github.com/guardgen/guardgen/runtime/guard"
 	"github.com/guardgen/guardgen/runtime/mcpguard"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
@@ -16,6 +17,9 @@ import (
 
 // NewMCPServer returns a guarded server that offers the registry's tools.
 func NewMCPServer(tools *Tools, impl *mcp.Implementation, opts *mcp.ServerOptions) *mcp.Server {
+	if tools == nil {
+		tools = new(Tools) // which refuses every call
+	}
 	server := mcp.NewServer(impl, opts)
 	attached, _ := mcpguard.Attach(tools, server) // nothing else guards a new server
 	g := &guardMCP{Server: attached, server: server}
@@ -31,6 +35,9 @@ func NewMCPServer(tools *Tools, impl *mcp.Implementation, opts *mcp.ServerOption
 // Middleware that is added later runs before the guard. Guarding a server again
 // changes nothing; with other tools it returns guard.ErrOtherRegistry.
 func GuardMCPServer(tools *Tools, server *mcp.Server) error {
+	if tools == nil {
+		return decl.ErrNilTools
+	}
 	attached, err := mcpguard.Attach(tools, server)
 	if attached != nil {
 		g := &guardMCP{Server: attached, server: server, offered: len(attached.Served()) == 0}
@@ -142,19 +149,33 @@ func guardMCPClient(req *mcp.CallToolRequest) (client mcpguard.Client) {
 func (g *guardMCP) offerMissing(ctx context.Context, req mcp.Request, next mcp.MethodHandler) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	session, _ := req.GetSession().(*mcp.ServerSession)
+	if g.offered {
+		return
+	}
+	all, listed := guardMCPList(ctx, req, next)
+	if !listed {
+		return
+	}
 	var existing []string
-	for cursor := ""; !g.offered; {
+	for _, t := range all {
+		existing = append(existing, t.Name)
+	}
+	g.offer(existing)
+}
+
+// guardMCPList asks the server behind the guard for all of its tools.
+func guardMCPList(ctx context.Context, req mcp.Request, next mcp.MethodHandler) (all []*mcp.Tool, listed bool) {
+	session, _ := req.GetSession().(*mcp.ServerSession)
+	for cursor := ""; ; {
 		result, err := next(ctx, "tools/list", &mcp.ListToolsRequest{Session: session, Params: &mcp.ListToolsParams{Cursor: cursor}, Extra: req.GetExtra()})
 		page, ok := result.(*mcp.ListToolsResult)
 		if !ok || err != nil {
-			return
+			return nil, false
 		}
-		for _, t := range page.Tools {
-			existing = append(existing, t.Name)
-		}
-		if cursor = page.NextCursor; cursor == "" {
-			g.offer(existing)
+		all = append(all, page.Tools...)
+		cursor = page.NextCursor
+		if cursor == "" {
+			return all, true
 		}
 	}
 }

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/guardgen/guardgen/runtime/decl"
 	"github.com/guardgen/guardgen/runtime/guard"
 	"github.com/guardgen/guardgen/runtime/mcpguard"
 	"github.com/mark3labs/mcp-go/mcp"
@@ -17,6 +18,9 @@ import (
 
 // NewMCPGoServer returns a guarded server that offers the registry's tools.
 func NewMCPGoServer(tools *Tools, name, version string, opts ...server.ServerOption) *server.MCPServer {
+	if tools == nil {
+		tools = new(Tools) // which refuses every call
+	}
 	s := server.NewMCPServer(name, version, opts...)
 	_ = GuardMCPGoServer(tools, s) // nothing else guards a new server
 	return s
@@ -29,6 +33,9 @@ func NewMCPGoServer(tools *Tools, name, version string, opts ...server.ServerOpt
 // Middleware that was added earlier runs before the guard. Guarding a server
 // again changes nothing; with other tools it returns guard.ErrOtherRegistry.
 func GuardMCPGoServer(tools *Tools, s *server.MCPServer) error {
+	if tools == nil {
+		return decl.ErrNilTools
+	}
 	attached, err := mcpguard.Attach(tools, s)
 	if attached == nil {
 		return err

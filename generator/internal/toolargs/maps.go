@@ -1,0 +1,115 @@
+package toolargs
+
+import (
+	"go/types"
+	"slices"
+
+	"golang.org/x/tools/go/ssa"
+
+	"github.com/guardgen/guardgen/generator/internal/valueflow"
+)
+
+// An update is target[key] = value, or with no key maps.Copy(target, value).
+type update struct{ target, key, value ssa.Value }
+
+// An entry is one key of a map, with one of its values.
+type entry struct {
+	key   string
+	value located
+	// doubtful is set where the entry may be in a clone of the map only. A trail
+	// does not tell a clone from its original.
+	doubtful bool
+}
+
+func (r *Reader) indexUpdate(instr ssa.Instruction) {
+	switch instr := instr.(type) {
+	case *ssa.MapUpdate:
+		r.updates = append(r.updates, update{instr.Map, instr.Key, instr.Value})
+	case *ssa.Call:
+		fn := valueflow.Callee(&instr.Call)
+		if fn == nil || fn.Pkg() == nil || fn.Pkg().Path() != "maps" {
+			return
+		}
+		if fn.Name() == "Copy" {
+			r.updates = append(r.updates, update{target: instr.Call.Args[0], value: instr.Call.Args[1]})
+		}
+		if fn.Name() == "Clone" {
+			r.clones[instr.Parent()] = append(r.clones[instr.Parent()], instr.Type())
+		}
+	}
+}
+
+// aimUpdates finds the maps that each update of one type of map may change.
+func (r *Reader) aimUpdates(of types.Type) {
+	if slices.ContainsFunc(r.aimedAt, sameAs(of)) {
+		return
+	}
+	r.aimedAt = append(r.aimedAt, of)
+	for _, u := range r.updates {
+		if !sameAs(of)(u.target.Type()) {
+			continue
+		}
+		if _, direct := u.target.(*ssa.MakeMap); direct {
+			r.byMap[u.target] = append(r.byMap[u.target], aimed[update]{change: u})
+			continue
+		}
+		targets := r.flow.Of(u.target)
+		for _, o := range targets.Origins() {
+			r.byMap[o.Value] = append(r.byMap[o.Value], aimed[update]{u, o, targets.When(o)})
+		}
+	}
+}
+
+func sameAs(t types.Type) func(types.Type) bool {
+	return func(other types.Type) bool { return types.Identical(t.Underlying(), other.Underlying()) }
+}
+
+// entries returns what a map holds, and whether all of its keys are known.
+func (t trail) entries(m *valueflow.Origin) (entries []entry, complete bool) {
+	if _, isMap := m.Value.(*ssa.MakeMap); !isMap || len(t.conds) > maxTrail {
+		return nil, false
+	}
+	t.aimUpdates(m.Value.Type())
+	complete = true
+	for _, a := range t.byMap[m.Value] {
+		inner, agrees := t, true
+		if a.object != nil {
+			inner, agrees = t.under(t.flow.Called(a.object))
+			// The way to the map says nothing of the tool, and much of the key.
+			inner.conds = append(slices.Clip(inner.conds), a.when)
+		}
+		if !agrees {
+			continue
+		}
+		more, known := inner.written(a.change)
+		fn := a.change.target.Parent()
+		doubtful := a.object != nil && fn != t.home && slices.ContainsFunc(t.clones[fn], sameAs(m.Value.Type()))
+		for _, e := range more {
+			e.doubtful = e.doubtful || doubtful
+			entries = append(entries, e)
+		}
+		complete = complete && known
+	}
+	return entries, complete
+}
+
+// written returns the entries that an update writes, and whether all are known.
+func (t trail) written(u update) (entries []entry, complete bool) {
+	complete = true
+	if u.key == nil {
+		for source, inner := range t.origins(t.flow.Of(u.value)) {
+			copied, known := inner.entries(source)
+			entries = append(entries, copied...)
+			complete = complete && known
+		}
+		return entries, complete
+	}
+	for key, inner := range t.texts(t.flow.Of(u.key)) {
+		if key.Unknown != nil {
+			complete = false
+			continue
+		}
+		entries = append(entries, entry{key: key.Value, value: located{inner, t.flow.Of(u.value)}})
+	}
+	return entries, complete
+}
