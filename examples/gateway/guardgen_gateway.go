@@ -3,10 +3,13 @@
 package main
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"net/http"
+	"sync"
 	"time"
 
 	"github.com/guardgen/guardgen/runtime/gateway"
@@ -23,12 +26,16 @@ func NewGateway(snapshot []byte, config gateway.Config) (*gateway.Gateway, error
 			Name:    "server",
 			Command: []string{"mcp-server-filesystem", "."},
 		},
-	}, guardGatewayDial, snapshot, config)
+	}, gateway.Dial, snapshot, config)
 }
 
 // ServeGateway serves the gateway's tools under the guard, over stdio or HTTP,
 // until ctx ends. The tools must have been made with the gateway's Option.
 func ServeGateway(ctx context.Context, tools *Tools, gw *gateway.Gateway) error {
+	if err := gw.Attach(tools); err != nil {
+		return err
+	}
+	g := guardGateway{gw}
 	offers := &mcp.ServerCapabilities{Tools: &mcp.ToolCapabilities{ListChanged: true}}
 	if gw.Allows(gateway.Logging) {
 		offers.Logging = new(mcp.LoggingCapabilities)
@@ -41,8 +48,9 @@ func ServeGateway(ctx context.Context, tools *Tools, gw *gateway.Gateway) error 
 	}
 	server := mcp.NewServer(guardGatewayName, &mcp.ServerOptions{Capabilities: offers, PageSize: max(gw.Config().PageSize, 0)})
 	gw.Watch(func(info guard.ToolInfo, shown bool) {
-		if tool := new(mcp.Tool); shown && json.Unmarshal(info.Native.(json.RawMessage), tool) == nil {
-			server.AddTool(tool, guardGateway{gw}.call)
+		tool := new(mcp.Tool)
+		if shown && json.Unmarshal(info.Native.(json.RawMessage), tool) == nil {
+			server.AddTool(tool, g.call)
 		} else {
 			server.RemoveTools(info.Name)
 		}
@@ -50,7 +58,8 @@ func ServeGateway(ctx context.Context, tools *Tools, gw *gateway.Gateway) error 
 	if err := GuardMCPServer(tools, server); err != nil {
 		return err
 	}
-	server.AddReceivingMiddleware(guardGateway{gw}.middleware)
+	server.AddReceivingMiddleware(g.receiving)
+	server.AddSendingMiddleware(g.sending)
 
 	// The gateway checks Host itself, and knows which other names are its own.
 	var handler http.Handler = mcp.NewStreamableHTTPHandler(func(*http.Request) *mcp.Server { return server },
@@ -61,55 +70,210 @@ func ServeGateway(ctx context.Context, tools *Tools, gw *gateway.Gateway) error 
 			return &auth.TokenInfo{UserID: info.Principal, Expiration: time.Now().Add(time.Hour)}, err
 		}, nil)(handler)
 	}
-	return gw.Serve(ctx, func(ctx context.Context) error { return server.Run(ctx, new(mcp.StdioTransport)) }, handler)
+	return gw.Serve(ctx, func(ctx context.Context) error { return server.Run(ctx, &guardGatewayStdio{gateway: gw}) }, handler)
 }
 
 var guardGatewayName = &mcp.Implementation{Name: "guardgen-gateway", Version: "1"}
 
 type guardGateway struct{ *gateway.Gateway }
 
+// receiving builds each request for an upstream anew, so that no _meta of the
+// client's goes with it.
+func (g guardGateway) receiving(next mcp.MethodHandler) mcp.MethodHandler {
+	return func(ctx context.Context, method string, req mcp.Request) (mcp.Result, error) {
+		switch p := req.GetParams().(type) {
+		case *mcp.ListToolsParams:
+			return g.list(ctx, req.(*mcp.ListToolsRequest), next)
+		case *mcp.CallToolParamsRaw:
+			return g.checkedCall(ctx, req.(*mcp.CallToolRequest), next)
+		case *mcp.ListResourcesParams:
+			return g.forward(ctx, req, gateway.Resources, method, guardGatewayPage(guardGatewayOr(p).Cursor), new(mcp.ListResourcesResult))
+		case *mcp.ListResourceTemplatesParams:
+			return g.forward(ctx, req, gateway.Resources, method, guardGatewayPage(guardGatewayOr(p).Cursor), new(mcp.ListResourceTemplatesResult))
+		case *mcp.ReadResourceParams:
+			return g.forward(ctx, req, gateway.Resources, method, map[string]any{"uri": p.URI}, new(mcp.ReadResourceResult))
+		case *mcp.ListPromptsParams:
+			return g.forward(ctx, req, gateway.Prompts, method, guardGatewayPage(guardGatewayOr(p).Cursor), new(mcp.ListPromptsResult))
+		case *mcp.GetPromptParams:
+			params := map[string]any{"name": p.Name}
+			if p.Arguments != nil {
+				params["arguments"] = p.Arguments
+			}
+			return g.forward(ctx, req, gateway.Prompts, method, params, new(mcp.GetPromptResult))
+		}
+		return next(ctx, method, req)
+	}
+}
+
+// sending holds back the announcement of a change that no client has seen.
+func (g guardGateway) sending(next mcp.MethodHandler) mcp.MethodHandler {
+	return func(ctx context.Context, method string, req mcp.Request) (mcp.Result, error) {
+		if method == "notifications/tools/list_changed" && !g.Changed() {
+			return nil, nil
+		}
+		return next(ctx, method, req)
+	}
+}
+
+func (g guardGateway) enter(ctx context.Context, req mcp.Request, progressToken any) (context.Context, func(), error) {
+	client := guardGatewayClient{req.GetSession().(*mcp.ServerSession)}
+	ctx = gateway.WithCaller(ctx, gateway.Caller{Session: client, Token: progressToken})
+	return g.Enter(ctx, guardGatewayOr(req.GetExtra()).Header)
+}
+
+func (g guardGateway) list(ctx context.Context, req *mcp.ListToolsRequest, next mcp.MethodHandler) (mcp.Result, error) {
+	if guardGatewayOr(req.Params).Cursor == "" {
+		if _, err := g.List(ctx); err != nil {
+			return nil, err
+		}
+	}
+	return next(ctx, "tools/list", req)
+}
+
+// checkedCall passes a call to the guard, unless its upstream cannot take it.
+func (g guardGateway) checkedCall(ctx context.Context, req *mcp.CallToolRequest, next mcp.MethodHandler) (mcp.Result, error) {
+	ctx, leave, err := g.enter(ctx, req, req.Params.GetProgressToken())
+	if err == nil {
+		defer leave()
+		err = g.Check(ctx, req.Params.Name)
+	}
+	if err == nil {
+		return next(ctx, "tools/call", req)
+	}
+	text, err := json.Marshal(guardGatewayError(err))
+	if err != nil {
+		return nil, err
+	}
+	return guardGatewayComplete(req, text, new(mcp.CallToolResult))
+}
+
+// call is the body of every tool.
 func (g guardGateway) call(ctx context.Context, req *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
-	ctx = gateway.WithCaller(ctx, gateway.Caller{Session: req.Session, Token: req.Params.GetProgressToken()})
 	result, err := g.Call(ctx, req.Params.Name, req.Params.Arguments)
+	if answer, ok := err.(*gateway.Error); ok && answer.Code == mcp.CodeURLElicitationRequired && guardGatewayOpensURLs(req) {
+		return nil, guardGatewayAnswer(answer)
+	}
 	if err != nil {
 		return guardGatewayError(err), nil
 	}
-	return result.Native.(*mcp.CallToolResult), nil
+	native, err := guardGatewayResult(result.Native.(json.RawMessage))
+	if err != nil {
+		return guardGatewayError(fmt.Errorf("%s got a result that is malformed: %w. The call may have taken effect; check before repeating it", req.Params.Name, err)), nil
+	}
+	return native, nil
+}
+
+// guardGatewayOpensURLs reports whether the client can send its user to sign in.
+// The model of any other client reads the address in the tool's error.
+func guardGatewayOpensURLs(req *mcp.CallToolRequest) bool {
+	return guardGatewayOr(guardGatewayOr(req.ClientCapabilities()).Elicitation).URL != nil && req.ProtocolVersion() < "2026-07-28"
+}
+
+func guardGatewayAnswer(answer *gateway.Error) error {
+	return &jsonrpc.Error{Code: answer.Code, Message: answer.Message, Data: answer.Data}
 }
 
 func guardGatewayError(err error) *mcp.CallToolResult {
 	return &mcp.CallToolResult{IsError: true, Content: []mcp.Content{&mcp.TextContent{Text: err.Error()}}}
 }
 
-// middleware builds each request for an upstream anew, so that no _meta of the
-// client's goes with it.
-func (g guardGateway) middleware(next mcp.MethodHandler) mcp.MethodHandler {
-	return func(ctx context.Context, method string, req mcp.Request) (mcp.Result, error) {
-		type session = *mcp.ClientSession
-		switch p := req.GetParams().(type) {
-		case *mcp.ListToolsParams:
-			if p == nil || p.Cursor == "" {
-				if _, err := g.List(ctx); err != nil {
-					return nil, err
-				}
-			}
-		case *mcp.CallToolParamsRaw:
-			if err := g.Check(ctx, p.Name); err != nil {
-				return guardGatewayComplete(req, guardGatewayError(err))
-			}
-		case *mcp.ListResourcesParams:
-			return guardGatewayForward(ctx, g, req, gateway.Resources, session.ListResources, &mcp.ListResourcesParams{Cursor: guardGatewayOr(p).Cursor})
-		case *mcp.ListResourceTemplatesParams:
-			return guardGatewayForward(ctx, g, req, gateway.Resources, session.ListResourceTemplates, &mcp.ListResourceTemplatesParams{Cursor: guardGatewayOr(p).Cursor})
-		case *mcp.ReadResourceParams:
-			return guardGatewayForward(ctx, g, req, gateway.Resources, session.ReadResource, &mcp.ReadResourceParams{URI: p.URI})
-		case *mcp.ListPromptsParams:
-			return guardGatewayForward(ctx, g, req, gateway.Prompts, session.ListPrompts, &mcp.ListPromptsParams{Cursor: guardGatewayOr(p).Cursor})
-		case *mcp.GetPromptParams:
-			return guardGatewayForward(ctx, g, req, gateway.Prompts, session.GetPrompt, &mcp.GetPromptParams{Name: p.Name, Arguments: p.Arguments})
-		}
-		return next(ctx, method, req)
+// guardGatewayResult reads each block by itself, so that one that is unknown
+// spoils no other. It keeps numbers exact.
+func guardGatewayResult(text json.RawMessage) (*mcp.CallToolResult, error) {
+	var sent struct {
+		Meta              mcp.Meta          `json:"_meta"`
+		Content           []json.RawMessage `json:"content"`
+		StructuredContent any               `json:"structuredContent"`
+		IsError           bool              `json:"isError"`
 	}
+	decoder := json.NewDecoder(bytes.NewReader(text))
+	decoder.UseNumber()
+	if decoder.Decode(&sent) != nil {
+		return nil, errors.New("it is not an object with a list of content")
+	}
+	result := &mcp.CallToolResult{Meta: sent.Meta, StructuredContent: sent.StructuredContent, IsError: sent.IsError}
+	for _, block := range sent.Content {
+		result.Content = append(result.Content, guardGatewayBlock(block))
+	}
+	return result, nil
+}
+
+func guardGatewayBlock(block json.RawMessage) mcp.Content {
+	var head struct {
+		Type        string          `json:"type"`
+		Text        string          `json:"text"`
+		Annotations json.RawMessage `json:"annotations"`
+		Meta        json.RawMessage `json:"_meta"`
+	}
+	err := json.Unmarshal(block, &head)
+	if err == nil && head.Type == "text" && head.Annotations == nil && head.Meta == nil {
+		return &mcp.TextContent{Text: head.Text}
+	}
+	var holder mcp.CallToolResult // the SDK decodes a block only inside a result
+	if json.Unmarshal(fmt.Appendf(nil, `{"content":[%s]}`, block), &holder) == nil {
+		switch content := holder.Content[0].(type) {
+		case *mcp.TextContent, *mcp.ImageContent, *mcp.AudioContent, *mcp.ResourceLink:
+			return content
+		case *mcp.EmbeddedResource:
+			if content.Resource != nil {
+				return content
+			}
+		}
+	}
+	if head.Type == "text" && head.Text != "" {
+		return &mcp.TextContent{Text: head.Text}
+	}
+	return &mcp.TextContent{Text: fmt.Sprintf("[The gateway left out a block of type %.40q, which it cannot read.]", head.Type)}
+}
+
+// forward decodes the upstream's result into result.
+func (g guardGateway) forward(ctx context.Context, req mcp.Request, feature gateway.Feature, method string, params map[string]any, result mcp.Result) (mcp.Result, error) {
+	if !g.Allows(feature) {
+		return nil, &jsonrpc.Error{Code: jsonrpc.CodeMethodNotFound, Message: "the gateway does not pass on " + string(feature)}
+	}
+	ctx, leave, err := g.enter(ctx, req, nil)
+	if err != nil {
+		return nil, err
+	}
+	defer leave()
+	text, err := g.Request(ctx, feature, method, params)
+	if answer, ok := err.(*gateway.Error); ok {
+		return nil, guardGatewayAnswer(answer)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return guardGatewayComplete(req, text, result)
+}
+
+// guardGatewayComplete decodes text into result, with what newer clients require
+// of it. Middleware can set a result's type only by decoding.
+func guardGatewayComplete(req mcp.Request, text []byte, result mcp.Result) (mcp.Result, error) {
+	var keys map[string]json.RawMessage
+	if err := json.Unmarshal(text, &keys); err != nil {
+		return nil, err
+	}
+	// The upstream was asked with the gateway's credentials, so no shared cache may keep it.
+	keys["cacheScope"] = json.RawMessage(`"private"`)
+	delete(keys, "resultType")
+	if r, ok := req.(interface{ ProtocolVersion() string }); ok && r.ProtocolVersion() >= "2026-07-28" {
+		keys["resultType"] = json.RawMessage(`"complete"`)
+	}
+	text, err := json.Marshal(keys)
+	if err == nil {
+		err = json.Unmarshal(text, result)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return result, nil
+}
+
+func guardGatewayPage(cursor string) map[string]any {
+	if cursor == "" {
+		return map[string]any{}
+	}
+	return map[string]any{"cursor": cursor}
 }
 
 func guardGatewayOr[P any](params *P) *P {
@@ -119,135 +283,82 @@ func guardGatewayOr[P any](params *P) *P {
 	return params
 }
 
-func guardGatewayForward[P any, R mcp.Result](ctx context.Context, g guardGateway, req mcp.Request, feature gateway.Feature, send func(*mcp.ClientSession, context.Context, P) (R, error), params P) (mcp.Result, error) {
-	if !g.Allows(feature) {
-		return nil, &jsonrpc.Error{Code: jsonrpc.CodeMethodNotFound, Message: "the gateway does not pass on " + string(feature)}
+// A guardGatewayClient is a gateway.Client.
+type guardGatewayClient struct{ *mcp.ServerSession }
+
+func (c guardGatewayClient) Send(ctx context.Context, method string, params json.RawMessage) (any, error) {
+	switch method {
+	case "notifications/progress":
+		return nil, guardGatewayTell(ctx, c.NotifyProgress, params)
+	case "notifications/message":
+		return nil, guardGatewayTell(ctx, c.Log, params)
+	case "sampling/createMessage":
+		return guardGatewayAsk(ctx, c.CreateMessage, params)
+	case "elicitation/create":
+		return guardGatewayAsk(ctx, c.Elicit, params)
 	}
-	var result R
-	var answer error
-	err := g.Forward(gateway.WithCaller(ctx, gateway.Caller{Session: req.GetSession()}), feature, func(ctx context.Context, conn gateway.Conn) error {
-		if result, answer = send(conn.(guardGatewayConn).ClientSession, ctx, params); guardGatewayAnswered(answer) {
-			return nil
-		}
-		return answer
-	})
-	if err == nil {
-		err = answer
+	return nil, errors.New("the gateway does not pass on " + method)
+}
+
+func guardGatewayTell[P any](ctx context.Context, tell func(context.Context, *P) error, text json.RawMessage) error {
+	params := new(P)
+	if err := json.Unmarshal(text, params); err != nil {
+		return err
 	}
-	if err != nil {
+	return tell(ctx, params)
+}
+
+func guardGatewayAsk[P, R any](ctx context.Context, ask func(context.Context, *P) (*R, error), text json.RawMessage) (any, error) {
+	params := new(P)
+	if err := json.Unmarshal(text, params); err != nil {
 		return nil, err
 	}
-	return guardGatewayComplete(req, result)
+	return ask(ctx, params)
 }
 
-// guardGatewayComplete gives a result the type that newer clients require.
-// Middleware can set it only by decoding.
-func guardGatewayComplete[R mcp.Result](req mcp.Request, result R) (mcp.Result, error) {
-	if r, ok := req.(interface{ ProtocolVersion() string }); !ok || r.ProtocolVersion() < "2026-07-28" {
-		return result, nil
-	}
-	text, err := json.Marshal(result)
+// A guardGatewayStdio tells the gateway which requests are open, and holds back
+// the end of the input until none is. The SDK would drop their results.
+type guardGatewayStdio struct {
+	mcp.Connection
+	gateway *gateway.Gateway
+	open    sync.Map // from each request's id to what Track returned
+}
+
+func (s *guardGatewayStdio) Connect(ctx context.Context) (_ mcp.Connection, err error) {
+	s.Connection, err = new(mcp.StdioTransport).Connect(ctx)
+	return s, err
+}
+
+func (s *guardGatewayStdio) Read(ctx context.Context) (jsonrpc.Message, error) {
+	message, err := s.Connection.Read(ctx)
 	if err != nil {
+		s.gateway.Drain()
 		return nil, err
 	}
-	var typed R
-	err = json.Unmarshal(append([]byte(`{"resultType":"complete",`), text[1:]...), &typed)
-	return typed, err
-}
-
-// guardGatewayAnswered reports whether err is the upstream's own answer. The
-// SDK uses the three codes for its transport's failures.
-func guardGatewayAnswered(err error) bool {
-	var answer *jsonrpc.Error
-	return errors.As(err, &answer) && (answer.Code < -32005 || answer.Code > -32003)
-}
-
-func guardGatewayDial(ctx context.Context, link *gateway.Link) (gateway.Conn, error) {
-	opts := &mcp.ClientOptions{
-		Capabilities:           new(mcp.ClientCapabilities),
-		ToolListChangedHandler: func(context.Context, *mcp.ToolListChangedRequest) { link.ToolsChanged() },
-		ProgressNotificationHandler: func(_ context.Context, req *mcp.ProgressNotificationClientRequest) {
-			link.Progress(req.Params.ProgressToken, func(ctx context.Context, to gateway.Caller) {
-				progress := *req.Params
-				progress.ProgressToken, progress.Meta = to.Token, nil
-				_ = to.Session.(*mcp.ServerSession).NotifyProgress(ctx, &progress) // the client may have gone
-			})
-		},
-	}
-	if link.Allows(gateway.Logging) {
-		opts.LoggingMessageHandler = func(_ context.Context, req *mcp.LoggingMessageRequest) {
-			_ = link.Relay(func(ctx context.Context, to gateway.Caller) error {
-				return to.Session.(*mcp.ServerSession).Log(ctx, req.Params)
-			})
+	if req, ok := message.(*jsonrpc.Request); ok && req.IsCall() && req.Method != "subscriptions/listen" {
+		done := s.gateway.Track()
+		if _, repeated := s.open.LoadOrStore(req.ID, done); repeated {
+			done()
 		}
 	}
-	if link.Allows(gateway.Sampling) {
-		opts.CreateMessageHandler = guardGatewayRelay(link, (*mcp.ServerSession).CreateMessage)
-	}
-	if link.Allows(gateway.Elicitation) {
-		opts.ElicitationHandler = guardGatewayRelay(link, (*mcp.ServerSession).Elicit)
-	}
-	var transport mcp.Transport = &mcp.CommandTransport{Command: link.Cmd}
-	if link.Cmd == nil {
-		transport = &mcp.StreamableClientTransport{Endpoint: link.URL, HTTPClient: link.Client}
-	}
-	// This is the last revision in which a server can ask or log during a call.
-	session, err := mcp.NewClient(guardGatewayName, opts).Connect(ctx, transport, &mcp.ClientSessionOptions{ProtocolVersion: "2025-11-25"})
-	if err == nil && link.Allows(gateway.Logging) {
-		_ = session.SetLoggingLevel(ctx, &mcp.SetLoggingLevelParams{Level: "debug"}) // it may have no log
-	}
-	return guardGatewayConn{session}, err
+	return message, nil
 }
 
-func guardGatewayRelay[P mcp.Params, R any](link *gateway.Link, ask func(*mcp.ServerSession, context.Context, P) (R, error)) func(context.Context, *mcp.ClientRequest[P]) (R, error) {
-	return func(_ context.Context, req *mcp.ClientRequest[P]) (answer R, _ error) {
-		err := link.Relay(func(ctx context.Context, to gateway.Caller) (err error) {
-			answer, err = ask(to.Session.(*mcp.ServerSession), ctx, req.Params)
-			return err
-		})
-		return answer, err
+func (s *guardGatewayStdio) Write(ctx context.Context, message jsonrpc.Message) error {
+	if reply, ok := message.(*jsonrpc.Response); ok {
+		if done, tracked := s.open.LoadAndDelete(reply.ID); tracked {
+			defer done.(func())()
+		}
 	}
+	return s.Connection.Write(ctx, message)
 }
 
-type guardGatewayConn struct{ *mcp.ClientSession }
-
-func (c guardGatewayConn) Tools(ctx context.Context) (listed []json.RawMessage, _ error) {
-	if offers := c.InitializeResult().Capabilities; offers == nil || offers.Tools == nil {
-		return nil, nil
-	}
-	size, next := 0, new(mcp.ListToolsParams)
-	for pages := 0; pages < 1000 && size <= 16<<20; pages++ {
-		page, err := c.ListTools(ctx, next)
-		if err != nil {
-			return nil, err
-		}
-		for _, tool := range page.Tools {
-			text, err := json.Marshal(tool)
-			if err != nil {
-				return nil, err
-			}
-			listed, size = append(listed, text), size+len(text)
-		}
-		if next = (&mcp.ListToolsParams{Cursor: page.NextCursor}); next.Cursor == "" && size <= 16<<20 {
-			return listed, nil
+// Close gives up the replies that are still open, as after a write has failed.
+func (s *guardGatewayStdio) Close() error {
+	for id := range s.open.Range {
+		if done, tracked := s.open.LoadAndDelete(id); tracked {
+			done.(func())()
 		}
 	}
-	return nil, errors.New("its list of tools is over 1,000 pages or 16 MiB")
-}
-
-func (c guardGatewayConn) Call(ctx context.Context, name string, args []byte, token string) (guard.Result, error) {
-	params := &mcp.CallToolParams{Name: name, Arguments: json.RawMessage(args), Meta: mcp.Meta{"progressToken": token}}
-	native, err := c.CallTool(ctx, params)
-	if guardGatewayAnswered(err) {
-		native, err = guardGatewayError(err), nil
-	}
-	if err != nil {
-		return guard.Result{}, err
-	}
-	reply := guardMCPRead(native)
-	result := guard.TextResult(reply.Text)
-	if result.IsError, result.Native = reply.IsError, native; reply.Structured != nil && !reply.IsError {
-		result.Content, err = json.Marshal(reply.Structured)
-	}
-	return result, err
+	return s.Connection.Close()
 }

@@ -32,10 +32,11 @@ func main() {
 
 func run() (err error) {
 	config, operations := gateway.Flags(flag.CommandLine), operate.Flags(flag.CommandLine)
-	if flag.Parse(); flag.NArg() > 0 {
+	flag.Parse()
+	if flag.NArg() > 0 {
 		return fmt.Errorf("unexpected argument %q; the servers' commands belong in guardgen.yaml", flag.Arg(0))
 	}
-	ctx, cancel := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	ctx, cancel := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 	defer cancel()
 
 	gw, err := NewGateway(snapshot, *config)

@@ -8,6 +8,7 @@ import (
 	"io"
 	"log/slog"
 	"os"
+	"reflect"
 	"strings"
 
 	"github.com/guardgen/guardgen/runtime/guard"
@@ -24,6 +25,9 @@ type Config struct {
 	// Principal and Roles are those of a client that needs no token.
 	Principal string
 	Roles     []string
+	// Run names the run of a client that names none, which the store then keeps
+	// from one process to the next.
+	Run string
 	// PageSize is the most tools on a page of tools/list, or 0 for the default.
 	PageSize int
 
@@ -49,6 +53,13 @@ func Flags(fs *flag.FlagSet) *Config {
 	fs.StringVar(&c.Tokens, "tokens", "", "the `file` of bearer tokens that HTTP requires")
 	fs.StringVar(&c.Principal, "principal", "local", "the `name` of a client with no token, or of a new token's holder")
 	list(&c.Roles, "roles", "that principal's `roles`")
+	fs.Func("run", "keep limits and history across processes, in -store, as the run of this `name`", func(name string) error {
+		if name == "" { // as from a variable that is not set
+			return errors.New("the name is empty; name the conversation, or drop the flag")
+		}
+		c.Run = name
+		return nil
+	})
 	fs.IntVar(&c.PageSize, "page-size", 0, "the most tools on one page of a listing (default 1000)")
 	fs.StringVar(&c.Snapshot, "snapshot", "", "write the upstreams' tools to this `file` and exit")
 	fs.BoolVar(&c.AddToken, "add-token", false, "add a token for -principal and -roles to -tokens, print it and exit")
@@ -83,4 +94,14 @@ func (g *Gateway) Chore(ctx context.Context, out io.Writer) (done bool, err erro
 // Option tells a registry whom each request is from. Give it to New.
 func (g *Gateway) Option() guard.Option {
 	return guard.Options(guard.WithRunInfo(guard.RunInfo{Principal: g.config.Principal, Roles: g.config.Roles}), guard.WithRunResolver(g.resolve))
+}
+
+// Attach tells the gateway which registry guards it.
+func (g *Gateway) Attach(tools guard.Tools) error {
+	g.registry = guard.RegistryOf(tools)
+	inMemory := reflect.TypeOf(g.registry.Store()) == reflect.TypeOf(guard.NewMemoryStore())
+	if g.config.Run != "" && inMemory {
+		return errors.New("-run needs a store that outlives the process; add -store file -store-dsn /path/to/runs.json")
+	}
+	return nil
 }

@@ -17,7 +17,7 @@ import (
 )
 
 // A fleet stands in for the servers, so that the tests run on a fake clock.
-// examples/gateway has the tests with real ones.
+// internal/integration/gateway has the tests with real ones.
 type fleet struct {
 	mu      sync.Mutex
 	tools   map[string][]string // by upstream: a name, and a description after a space
@@ -56,7 +56,7 @@ func (c conn) Tools(context.Context) (listed []json.RawMessage, _ error) {
 	defer c.mu.Unlock()
 	for _, tool := range c.tools[c.link.Name] {
 		name, description, _ := strings.Cut(tool, " ")
-		listed = append(listed, definition{"name": name, "description": description, "inputSchema": definition{"type": "object"}, "_meta": c.starts}.encode())
+		listed = append(listed, definition{"name": name, "description": description, "inputSchema": definition{"type": "object"}, "_meta": c.starts}.JSON())
 	}
 	return listed, nil
 }

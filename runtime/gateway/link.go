@@ -2,13 +2,12 @@ package gateway
 
 import (
 	"context"
-	"crypto/rand"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"log/slog"
 	"net/http"
 	"os/exec"
-	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -17,33 +16,19 @@ import (
 )
 
 // A Dialer connects to an upstream through the link's Cmd or Client. The
-// context lasts as long as the connection may.
+// context lasts as long as the connection may. Generated code uses [Dial].
 type Dialer func(context.Context, *Link) (Conn, error)
 
-// A Conn is an MCP client's session. An error from any method means that the
-// connection is of no more use.
+// A Conn is an MCP client's session. Unless it comes from [Dial], an error from
+// any method means that the connection is of no more use.
 type Conn interface {
 	// Tools returns the definitions on every page of tools/list.
 	Tools(context.Context) ([]json.RawMessage, error)
-	// Call asks for progress under token. The server's own error is a Result.
+	// Call asks for progress under token.
 	Call(ctx context.Context, name string, args []byte, token string) (guard.Result, error)
 	// Wait returns when the connection has ended.
 	Wait() error
 	Close() error
-}
-
-// A Caller is the client on whose behalf a request is made.
-type Caller struct {
-	// Session identifies the client, and is comparable. Token is the client's own
-	// for progress, or nil. The gateway reads neither.
-	Session, Token any
-}
-
-type callerKey struct{}
-
-// WithCaller says whom a request under ctx is from.
-func WithCaller(ctx context.Context, c Caller) context.Context {
-	return context.WithValue(ctx, callerKey{}, c)
 }
 
 // A Link is one connection to an upstream.
@@ -53,29 +38,27 @@ type Link struct {
 	Cmd    *exec.Cmd
 	Client *http.Client
 
-	owner   *upstream
-	conn    Conn
-	life    context.Context
-	end     context.CancelCauseFunc
-	changed atomic.Bool
-	closing atomic.Bool
+	owner  *upstream
+	log    *slog.Logger
+	conn   Conn
+	life   context.Context
+	end    context.CancelCauseFunc
+	killed chan struct{} // closed once life has ended and the process is killed
+
+	closing   atomic.Bool
+	expired   atomic.Bool  // the upstream has forgotten the session
+	changes   atomic.Int64 // how often its tools may have changed
+	relisting atomic.Bool
 
 	mu      sync.Mutex
 	flights map[string]*flight
 }
 
-// A flight is a request that has no answer yet.
-type flight struct {
-	ctx     context.Context
-	caller  Caller
-	silence *time.Timer
-	waits   int // for the client, during which the upstream is not hung
-}
-
 var errClosed = errors.New("the gateway has closed the connection")
 
-func connect(u *upstream) (_ *Link, err error) {
-	l := &Link{Upstream: u.Upstream, owner: u, flights: map[string]*flight{}}
+// connect dials an upstream. ctx bounds only that.
+func connect(ctx context.Context, u *upstream) (_ *Link, err error) {
+	l := &Link{Upstream: u.Upstream, owner: u, log: u.gateway.log.With("upstream", u.Name), killed: make(chan struct{}), flights: map[string]*flight{}}
 	l.life, l.end = context.WithCancelCause(context.Background())
 	if l.URL != "" {
 		l.Client, err = client(l.Upstream)
@@ -84,17 +67,33 @@ func connect(u *upstream) (_ *Link, err error) {
 	}
 	if err == nil {
 		silence := time.AfterFunc(l.Timeout, l.hung)
+		stop := context.AfterFunc(ctx, func() { l.end(errClosed) })
 		l.conn, err = u.dial(l.life, l)
+		stop()
 		silence.Stop()
 	}
 	if err != nil {
 		l.end(err)
+		l.kill()
 		return nil, context.Cause(l.life)
 	}
-	context.AfterFunc(l.life, func() { _ = l.conn.Close() })
+	context.AfterFunc(l.life, func() {
+		l.kill()
+		_ = l.conn.Close() // how it ends makes no difference now
+	})
 	go func() { l.broken(l.conn.Wait()) }()
 	return l, nil
 }
+
+// kill ends the process and its children, even if the process itself has exited.
+func (l *Link) kill() {
+	if l.Cmd != nil && l.Cmd.Process != nil {
+		_ = l.Cmd.Cancel() // they may all be gone
+	}
+	close(l.killed)
+}
+
+func (l *Link) usable() bool { return l != nil && l.life.Err() == nil && !l.expired.Load() }
 
 func (l *Link) hung() {
 	l.fail(fmt.Errorf("the upstream %s was silent for %s, and is restarted", l.Name, l.Timeout), nil)
@@ -107,106 +106,55 @@ func (l *Link) broken(cause error) {
 func (l *Link) fail(reason, cause error) {
 	if l.closing.Load() {
 		l.end(errClosed)
-	} else if l.end(reason); errors.Is(context.Cause(l.life), reason) {
-		l.owner.gateway.log.Warn("gateway: "+reason.Error(), "cause", cause)
+		return
+	}
+	l.end(reason)
+	if errors.Is(context.Cause(l.life), reason) {
+		l.log.Warn("gateway: "+reason.Error(), "cause", cause)
 	}
 }
 
-// close gives the upstream a moment to exit by itself.
-func (l *Link) close() {
+// close gives the upstream a moment to exit by itself, unless ctx ends first.
+func (l *Link) close(ctx context.Context) {
 	l.closing.Store(true)
-	kill := time.AfterFunc(2*time.Second, func() { l.end(errClosed) })
-	defer kill.Stop()
-	_ = l.conn.Close() // how it exits makes no difference now
+	ctx, closed := context.WithTimeout(ctx, 2*time.Second)
+	go func() {
+		defer closed()
+		_ = l.conn.Close() // how it exits makes no difference now
+	}()
+	<-ctx.Done()
 	l.end(errClosed)
+	<-l.killed
 }
 
-// exchange makes one request. Its context is cancelled with ctx but shares no
-// values with it, so nothing of the client's request can travel upstream.
-func (l *Link) exchange(ctx context.Context, request func(ctx context.Context, token string) error) error {
-	f, token := &flight{ctx: ctx, silence: time.AfterFunc(l.Timeout, l.hung)}, rand.Text()
-	f.caller, _ = ctx.Value(callerKey{}).(Caller)
-	l.mu.Lock()
-	l.flights[token] = f
-	l.mu.Unlock()
-	defer func() {
-		l.mu.Lock()
-		defer l.mu.Unlock()
-		delete(l.flights, token)
-		f.silence.Stop()
-	}()
-
-	bare, cancel := context.WithCancel(l.life)
-	defer cancel()
-	defer context.AfterFunc(ctx, cancel)()
-	if err := ctx.Err(); err != nil {
-		return err
+// expire takes the link out of use. The requests that it holds may still be answered.
+func (l *Link) expire() {
+	if !l.expired.Swap(true) {
+		l.log.Info("gateway: an upstream has forgotten its session, and gets a new one")
 	}
-	switch err := request(bare, token); {
-	case err == nil:
-		return nil
-	case ctx.Err() != nil:
-		return ctx.Err()
-	default:
-		l.broken(err)
-		return context.Cause(l.life)
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.endIfExpired()
+}
+
+func (l *Link) endIfExpired() {
+	if l.expired.Load() && len(l.flights) == 0 {
+		l.end(errClosed)
 	}
 }
 
 // ToolsChanged notes that the upstream has announced a change. No call is sent
 // until its tools have been compared again.
 func (l *Link) ToolsChanged() {
-	l.changed.Store(true)
-	go func() { _, _ = l.owner.ready(l.life, false) }() // a failure is logged
-}
-
-// Progress notes that a request is alive, and passes tell its caller.
-func (l *Link) Progress(token any, tell func(context.Context, Caller)) {
-	key, _ := token.(string)
-	l.mu.Lock()
-	f := l.flights[key]
-	if f != nil && f.waits == 0 {
-		f.silence.Reset(l.Timeout)
+	const burst = 50 * time.Millisecond // of announcements that share one listing
+	l.changes.Add(1)
+	if l.relisting.Swap(true) {
+		return
 	}
-	l.mu.Unlock()
-	if f != nil && f.caller.Token != nil {
-		tell(f.ctx, f.caller)
-	}
-}
-
-// Relay passes on a message of the upstream's to the client that caused it. MCP
-// does not say which that is, so it fails unless one client alone has requests
-// under way. While ask works, the upstream does not count as hung.
-func (l *Link) Relay(ask func(context.Context, Caller) error) error {
-	var own []*flight
-	l.mu.Lock()
-	for _, f := range l.flights {
-		if f.caller.Session == nil {
-			continue
+	time.AfterFunc(burst, func() {
+		l.relisting.Store(false)
+		if l.usable() {
+			_, _ = l.owner.ready(l.life) // a failure is logged
 		}
-		if own = append(own, f); f.caller.Session != own[0].caller.Session {
-			own = nil
-			break
-		}
-	}
-	for _, f := range own {
-		f.waits++
-		f.silence.Stop()
-	}
-	l.mu.Unlock()
-	if own == nil {
-		return errors.New("the gateway cannot tell which client this is for")
-	}
-	defer func() {
-		l.mu.Lock()
-		defer l.mu.Unlock()
-		for _, f := range l.flights {
-			if slices.Contains(own, f) {
-				if f.waits--; f.waits == 0 {
-					f.silence.Reset(l.Timeout)
-				}
-			}
-		}
-	}()
-	return ask(own[0].ctx, own[0].caller)
+	})
 }

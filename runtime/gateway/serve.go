@@ -9,34 +9,84 @@ import (
 	"net/http"
 	"net/netip"
 	"net/url"
+	"os"
+	"os/signal"
 	"slices"
 	"strings"
+	"syscall"
 	"time"
 )
 
 // Serve starts the upstreams, and serves until ctx or the client over stdio
-// ends. Over HTTP, a request reaches handler only once its Host, Origin and
-// token have passed.
+// ends. It then lets the calls under way finish, unless the process gets another
+// signal, and stops the upstreams. Over HTTP, a request reaches handler only once
+// its Host, Origin and token have passed.
 func (g *Gateway) Serve(ctx context.Context, stdio func(context.Context) error, handler http.Handler) (err error) {
+	if g.config.Run != "" && g.registry == nil {
+		return errors.New("-run needs newer generated code; run go generate, and build again")
+	}
 	listener, err := g.listen()
 	if err != nil {
 		return err
 	}
-	defer func() { err = errors.Join(err, g.Stop(ctx)) }()
-	go func() { _, _ = g.List(ctx) }() // starts them, and logs what fails
-	if listener == nil {
-		if err := stdio(ctx); ctx.Err() == nil {
-			return err
-		}
-		return nil
+	// Writing to a client that has gone must not end the process before its children.
+	brokenPipe := make(chan os.Signal, 1)
+	signal.Notify(brokenPipe, syscall.SIGPIPE)
+	defer signal.Stop(brokenPipe)
+	for _, p := range g.pins {
+		g.warnMended(p.upstream, p.original, p.mended)
+	}
+	g.refreshAll()
+
+	serve := stdio
+	if listener != nil {
+		serve = func(ctx context.Context) error { return g.serveHTTP(ctx, listener, handler) }
+	}
+	serving, stopServing := context.WithCancel(context.WithoutCancel(ctx))
+	defer stopServing()
+	served := make(chan error, 1)
+	go func() {
+		served <- serve(serving)
+		g.shutdown.clientGone()
+	}()
+	select {
+	case <-ctx.Done():
+	case <-g.shutdown.clientEnded.Done():
 	}
 
-	g.log.Info("gateway: listening", "url", "http://"+listener.Addr().String())
-	server := &http.Server{Handler: g.protect(handler), ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 5 * time.Minute}
-	defer context.AfterFunc(ctx, func() { _ = server.Close() })()
-	if err := server.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
-		return err
+	patience, release := untilNextSignal(ctx)
+	defer release()
+	defer g.stop(patience)
+	g.shutdown.drain(ctx, patience, g.log)
+	stopServing()
+	select {
+	case err = <-served:
+	case <-patience.Done():
+		return errors.New("the gateway was stopped before its calls had finished")
 	}
+	if errors.Is(err, context.Canceled) {
+		return nil
+	}
+	return err
+}
+
+func (g *Gateway) serveHTTP(ctx context.Context, listener net.Listener, handler http.Handler) error {
+	g.log.Info("gateway: listening", "url", "http://"+listener.Addr().String())
+	server := &http.Server{
+		Handler: g.protect(g.watchPosts(handler)), ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 5 * time.Minute,
+		BaseContext: func(net.Listener) context.Context { return ctx }, // so that open streams end with it
+	}
+	defer server.Close()
+	failed := make(chan error, 1)
+	go func() { failed <- server.Serve(listener) }()
+	select {
+	case err := <-failed:
+		return err
+	case <-ctx.Done():
+	}
+	flushing, cancel := context.WithTimeout(context.Background(), time.Second)
+	defer cancel()
+	_ = server.Shutdown(flushing) // a connection that is still open holds no call
 	return nil
 }
 

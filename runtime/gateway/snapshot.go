@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"cmp"
 	"context"
-	"crypto/sha256"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -16,53 +15,8 @@ import (
 	"github.com/guardgen/guardgen/runtime/plain"
 )
 
-// A definition is a tool as tools/list gives it, whatever its keys.
-type definition map[string]any
-
 // The keys that a snapshot adds to a definition.
 const upstreamKey, originalKey = "upstream", "upstreamName"
-
-func (d definition) text(key string) string {
-	text, _ := d[key].(string)
-	return text
-}
-
-func (d definition) name() string { return d.text("name") }
-
-func (d definition) encode() json.RawMessage {
-	text, _ := json.Marshal(d) // it was decoded from JSON
-	return text
-}
-
-func (d definition) digest() [sha256.Size]byte { return sha256.Sum256(d.encode()) }
-
-// servable reports whether an MCP server may offer the tool.
-func (d definition) servable() bool {
-	schema, _ := d["inputSchema"].(map[string]any)
-	return d.name() != "" && schema["type"] == "object"
-}
-
-// readDefinitions drops _meta, which is neither pinned nor passed on.
-func readDefinitions(listed []json.RawMessage) ([]definition, error) {
-	live := make([]definition, len(listed))
-	for i, text := range listed {
-		if err := json.Unmarshal(text, &live[i]); err != nil {
-			return nil, err
-		}
-		for _, key := range []string{"_meta", upstreamKey, originalKey} {
-			delete(live[i], key)
-		}
-	}
-	return live, nil
-}
-
-// A pin is a tool as it was reviewed.
-type pin struct {
-	info               guard.ToolInfo
-	upstream, original string
-	digest             [sha256.Size]byte
-	shown              bool // the upstream's last listing matched
-}
 
 type snapshot struct {
 	Version int          `json:"version"` // absent in an empty list that a user wrote
@@ -82,25 +36,44 @@ func readSnapshot(text []byte) (pins []*pin, err error) {
 		return nil, cmp.Or(err, errors.New("its version is negative"))
 	}
 	for _, d := range s.Tools {
-		name := d.name()
-		p := &pin{upstream: d.text(upstreamKey), original: cmp.Or(d.text(originalKey), name)}
-		if !d.servable() || p.upstream == "" {
-			return nil, fmt.Errorf("the tool %q lacks a name, an upstream or an object for its inputSchema", name)
+		name := d.Name()
+		if name == "" || d.Text(upstreamKey) == "" {
+			return nil, fmt.Errorf("the tool %q lacks a name or an upstream", name)
 		}
 		if slices.ContainsFunc(pins, func(other *pin) bool { return other.info.Name == name }) {
 			return nil, fmt.Errorf("it lists %q twice", name)
 		}
-		delete(d, upstreamKey)
-		delete(d, originalKey)
-		p.info = guard.ToolInfo{
-			Name: name, Description: d.text("description"), External: true,
-			InputSchema: definition(d["inputSchema"].(map[string]any)).encode(), Native: d.encode(),
-		}
-		d["name"] = p.original
-		p.digest = d.digest()
-		pins = append(pins, p)
+		pins = append(pins, newPin(d))
 	}
 	return pins, nil
+}
+
+func newPin(d definition) *pin {
+	p := &pin{upstream: d.Text(upstreamKey), original: cmp.Or(d.Text(originalKey), d.Name()), digest: d.Digest(), unservable: d.Unservable()}
+	p.served, p.mended = d.Served()
+	schema, _ := json.Marshal(p.served["inputSchema"]) // it was decoded from JSON
+	p.info = guard.ToolInfo{Name: d.Name(), Description: d.Text("description"), External: true, InputSchema: schema, Native: p.served.JSON()}
+	return p
+}
+
+func (g *Gateway) pinOf(upstream, original string) *pin {
+	return find(g.pins, func(p *pin) bool { return p.upstream == upstream && p.original == original })
+}
+
+// entry returns what a snapshot holds of a live tool, or nil. A tool that means
+// what its pin does keeps that spelling, so that a diff shows only real changes.
+func (g *Gateway) entry(u *upstream, live definition) definition {
+	if why := live.Unservable(); why != "" {
+		g.warnLeftOut(u.Name, live.Name(), why)
+		return nil
+	}
+	d, mended := live.Served()
+	g.warnMended(u.Name, live.Name(), mended)
+	if p := g.pinOf(u.Name, live.Name()); p != nil && p.digest == live.Digest() {
+		d = maps.Clone(p.served)
+	}
+	d["name"], d[upstreamKey] = live.Name(), u.Name
+	return d
 }
 
 // Snapshot returns the tools that the upstreams have now, as a file to review
@@ -109,31 +82,24 @@ func readSnapshot(text []byte) (pins []*pin, err error) {
 // prefix.
 func (g *Gateway) Snapshot(ctx context.Context) ([]byte, error) {
 	s, uses := snapshot{snapshotVersion, []definition{}}, map[string]int{}
-	for _, u := range g.upstreams {
-		if _, err := u.ready(ctx, true); err != nil {
+	for i, a := range g.refreshAll() {
+		if err := a.wait(ctx); err != nil {
 			return nil, err
 		}
-		u.mu.Lock()
-		live := u.live
-		u.mu.Unlock()
-		for _, d := range live {
-			if !d.servable() {
-				g.log.Warn("gateway: a tool is left out, since its inputSchema is not of an object", "upstream", u.Name, "tool", d.name())
-				continue
+		for _, live := range a.listing.tools {
+			if d := g.entry(g.upstreams[i], live); d != nil {
+				s.Tools = append(s.Tools, d)
+				uses[d.Name()]++
 			}
-			d = maps.Clone(d)
-			d[upstreamKey] = u.Name
-			s.Tools = append(s.Tools, d)
-			uses[d.name()]++
 		}
 	}
 
 	var errs []error
 	taken := map[string]bool{}
 	for _, d := range s.Tools {
-		original, from := d.name(), d.text(upstreamKey)
+		original, from := d.Name(), d.Text(upstreamKey)
 		name := original
-		if p := find(g.pins, func(p *pin) bool { return p.upstream == from && p.original == original }); p != nil {
+		if p := g.pinOf(from, original); p != nil {
 			name = p.info.Name
 		} else if uses[name] > 1 || g.pinned(name) != nil {
 			name = from + "_" + name
@@ -146,7 +112,7 @@ func (g *Gateway) Snapshot(ctx context.Context) ([]byte, error) {
 		}
 		taken[name] = true
 	}
-	slices.SortFunc(s.Tools, func(a, b definition) int { return cmp.Compare(a.name(), b.name()) })
+	slices.SortFunc(s.Tools, func(a, b definition) int { return cmp.Compare(a.Name(), b.Name()) })
 
 	var text bytes.Buffer
 	encoder := json.NewEncoder(&text)

@@ -106,5 +106,5 @@ func (g *Gateway) Identify(header http.Header) (guard.RunInfo, error) {
 
 func (g *Gateway) resolve(_ context.Context, header http.Header) (guard.RunInfo, string, error) {
 	info, err := g.Identify(header)
-	return info, "gateway/" + header.Get(RunHeader), err
+	return info, "gateway/" + cmp.Or(header.Get(RunHeader), g.config.Run), err
 }

@@ -9,6 +9,8 @@ import (
 	"os/exec"
 	"slices"
 	"strings"
+
+	"github.com/guardgen/guardgen/runtime/gateway/internal/rpc"
 )
 
 // basicEnv is what a program needs to run at all, on Unix and on Windows.
@@ -29,7 +31,7 @@ func command(ctx context.Context, u Upstream) (*exec.Cmd, error) {
 			return nil, unset(name)
 		}
 	}
-	killWithChildren(cmd)
+	rpc.Isolate(cmd)
 	return cmd, nil
 }
 
@@ -37,12 +39,21 @@ func unset(name string) error {
 	return fmt.Errorf("the manifest names the variable %s, which is not set; set it where the gateway runs", name)
 }
 
-// client returns a client that follows no redirect, since that would send a call
-// twice, and the gateway's token to another place.
+// checkRedirect follows only a redirect that keeps the request and adds or drops
+// the path's last slash, as routers do before any handler runs. Any other could
+// send a call twice, and the gateway's token to another place.
+func checkRedirect(next *http.Request, via []*http.Request) error {
+	from, to := *via[0].URL, *next.URL
+	differs := from.Path != to.Path
+	from.Path, to.Path = strings.TrimSuffix(from.Path, "/"), strings.TrimSuffix(to.Path, "/")
+	if len(via) == 1 && differs && from == to && next.Method == via[0].Method {
+		return nil
+	}
+	return errors.New("the server redirects; put its final URL in the manifest")
+}
+
 func client(u Upstream) (*http.Client, error) {
-	c := &http.Client{CheckRedirect: func(*http.Request, []*http.Request) error {
-		return errors.New("the server redirects; put its final URL in the manifest")
-	}}
+	c := &http.Client{CheckRedirect: checkRedirect}
 	token := os.Getenv(u.TokenEnv)
 	if u.TokenEnv != "" && token == "" {
 		return nil, unset(u.TokenEnv)
@@ -50,10 +61,6 @@ func client(u Upstream) (*http.Client, error) {
 	c.Transport = transport{token}
 	return c, nil
 }
-
-// maxReply matches the MCP SDK's limit on an event or a line. It has none on a
-// plain reply.
-const maxReply = 16 << 20
 
 // A transport adds the gateway's token, if it has one, and bounds each reply
 // that is not a stream of events.
@@ -66,7 +73,7 @@ func (t transport) RoundTrip(r *http.Request) (*http.Response, error) {
 	}
 	resp, err := http.DefaultTransport.RoundTrip(r)
 	if err == nil && (resp.StatusCode != http.StatusOK || !strings.HasPrefix(resp.Header.Get("Content-Type"), "text/event-stream")) {
-		resp.Body = http.MaxBytesReader(nil, resp.Body, maxReply)
+		resp.Body = http.MaxBytesReader(nil, resp.Body, rpc.MaxMessage)
 	}
 	return resp, err
 }

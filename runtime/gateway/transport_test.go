@@ -5,12 +5,14 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"testing"
+
+	"github.com/guardgen/guardgen/runtime/gateway/internal/rpc"
 )
 
 func TestOnlyAStreamMayBeLong(t *testing.T) {
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		w.Header().Set("Content-Type", r.URL.Path[1:])
-		_, _ = w.Write(make([]byte, maxReply+1))
+		_, _ = w.Write(make([]byte, rpc.MaxMessage+1))
 	}))
 	defer server.Close()
 	c, err := client(Upstream{})

@@ -1,4 +1,4 @@
-// Package operate offers approvers, the console, the audit log and the SQL store
+// Package operate offers approvers, the console, the audit log and the store
 // as command-line flags:
 //
 //	config := operate.Flags(flag.CommandLine)
@@ -83,6 +83,9 @@ func (s *secret) require(by string) (string, error) {
 	return text, err
 }
 
+// fileStore is the kind of store that needs no driver.
+const fileStore = "file"
+
 var approvers = []string{"none", "queue", "pending", "terminal", "elicit"}
 
 // Flags defines the flags in fs.
@@ -108,8 +111,8 @@ func Flags(fs *flag.FlagSet) *Config {
 	fs.BoolVar(&c.auditOptions.Results, "audit-results", false, "log results too")
 	fs.Int64Var(&c.auditOptions.MaxFileBytes, "audit-max-bytes", 0, "rotate the audit log at this `size` (default 64 MiB)")
 
-	fs.StringVar(&c.store, "store", "", "keep budgets, rates, runs and approvals in a database, with this `driver`: sqlite or pgx")
-	fs.StringVar(&c.dsn, "store-dsn", "", "the database's file or `address`, if that holds no password")
+	fs.StringVar(&c.store, "store", "", "keep budgets, rates, runs and approvals in a store of this `kind`: file, or a database's driver, sqlite or pgx")
+	fs.StringVar(&c.dsn, "store-dsn", "", "the store's file or `address`, if that holds no password")
 	c.secretDSN.define(fs, "store-dsn-file", "GUARDGEN_STORE_DSN", "the database's address")
 	return c
 }
@@ -140,7 +143,8 @@ func (c *Config) check() error {
 		{!c.webhook && c.webhookURL.file+c.webhookSecret.file != "", "the --webhook-* flags need --webhook"},
 		{c.audit == "" && (c.auditKeys.file != "" || c.auditOptions != audit.Options{}), "the --audit-* flags need --audit"},
 		{c.store == "" && c.dsn+c.secretDSN.file != "", "the --store-* flags need --store"},
-		{c.store != "" && !slices.Contains(sql.Drivers(), c.store), fmt.Sprintf("--store %q is not among this program's drivers, which are %q", c.store, sql.Drivers())},
+		{c.store != "" && c.store != fileStore && !slices.Contains(sql.Drivers(), c.store),
+			fmt.Sprintf("--store %q is not among this program's drivers, which are %q; import its driver, or use --store file, which needs none", c.store, sql.Drivers())},
 		{c.dsn != "" && c.secretDSN.file != "", "give --store-dsn or --store-dsn-file, not both"},
 		{hasPassword.MatchString(c.dsn), "--store-dsn holds a password, which every user of the machine can read there; use --store-dsn-file or $GUARDGEN_STORE_DSN"},
 	} {

@@ -18,6 +18,7 @@ import (
 	"github.com/guardgen/guardgen/runtime/audit"
 	"github.com/guardgen/guardgen/runtime/console"
 	"github.com/guardgen/guardgen/runtime/guard"
+	"github.com/guardgen/guardgen/runtime/internal/filestore"
 	"github.com/guardgen/guardgen/runtime/sqlstore"
 )
 
@@ -73,12 +74,23 @@ func (s *started) openStore(ctx context.Context) (err error) {
 			return err
 		}
 	}
+	if s.store == fileStore {
+		store, err := filestore.Open(ctx, dsn)
+		s.use(store)
+		return err
+	}
 	store, err := sqlstore.Open(ctx, s.store, dsn)
 	if err != nil {
 		return err
 	}
-	s.opts, s.closers, s.queue.Store = append(s.opts, guard.WithStore(store)), append(s.closers, store.Close), store
+	s.use(store)
+	s.closers = append(s.closers, store.Close)
 	return nil
+}
+
+func (s *started) use(store guard.Store) {
+	s.opts = append(s.opts, guard.WithStore(store))
+	s.queue.Store = store
 }
 
 func (s *started) openAudit() error {

@@ -70,6 +70,8 @@ var rankings = []ranking{
 	{"looser tighter", upstream("command: [a], env: [‹|KEY›]")},
 	{"unknown unknown", upstream("url: 'https://‹a|b›.example'")},
 	{"unknown unknown", upstream("url: 'https://a.example', token_env: ‹A|B›")},
+	{"looser tighter", upstream("command: [a], roots: [/a‹|, /b›]")},
+	{"unknown unknown", upstream("command: [a], roots: [‹|/a›]")},
 	{"looser tighter", upstream("command: [a], allow: [‹|sampling›]")},
 	{"looser tighter", upstream("command: [a]‹|, timeout: 1h›")},
 	{"looser tighter", upstream("command: [a]‹|}, v: {command: [b]›")},

@@ -29,6 +29,12 @@ func (r recorder) upstream(was, is model.Upstream) {
 	r.value("url", was.URL, is.URL, Unknown)
 	r.value("token_env", was.TokenEnv, is.TokenEnv, Unknown)
 	members(r, "in env,", was.Env, is.Env, itself, Looser, nil)
+	if len(was.Roots) == 0 || len(is.Roots) == 0 {
+		// With no roots, a server works where it chooses.
+		r.value("roots", quoted(was.Roots), quoted(is.Roots), Unknown)
+	} else {
+		members(r, "in roots,", was.Roots, is.Roots, itself, Looser, nil)
+	}
 	members(r, "in allow, which no policy covers,", was.Allow, is.Allow, itself, Looser, nil)
 	limit(r, "timeout", cmp.Or(was.Timeout, defaultTimeout), cmp.Or(is.Timeout, defaultTimeout))
 }

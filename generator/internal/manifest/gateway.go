@@ -4,6 +4,7 @@ import (
 	"net/url"
 	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/guardgen/guardgen/generator/internal/model"
 	"github.com/guardgen/guardgen/generator/internal/yamldoc"
@@ -43,6 +44,11 @@ func (r reader) upstream(name string, n *yamldoc.Node, earlier []model.Upstream)
 		"url":       func(n *yamldoc.Node) { u.URL = r.url(n) },
 		"token_env": func(n *yamldoc.Node) { u.TokenEnv = r.variable(n, "token_env") },
 		"timeout":   func(n *yamldoc.Node) { u.Timeout = r.duration(n, "timeout") },
+		"roots": func(n *yamldoc.Node) {
+			for _, item := range r.Items(n, "roots") {
+				u.Roots = append(u.Roots, r.upstreamRoot(item))
+			}
+		},
 		"allow": func(n *yamldoc.Node) {
 			for _, item := range r.Items(n, "allow") {
 				u.Allow = append(u.Allow, r.feature(item, earlier))
@@ -88,6 +94,20 @@ func (r reader) url(n *yamldoc.Node) string {
 		r.Errorf(n.Pos, "url is not an address of an MCP server; write one such as https://example.com/mcp")
 	} else if u.User != nil {
 		r.Errorf(n.Pos, "url holds credentials, which would be committed and compiled in; use token_env")
+	}
+	return text
+}
+
+func (r reader) upstreamRoot(n *yamldoc.Node) string {
+	text := r.Text(n, "each entry of roots")
+	_, err := url.Parse(text)
+	isFileURI := strings.HasPrefix(text, "file://") && err == nil
+	switch {
+	case n.Kind != yamldoc.String || isFileURI:
+	case text == "" || strings.Contains(text, "://"):
+		r.Errorf(n.Pos, "%q is not a root; write a folder's path, or a URI that starts with file://", text)
+	case strings.HasPrefix(text, "~") || strings.HasPrefix(text, "$"):
+		r.Errorf(n.Pos, "no shell expands the root %q; write the whole path", text)
 	}
 	return text
 }

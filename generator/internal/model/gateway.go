@@ -12,6 +12,8 @@ type Upstream struct {
 
 	URL, TokenEnv string
 
+	Roots []string // paths, or file:// URIs
+
 	Timeout time.Duration // 0 for the default
 	Allow   []string      // parts of MCP that no policy covers
 }

@@ -1,4 +1,4 @@
-package main
+package gateway
 
 import (
 	"context"
@@ -25,16 +25,15 @@ func TestScaffoldedGateway(t *testing.T) {
 	t.Setenv("WIKI_TOKEN", "gateway-secret")
 	t.Setenv("SHARED_SETTING", "shared")
 	root := t.TempDir()
-	p := project{filepath.Join(root, "gw"), filepath.Join(root, "guardgen"), filepath.Join(root, "upstream"), filepath.Join(root, "gateway")}
+	p := project{filepath.Join(root, "gw"), built(t, commandDir), filepath.Join(root, "upstream"), filepath.Join(root, "gateway")}
 	testenv.Command(t, ".", "go", "build", "-o", root, "./testdata/upstream")
-	testenv.Command(t, testenv.Root(), "go", "build", "-o", root, "./cmd/guardgen")
 	wiki, _ := serve(t, p.upstream, "-http")
 
 	if out := testenv.Command(t, root, p.guardgen, "init", "--gateway", "gw", "--env", "SHARED_SETTING", "--", "./upstream"); !strings.Contains(out, "pins 15 tools") {
 		t.Fatalf("init printed:\n%s", out)
 	}
-	if got, want := must(os.ReadFile(filepath.Join(p.dir, "main.go"))), must(os.ReadFile("main.go")); !slices.Equal(got, want) {
-		t.Error("this example's main.go is no longer what init writes")
+	if got, want := must(os.ReadFile(filepath.Join(p.dir, "main.go"))), must(os.ReadFile(filepath.Join(exampleDir, "main.go"))); !slices.Equal(got, want) {
+		t.Error("the example's main.go is not what init writes")
 	}
 	p.edit(t, "    allow: []", "    allow: [resources, logging, sampling, elicitation]\n  wiki: {url: '"+wiki+"', token_env: WIKI_TOKEN}")
 	p.build(t)

@@ -1,4 +1,4 @@
-package main
+package gateway
 
 import (
 	"encoding/json"
@@ -12,34 +12,10 @@ import (
 	"github.com/guardgen/guardgen/internal/testenv"
 )
 
-// TestMain lets the test binary be this gateway, which saves building it.
-func TestMain(m *testing.M) {
-	if len(os.Args) > 1 && os.Args[1] == "as-gateway" {
-		os.Args = slices.Delete(os.Args, 1, 2)
-		main()
-		return
-	}
-	os.Exit(m.Run())
-}
-
-func must[T any](v T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return v
-}
-
-func write(t *testing.T, path, text string) {
-	t.Helper()
-	if err := os.WriteFile(path, []byte(text), 0o600); err != nil {
-		t.Fatal(err)
-	}
-}
-
 // The server may write anywhere in its folder, so only the gateway keeps the
 // agents inside notes.
 func TestAgentsUseTheFilesystemServer(t *testing.T) {
-	node := testenv.Node(t)
+	node, gateway := testenv.Node(t), built(t, exampleDir)
 	for _, framework := range []string{"langchain", "langgraph", "openai-agents"} {
 		t.Run(framework, func(t *testing.T) {
 			t.Parallel()
@@ -56,7 +32,7 @@ func TestAgentsUseTheFilesystemServer(t *testing.T) {
 				{"name": "write_file", "arguments": object{"path": inside, "content": "a note"}},
 			}))
 
-			agent := exec.CommandContext(t.Context(), "node", filepath.Join(node, "agents.js"), framework, string(script), must(os.Executable()), "as-gateway")
+			agent := exec.CommandContext(t.Context(), "node", filepath.Join(node, "agents.js"), framework, string(script), gateway)
 			var log strings.Builder
 			agent.Dir, agent.Stderr = dir, &log
 			agent.Env = []string{"PATH=" + filepath.Join(node, "node_modules", ".bin") + string(os.PathListSeparator) + os.Getenv("PATH")}

@@ -1,6 +1,6 @@
 //go:build darwin || dragonfly || freebsd || illumos || linux || netbsd || openbsd
 
-package audit
+package filelock
 
 import (
 	"errors"
@@ -8,16 +8,18 @@ import (
 	"syscall"
 )
 
-// lockFile takes a lock that ends with the file, or with the process.
-func lockFile(path string) (*os.File, error) {
+// Try takes a lock that ends with the file, or with the process.
+func Try(path string) (*os.File, error) {
 	f, err := os.OpenFile(path, os.O_RDWR|os.O_CREATE, 0o600)
 	if err != nil {
 		return nil, err
 	}
-	if err = syscall.Flock(int(f.Fd()), syscall.LOCK_EX|syscall.LOCK_NB); err == nil {
+	err = syscall.Flock(int(f.Fd()), syscall.LOCK_EX|syscall.LOCK_NB)
+	if err == nil {
 		return f, nil
 	}
-	if f.Close(); errors.Is(err, syscall.EWOULDBLOCK) {
+	f.Close()
+	if errors.Is(err, syscall.EWOULDBLOCK) {
 		err = ErrLocked
 	}
 	return nil, err

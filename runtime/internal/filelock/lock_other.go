@@ -1,12 +1,13 @@
 //go:build !(darwin || dragonfly || freebsd || illumos || linux || netbsd || openbsd || windows)
 
-package audit
+package filelock
 
 import (
 	"errors"
 	"os"
 )
 
-func lockFile(string) (*os.File, error) {
+// Try fails, since the system has no such lock.
+func Try(string) (*os.File, error) {
 	return nil, errors.New("this system has no file lock to keep a second writer out")
 }
