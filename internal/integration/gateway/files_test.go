@@ -35,7 +35,7 @@ func TestAgentsUseTheFilesystemServer(t *testing.T) {
 			agent := exec.CommandContext(t.Context(), "node", filepath.Join(node, "agents.js"), framework, string(script), gateway)
 			var log strings.Builder
 			agent.Dir, agent.Stderr = dir, &log
-			agent.Env = []string{"PATH=" + filepath.Join(node, "node_modules", ".bin") + string(os.PathListSeparator) + os.Getenv("PATH")}
+			agent.Env = []string{"PATH=" + nodePath(node)}
 			out, err := agent.Output()
 			var got struct {
 				Tools, Results []string

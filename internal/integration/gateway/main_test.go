@@ -3,6 +3,7 @@
 package gateway
 
 import (
+	"encoding/json"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -20,7 +21,12 @@ var (
 // scratch holds what several tests share.
 var scratch string
 
+// TestMain also lets the test binary be a mock upstream.
 func TestMain(m *testing.M) {
+	if len(os.Args) == 3 && os.Args[1] == "as-upstream" {
+		mock{os.Args[2], os.Getenv("MOCK_DIR")}.serveStdio()
+		return
+	}
 	scratch = must(os.MkdirTemp("", "gateway-test-"))
 	defer os.RemoveAll(scratch)
 	m.Run()
@@ -59,4 +65,11 @@ func write(t *testing.T, path, text string) {
 	if err := os.WriteFile(path, []byte(text), 0o600); err != nil {
 		t.Fatal(err)
 	}
+}
+
+func encode(value any) string { return string(must(json.Marshal(value))) }
+
+// nodePath returns PATH with the programs of the npm packages.
+func nodePath(node string) string {
+	return filepath.Join(node, "node_modules", ".bin") + string(os.PathListSeparator) + os.Getenv("PATH")
 }

@@ -21,7 +21,8 @@ import (
 // A library is a server of one of the two kinds, with handlers that are not ours.
 type library interface {
 	// add registers a tool that echoes its arguments, or fails with them if they
-	// hold a key. The tool confirm first asks the client for input.
+	// hold a key. The tool confirm first asks the client for input, and once
+	// returns only a state if it is told to answer later.
 	add(name string)
 	guard(*desk.Tools) error
 	stdio(ctx context.Context, in io.ReadCloser, out io.WriteCloser)
@@ -30,7 +31,9 @@ type library interface {
 
 func eachLibrary(t *testing.T, test func(*testing.T, library)) {
 	t.Run("go-sdk", func(t *testing.T) { test(t, goSDK{mcp.NewServer(&mcp.Implementation{Name: "s"}, nil)}) })
-	t.Run("mcp-go", func(t *testing.T) { test(t, mcpGo{server.NewMCPServer("s", "1", server.WithElicitation())}) })
+	t.Run("mcp-go", func(t *testing.T) {
+		test(t, mcpGo{server.NewMCPServer("s", "1", server.WithElicitation(), server.WithCacheHints(1000, mcpgo.CacheScopePublic))})
+	})
 }
 
 var (
@@ -48,6 +51,8 @@ func (s goSDK) add(name string) {
 		switch {
 		case name == "confirm" && req.Params.RequestState != "asked":
 			return &mcp.CallToolResult{RequestState: "asked", InputRequests: mcp.InputRequestMap{"q": &mcp.ElicitParams{Message: "Sure?", RequestedSchema: question}}}, nil
+		case name == "once" && text == `{"later":true}` && req.Params.RequestState == "":
+			return &mcp.CallToolResult{RequestState: "busy"}, nil
 		case strings.Contains(text, "protocol"):
 			return nil, errors.New(text)
 		}
@@ -73,6 +78,10 @@ func (s mcpGo) add(name string) {
 		switch {
 		case name == "confirm" && req.Params.RequestState != "asked":
 			return server.NewInputRequestBuilder("asked").Elicit("q", mcpgo.ElicitationParams{Message: "Sure?", RequestedSchema: question}).ToolResult(), nil
+		case name == "once" && text == `{"later":true}` && req.Params.RequestState == "":
+			result := new(mcpgo.CallToolResult)
+			result.RequestState = "busy"
+			return result, nil
 		case strings.Contains(text, "protocol"):
 			return nil, errors.New(text)
 		case strings.Contains(text, "key"):
