@@ -88,9 +88,7 @@ func (g *guardMCP) visible(ctx context.Context, list mcp.ListToolsResult) *mcp.L
 		guardMCPWatch.Compare(g.Registry, t.Name, t)
 	}
 	list.Tools = slices.DeleteFunc(slices.Clone(all), func(t *mcp.Tool) bool { return !g.Advertises(ctx, t.Name) })
-	if len(list.Tools) < len(all) {
-		list.CacheScope = "private"
-	}
+	list.CacheScope = "private" // another caller may be shown other tools, even on a page that has lost none
 	return &list
 }
 
@@ -233,9 +231,10 @@ func guardMCPRead(result *mcp.CallToolResult) guardMCPReply {
 			}
 		}
 	}
+	onlyState := result.RequestState != "" && len(result.Content) == 0 && result.StructuredContent == nil
 	return guardMCPReply{
 		Native: result, Text: strings.Join(texts, "\n"), Structured: result.StructuredContent, IsError: result.IsError,
-		Unfinished: result.InputRequests != nil, State: result.RequestState,
+		Unfinished: result.InputRequests != nil || onlyState, State: result.RequestState,
 	}
 }
 

@@ -52,6 +52,9 @@ func GuardMCPGoServer(tools *Tools, s *server.MCPServer) error {
 	s.GetHooks().AddAfterListTools(func(ctx context.Context, _ any, req *mcp.ListToolsRequest, result *mcp.ListToolsResult) {
 		if server.ServerFromContext(ctx) == s {
 			result.Tools = g.visible(g.enter(ctx, req.Header), result.Tools)
+			if info := server.RequestProtocolInfoFromContext(ctx); info != nil && info.Modern {
+				result.SetCacheHints(0, mcp.CacheScopePrivate) // another caller may be shown other tools
+			}
 		}
 	})
 	return nil
@@ -194,9 +197,10 @@ func guardMCPGoRead(result *mcp.CallToolResult) guardMCPGoReply {
 			}
 		}
 	}
+	onlyState := result.RequestState != "" && len(result.Content) == 0 && result.StructuredContent == nil
 	return guardMCPGoReply{
 		Native: result, Text: strings.Join(texts, "\n"), Structured: result.StructuredContent, IsError: result.IsError,
-		Unfinished: result.NeedsInput(), State: result.RequestState,
+		Unfinished: result.NeedsInput() || onlyState, State: result.RequestState,
 	}
 }
 
