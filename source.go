@@ -9,5 +9,6 @@ import "embed"
 // need of it.
 //
 //go:embed runtime/celrt runtime/codec/*.go runtime/confine/*.go runtime/decl/*.go runtime/guard/*.go runtime/spell/*.go
-//go:embed internal/replay/*.go runtime/internal/ledger/*.go runtime/internal/provenance/*.go runtime/internal/unrecorded/*.go
+//go:embed internal/replay/*.go runtime/bind/*.go runtime/internal/asking runtime/internal/budget runtime/internal/clock runtime/internal/ledger
+//go:embed runtime/internal/provenance runtime/internal/redact runtime/internal/runstate runtime/internal/session runtime/internal/unrecorded
 var RuntimeSource embed.FS

@@ -2,209 +2,175 @@ package guard
 
 import (
 	"context"
-	"fmt"
-	"slices"
-
-	"github.com/guardgen/guardgen/runtime/decl"
-	"github.com/guardgen/guardgen/runtime/internal/provenance"
+	"errors"
 )
 
-// A wait is slow work that decide needs done without the run's lock, before it
-// starts again from the first stage.
-type wait uint8
+// A clearance is the proof that a call has passed every stage before its body.
+// Only admit makes one, and a body runs only through its methods.
+type clearance struct{ call *call }
 
-const (
-	forNothing wait = iota
-	forChecks
-	forScreens
-	forApproval
-)
-
-// admit takes a call through every stage before its body. The arguments are in
-// *raw, or already in the frame if raw is nil. Unless it sets c.refusal, the
-// call is reserved and recorded, and its body must run or be abandoned.
-func (c *Call) admit(ctx context.Context, name string, raw *[]byte) {
+// admit takes a call through the stages before its body. It returns either a
+// clearance, whose body must be run or abandoned, or the call's refusal.
+func (c *call) admit(ctx context.Context, name string) (clearance, *Refusal) {
 	c.enter(ctx, name)
-	t, r, locked := c.tool, c.run, false
+	if c.passStages() == passed {
+		return clearance{c}, nil
+	}
+	c.withdraw()
+	return clearance{}, c.refuse()
+}
+
+func (c *call) passStages() (v verdict) {
 	defer func() {
-		if locked {
-			r.mu.Unlock()
-		}
-		if v := recover(); v != nil {
-			c.contained(v)
+		if value := recover(); value != nil {
+			v = c.fail("A stage of the guard", newPanic(value))
 		}
 	}()
-	if c.reg.tracer != nil {
-		c.trace()
+	c.trace()
+	for _, prepare := range c.stages.preparing {
+		prepare(c)
 	}
-	if raw == nil || c.decode(*raw) {
-		if c.frame.Validate != nil {
-			c.invalid = c.frame.Validate(raw != nil)
+	v = c.transact()
+	for v == waiting {
+		if c.awaited.await(c) != passed {
+			return refused
 		}
-		if t.inspected || c.foreign {
-			c.inspect()
-		}
+		v = c.transact()
 	}
-	for {
-		if c.now = c.reg.now(t.ReadsClock || t.shared); r.key == "" && !t.shared {
-			// All that transact would do here.
-			r.mu.Lock()
-			locked = true
-			_ = c.decide(nil) // only a record can be at fault
-			locked = false
-			r.mu.Unlock()
-		} else if err := r.transact(c.ctx, c.now, t, c.decideStep); err != nil {
-			c.refusal = internal("The guard's store", err)
-			return
-		}
-		if c.charged = c.reserved; c.waiting == forNothing {
-			break
-		}
-		if c.await(); c.refusal != nil {
-			return
+	if v != passed {
+		return refused
+	}
+	for _, confirm := range c.stages.confirming {
+		if confirm(c) != passed {
+			return refused
 		}
 	}
-	if c.refusal == nil && (c.reg.reports || len(c.observed) > 0) {
-		c.reportAllowed()
-	}
+	return passed
 }
 
-// enter finds the call's run.
-func (c *Call) enter(ctx context.Context, name string) {
-	c.ctx, c.name = ctx, name
-	c.asks, c.observed = c.asks[:0], c.observed[:0]
-	if c.handle = c.reg.runIn(ctx); c.handle != nil && c.handle.run != nil && c.handle.barred == nil {
-		c.run = c.handle.run
-		return
+// transact checks and reserves in one step.
+func (c *call) transact() verdict {
+	c.now = c.reg.now()
+	c.storeNow = c.now
+	if c.stages.storing == nil && !c.run.isStored() {
+		c.run.mu.Lock()
+		defer c.run.mu.Unlock()
+		return c.decide()
 	}
-	c.alone = run{reg: c.reg, alone: true, principal: c.handle.statedPrincipal(), state: state{salt: c.reg.salt}}
-	c.run = &c.alone
-}
 
-func (c *Call) trace() { c.ctx, c.done = c.reg.tracer(c.ctx, clip(c.name)) }
-
-// contain turns a panic in a stage into a refusal.
-func (c *Call) contain() {
-	if v := recover(); v != nil {
-		c.contained(v)
+	if c.stages.storing != nil {
+		c.keys = c.stages.storing.keys(c)
 	}
-}
-
-func (c *Call) contained(v any) { c.refusal = internal("A stage of the guard", c.panicked(v)) }
-
-// decode reads the arguments into the frame, and reports whether it could.
-func (c *Call) decode(raw []byte) bool {
-	c.reader.Reset(raw, c.reg.decoding)
-	c.frame.Decode(&c.reader)
-	if c.invalid = c.reader.Finish(); c.invalid != nil {
-		c.undecoded, c.note().raw = true, raw
-		c.guessSecrets(raw)
+	c.decided = refused
+	err := c.readStoreClock()
+	if err == nil {
+		err = c.run.update(c.ctx, c.storeNow, c.keys, c.deciding)
 	}
-	return !c.undecoded
-}
-
-// inspect takes from decoded arguments what the stages will need of them.
-func (c *Call) inspect() {
-	if c.frame.Collect != nil {
-		if c.frame.Collect(&c.values); c.values.Err != nil {
-			c.undecoded, c.invalid = true, c.values.Err
-		}
-	}
-	forwards := c.tool.external || c.foreign
-	if c.reg.policy.Repeats == 0 && !forwards && !c.tool.keepsArgs {
-		return
-	}
-	text, err := c.encoded(false)
 	if err != nil {
-		if c.undecoded = true; c.invalid == nil {
-			c.invalid = err
+		c.lateCommit, _ = errors.AsType[*unfinishedCommit](err)
+		return c.fail("The guard's store", err)
+	}
+	c.committed = c.decided == passed
+	return c.decided
+}
+
+func (c *call) readStoreClock() (err error) {
+	c.storeNow, err = c.reg.storeTime(c.ctx, c.now)
+	return err
+}
+
+// decideHolding is decide for a call whose records the store holds.
+func (c *call) decideHolding(records []Record) {
+	c.records = records
+	c.decided = c.decide()
+	c.records = nil
+}
+
+// decide passes a call only if every check passes it and every reservation is made.
+func (c *call) decide() verdict {
+	c.refusal = nil
+	c.asks, c.observed = c.asks[:0], c.observed[:0]
+	if c.run.HasSecrets() {
+		c.note().secrets = c.run.Secrets()
+	}
+	for _, s := range c.stages.checking {
+		if v := s.check(c); v != passed {
+			c.awaited = s
+			return v
 		}
+	}
+	for _, s := range c.stages.reserving {
+		if s.reserve(c) != passed {
+			c.release()
+			return refused
+		}
+		c.reserved++
+	}
+	if c.stages.storing != nil {
+		c.stages.storing.charge(c)
+	}
+	return passed
+}
+
+// release undoes what the stages have reserved in the run, which is locked.
+func (c *call) release() {
+	for c.reserved > 0 {
+		c.reserved--
+		if release := c.stages.reserving[c.reserved].release; release != nil {
+			release(c)
+		}
+	}
+}
+
+// withdraw takes back all that a refused call has reserved or spent.
+func (c *call) withdraw() {
+	if c.reserved == 0 {
 		return
 	}
-	if c.reg.policy.Repeats > 0 {
-		c.repeat = provenance.Sum(c.name, text)
-	}
-	if c.tool.keepsArgs {
-		c.kept = append(c.kept, text...)
-	}
-	if forwards {
-		c.note().args = slices.Clone(text)
+	c.run.mu.Lock()
+	c.release()
+	c.run.mu.Unlock()
+	if c.committed {
+		c.refund()
 	}
 }
 
-// decide runs the stages in their order, under the run's lock and with the
-// store's records held, so that checking and reserving are one step. A stage
-// returns false to stop: it has refused the call, or is waiting. A tool skips
-// the stages for which it declares nothing.
-func (c *Call) decide(records []Record) error {
-	c.asks, c.observed, c.waiting = c.asks[:0], c.observed[:0], forNothing
-	for i := range records {
-		if err := ledgerIn(&records[i]).Check(); err != nil {
-			return err
+// refund takes back what the store has committed for a call that will not run.
+// If the store cannot be reached, that stays spent, which errs toward refusing.
+func (c *call) refund() {
+	ctx := context.WithoutCancel(c.ctx)
+	err := c.run.update(ctx, c.storeNow, c.keys, step{do: func(records []Record) {
+		if c.run.isStored() {
+			c.reserved = len(c.stages.reserving)
+			c.release()
 		}
-	}
-	if c.run.hasSecrets() {
-		c.note().secrets = c.run.secrets
-	}
-	if t := c.tool; c.live() &&
-		(len(t.Roles) == 0 || c.handle.hasAny(t.roleSet) || c.permitted()) &&
-		(c.invalid == nil || c.wellFormed()) &&
-		(!t.ordered || c.inOrder()) &&
-		c.byRules() &&
-		(!t.traced || c.flows()) &&
-		(!t.limited || c.withinLimits()) &&
-		(len(t.meters) == 0 || c.affordable(records)) &&
-		(!t.external || c.served()) &&
-		(len(c.asks) == 0 || c.approved()) {
-		c.reserve(records)
-	}
-	return nil
+		if c.stages.storing != nil {
+			c.records = records
+			c.stages.storing.refund(c)
+			c.records = nil
+		}
+	}})
+	c.reg.logFailure(ctx, c.name, err)
 }
 
-func (c *Call) await() {
-	switch c.waiting {
-	case forChecks:
-		c.consult()
-	case forScreens:
-		c.screen()
-	case forApproval:
-		c.seekApproval()
+// refundLate waits for a commit that the call's caller gave up on, and takes it
+// back if it went through.
+func (c *call) refundLate() {
+	if c.lateCommit.wait() == nil && c.decided == passed {
+		c.refund()
 	}
 }
 
-// deny refuses the call, or in observe mode records that it would have. It
-// reports whether the call goes on.
-func (c *Call) deny(e decl.Enforcement, code Code, rule, reason string) bool {
-	if e.Observe {
-		c.observed = append(c.observed, Decision{Verdict: VerdictDeny, Code: code, Rule: rule, Reason: reason, Observed: true})
-		return true
+// refuse completes c.refusal: it counts the denial, halts the run if that is due,
+// and reports.
+func (c *call) refuse() *Refusal {
+	if c.refusal == nil {
+		c.fail("A stage of the guard", errNoVerdict)
 	}
-	c.refusal = &Refusal{Code: code, Rule: rule, Reason: reason, Halt: e.Halt}
-	return false
-}
-
-// denyf is deny under the tool's own mode.
-func (c *Call) denyf(code Code, rule, format string, args ...any) bool {
-	return c.deny(c.tool.Enforcement, code, rule, fmt.Sprintf(format, args...))
-}
-
-// ask notes a reason to ask a human, which counts only if no stage denies.
-func (c *Call) ask(e decl.Enforcement, a Ask) {
-	if e.Observe {
-		c.observed = append(c.observed, Decision{Verdict: VerdictAsk, Code: a.Code, Rule: a.Rule, Reason: a.Reason, Asks: []Ask{a}, Observed: true})
-		return
-	}
-	c.asks, c.halts = append(c.asks, a), c.halts || e.Halt
-}
-
-// refuse completes c.refusal: it takes back what the call reserved, counts the
-// denial, halts the run if that is due, and reports.
-func (c *Call) refuse() *Refusal {
 	refusal := c.refusal
 	refusal.Tool = clip(c.name)
-	refusal.Halt = refusal.Halt || refusal.Code == CodeInternal && c.tool.Halt && !c.tool.Observe
-	if !refusal.Executed {
-		c.withdraw()
+	if refusal.Code == CodeInternal && c.tool.Halt && !c.tool.Observe {
+		refusal.Halt = true
 	}
 	c.reg.safely(func() { c.run.countDenial(c.ctx, refusal, c.tool.Observe) })
 	c.reg.safely(func() { c.reportRefused(refusal) })

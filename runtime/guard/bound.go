@@ -3,6 +3,7 @@ package guard
 import (
 	"context"
 
+	"github.com/guardgen/guardgen/runtime/codec"
 	"github.com/guardgen/guardgen/runtime/decl"
 )
 
@@ -12,9 +13,13 @@ import (
 
 // A Bound is a tool with arguments A and result R in a registry. A nil one
 // refuses every call.
+//
+// Deprecated: Only generated code uses it, as bind.Tool.
 type Bound[A, R any] struct{ tool *tool }
 
-// Bind adds a tool to a registry that is not open yet. It is for generated code.
+// Bind adds a tool to a registry that is not open yet.
+//
+// Deprecated: Only generated code uses it, as bind.Add.
 func Bind[A, R any](r *Registry, d decl.Tool, stages func(c *Call, args *A, result *R) decl.Stages) *Bound[A, R] {
 	t := r.add(d, func(c *Call) frame {
 		v := new(variables[A, R])
@@ -32,10 +37,11 @@ func (b *Bound[A, R]) Call(ctx context.Context, name string, args *A) (result R,
 	if b == nil {
 		return result, closed(name)
 	}
-	c := b.tool.calls.Get().(*Call)
+	c := b.tool.calls.Get().(*call)
 	v := c.frame.typed.(*variables[A, R])
 	v.args = *args
-	if err = c.callTyped(ctx, name); err == nil {
+	err = c.callTyped(ctx, name)
+	if err == nil {
 		result = v.result
 	}
 	*v = variables[A, R]{}
@@ -43,10 +49,32 @@ func (b *Bound[A, R]) Call(ctx context.Context, name string, args *A) (result R,
 	return result, err
 }
 
+// callTyped runs a call whose arguments are in its frame.
+func (c *call) callTyped(ctx context.Context, name string) error {
+	cleared, refusal := c.admit(ctx, name)
+	if refusal != nil {
+		return refusal
+	}
+	if c.tool.external() {
+		_, err := cleared.forward(c.reg.dispatch(name))
+		return err
+	}
+	return cleared.finish(cleared.runOwnBody())
+}
+
 // A frame is one call's arguments and result, with the code that reads them.
 type frame struct {
 	decl.Stages
 	typed typed
+}
+
+// encodeResult writes null for a tool that has no result.
+func (f *frame) encodeResult(w *codec.Writer) {
+	if f.EncodeResult == nil {
+		w.Null()
+	} else {
+		f.EncodeResult(w)
+	}
 }
 
 type typed interface {

@@ -3,11 +3,10 @@ package guard
 import (
 	"context"
 	"fmt"
-	"math"
 	"slices"
 
-	"github.com/guardgen/guardgen/runtime/codec"
 	"github.com/guardgen/guardgen/runtime/decl"
+	"github.com/guardgen/guardgen/runtime/spell"
 )
 
 // A Handler is the body of an existing tool. It gets the arguments that policy
@@ -21,40 +20,47 @@ func (r *Registry) Call(ctx context.Context, name string, args []byte) ([]byte, 
 
 // Guard is [Registry.Call] with handler in place of the tool's own body or the
 // workbench, unless handler is nil.
-func (r *Registry) Guard(ctx context.Context, name string, args []byte, handler Handler) (result []byte, err error) {
+func (r *Registry) Guard(ctx context.Context, name string, args []byte, handler Handler) ([]byte, error) {
 	t := r.lookup(name)
 	if t == nil {
 		return nil, r.refuseUnknown(ctx, name)
 	}
-	c := t.calls.Get().(*Call)
-	c.foreign = handler != nil
-	switch c.admit(ctx, name, &args); {
-	case c.refusal != nil:
-		err = c.refuse()
-	case handler != nil:
-		result, err = c.forward(handler)
-	case t.external:
-		result, err = c.forward(r.dispatch(name))
-	default:
-		if err = c.body(); err == nil {
-			result, err = c.resultJSON()
-		}
-		if err = c.finish(err); err != nil {
-			result = nil
-		}
+	c := t.calls.Get().(*call)
+	c.source, c.raw = namedCall, args
+	if handler != nil {
+		c.source = guardedCall
 	}
+	result, err := c.callByName(ctx, name, handler)
 	c.frame.typed.clear()
 	c.recycle(err)
 	return result, err
 }
 
-func (c *Call) resultJSON() (text []byte, err error) {
-	defer func() {
-		if v := recover(); v != nil { // in a marshaler of the user's
-			err = c.panicked(v)
-		}
-	}()
-	if text, err = c.encodedResult(false); err != nil {
+func (c *call) callByName(ctx context.Context, name string, handler Handler) ([]byte, error) {
+	cleared, refusal := c.admit(ctx, name)
+	switch {
+	case refusal != nil:
+		return nil, refusal
+	case handler != nil:
+		return cleared.forward(handler)
+	case c.tool.external():
+		return cleared.forward(c.reg.dispatch(name))
+	}
+	var result []byte
+	err := cleared.runOwnBody()
+	if err == nil {
+		result, err = c.resultJSON()
+	}
+	if err := cleared.finish(err); err != nil {
+		return nil, err
+	}
+	return result, nil
+}
+
+func (c *call) resultJSON() (text []byte, err error) {
+	defer catch(&err) // in a marshaler of the user's
+	text, err = c.encodeResult(false)
+	if err != nil {
 		return nil, fmt.Errorf("%s ran, but its result is not JSON: %w", c.name, err)
 	}
 	return c.handOut(text), nil
@@ -62,7 +68,7 @@ func (c *Call) resultJSON() (text []byte, err error) {
 
 // handOut returns a copy of text that is the caller's to keep. Short ones are
 // cut from a block, each with no room to grow into the next.
-func (c *Call) handOut(text []byte) []byte {
+func (c *call) handOut(text []byte) []byte {
 	const short, block = 64, 512
 	n := len(text)
 	if n > short {
@@ -77,80 +83,36 @@ func (c *Call) handOut(text []byte) []byte {
 	return own
 }
 
-// refuseUnknown takes an undeclared name through the stages that any refusal
-// passes, as a tool that nothing can satisfy.
+// refuseUnknown takes an undeclared name through a pipeline of one stage, which
+// refuses it. So it is traced, counted and reported as any refusal is.
 func (r *Registry) refuseUnknown(ctx context.Context, name string) error {
 	if r == nil {
 		return closed(name)
 	}
-	c := &Call{reg: r, tool: &tool{Tool: decl.Tool{Enforcement: r.policy.Enforcement}}}
-	c.enter(ctx, name)
+	c := &call{reg: r, tool: &tool{Tool: decl.Tool{Enforcement: r.policy.Enforcement}, reg: r}}
+	c.stages = newPipeline([]plan{stateless(stage{check: checkUnknown})})
+	c.deciding = step{do: c.decideHolding}
 	c.undecoded = true
-	func() {
-		defer c.contain()
-		if r.tracer != nil {
-			c.trace()
-		}
-		c.now = r.now(false)
-		if c.refusal = r.unknown(ctx, name); !r.open.Load() {
-			c.refusal = closed(name)
-		}
-	}()
-	err := c.refuse()
-	if c.done != nil {
-		c.done(err)
-	}
-	return err
+	_, refusal := c.admit(ctx, name)
+	c.end(refusal)
+	return refusal
 }
 
-// forward runs an existing handler as the call's body.
-func (c *Call) forward(handler Handler) ([]byte, error) { return c.receive(c.handOver(handler)) }
-
-func (c *Call) handOver(handler Handler) ([]byte, error) {
-	if c.holdsSlot = false; c.tool.Timeout > 0 {
-		return executeTimed(c.ctx, c.tool, handler, c.forwarded())
+// checkUnknown suggests only a name that the run may see.
+func checkUnknown(c *call) verdict {
+	r := c.reg
+	if !r.open.Load() {
+		return c.reject(closed(c.name))
 	}
-	return protect(c.ctx, c.tool, handler, c.forwarded())
-}
-
-// forwarded returns the arguments for an existing handler.
-func (c *Call) forwarded() []byte {
-	if c.undecoded {
-		return slices.Clone(c.notes.raw)
-	}
-	return slices.Clone(c.notes.args)
-}
-
-// receive finishes a call with what an existing handler returned.
-func (c *Call) receive(result []byte, err error) ([]byte, error) {
-	if err == nil {
-		if len(result) == 0 {
-			result = []byte("null")
-		}
-		if c.notes.result = result; c.tool.readsResult || c.wantsResult {
-			c.readResult(result)
-		}
-		if c.wantsResult && c.unreadable != nil {
-			err = fmt.Errorf("%s ran, but its result does not fit its schema: %w", c.name, c.unreadable)
+	var visible []string
+	for _, t := range r.tools {
+		if !t.isPattern() && r.Advertises(c.ctx, t.Name) {
+			visible = append(visible, t.Name)
 		}
 	}
-	if err = c.finish(err); err != nil {
-		return nil, err
+	reason := "No such tool is declared. Use one of the tools that are listed."
+	if near, ok := spell.Nearest(c.name, visible); ok {
+		reason = fmt.Sprintf("No such tool is declared. Did you mean %s?", near)
 	}
-	return result, nil
-}
-
-func (c *Call) readResult(result []byte) {
-	defer func() {
-		if v := recover(); v != nil { // in an unmarshaler of the user's
-			c.unreadable = c.panicked(v)
-		}
-	}()
-	c.reader.Reset(result, codec.Options{Result: true, MaxBytes: math.MaxInt, MaxDepth: c.reg.decoding.MaxDepth})
-	if c.frame.DecodeResult == nil {
-		codec.ReadAny(&c.reader, new(any))
-	} else {
-		c.frame.DecodeResult(&c.reader)
-	}
-	c.unreadable = c.reader.Finish()
+	return c.reject(&Refusal{Code: CodeUnknownTool, Reason: reason, Halt: r.policy.Halt && !r.policy.Observe})
 }

@@ -2,123 +2,167 @@ package guard
 
 import (
 	"context"
-	"time"
+	"errors"
+	"fmt"
 
 	"github.com/guardgen/guardgen/runtime/codec"
 	"github.com/guardgen/guardgen/runtime/decl"
-	"github.com/guardgen/guardgen/runtime/internal/ledger"
 	"github.com/guardgen/guardgen/runtime/internal/provenance"
 )
 
-// A Call is one call on its way through the stages. Its methods are what
-// compiled expressions see of the run, and hold only while they are evaluated.
-type Call struct {
-	reg   *Registry
-	tool  *tool
-	frame frame
+// A call is one call on its way through the stages. Each tool keeps a pool of
+// them, so that an allowed call allocates nothing.
+type call struct {
+	reg    *Registry
+	tool   *tool
+	frame  frame
+	stages pipeline
+	// deciding is the step that checks and reserves, bound once.
+	deciding step
 
-	// The two steps that run under the run's lock, bound once.
-	decideStep, settleStep func([]Record) error
-
-	progress
+	current
 
 	// Buffers, which keep their memory from call to call.
-	reader     codec.Reader
-	writer     codec.Writer
-	kept       []byte // the arguments as policy saw them, if the tool keeps them
-	block      []byte // not yet handed out
-	values     decl.Values
-	amounts    []ledger.Amount
-	digests    []provenance.Digest
-	asks       []Ask
-	observed   []Decision
-	objections []objection
-	alone      run // stands in when the context has no run
+	reader    codec.Reader
+	writer    codec.Writer
+	canonical []byte // the arguments as policy saw them, once a stage has needed them
+	block     []byte // memory for results, not yet handed out
+	values    decl.Values
+	asks      []Ask
+	observed  []Decision
+	alone     *run // stands in when the context has no run
 }
 
-// progress is the part of a Call that starts from zero each time.
-type progress struct {
+// current is the part of a call that starts from zero each time.
+type current struct {
 	ctx    context.Context
 	name   string
-	handle *Run // nil if the context has no run
+	source source
+	raw    []byte // the arguments as sent, unless the call is typed
+	handle *Run   // nil if the context has no run
 	run    *run
-	now    int64
-	done   func(error) // the tracer's
+
+	// now is this process's time, and storeNow the one that a store's users agree on.
+	now, storeNow int64
+
+	refusal *Refusal
+	awaited *stage  // the one whose check returned waiting
+	decided verdict // in the latest transaction with the store
+
+	keys       []string
+	records    []Record // of keys, while they are held
+	reserved   int      // how many stages have reserved
+	committed  bool     // the store has saved what they reserved
+	lateCommit *unfinishedCommit
+
+	undecoded bool // the frame does not hold the arguments
+	missedRun bool // an expression has read a run that the call does not have
+	holdsSlot bool
+	number    int64 // the call's place in the history, from 1
+	outcome   Outcome
 
 	notes *notes // nil until a call leaves the common path
-
-	refusal    *Refusal
-	invalid    error // why the arguments do not fit the schema
-	unreadable error // why an external result does not
-	repeat     provenance.Digest
-	number     int64 // the call's place in the history, from 1
-
-	waiting     wait
-	outcome     Outcome
-	undecoded   bool
-	checked     bool
-	screened    bool
-	reserved    bool // the run counts the call
-	charged     bool // and so does the store
-	holdsSlot   bool
-	foreign     bool // an existing handler stands in for the body or the workbench
-	wantsResult bool // the caller takes an external result as a typed value
-	unrecorded  bool
-	halts       bool // a no from the approver ends the run
 }
+
+// A source is how a call reached the registry.
+type source uint8
+
+const (
+	typedCall   source = iota // its arguments are in the frame, and its caller takes a typed result
+	namedCall                 // both are JSON
+	guardedCall               // both are JSON, and the caller brings the handler
+)
 
 // notes holds what only some calls need.
 type notes struct {
-	id       string
-	raw      []byte // the arguments as sent, if they could not be decoded
-	args     []byte // as an external handler gets them
-	result   []byte // as an external handler gave it
-	failure  error  // the body's
-	screens  []objection
-	request  *Request
+	id   string
+	done func(error) // the tracer's
+
+	invalid error              // why the arguments do not fit the schema
+	secrets provenance.Secrets // the run's
+
 	answer   *Answer
-	approved []Ask
-	secrets  provenance.Secrets // the run's
-	prompt   string
+	approved []Ask // what the latest yes covered
+	yeses    int
+
+	result     []byte // as an existing handler gave it
+	unreadable error  // why that does not fit the schema
+	unrecorded bool   // a replay has no result for the call
+	unensured  bool   // a postcondition in observe mode failed
+	failure    error  // the body's
 }
 
-func (c *Call) note() *notes {
+// noNotes is what a call that has no notes reads. Nothing writes to it.
+var noNotes notes
+
+// note returns the notes, to write to.
+func (c *call) note() *notes {
 	if c.notes == nil {
 		c.notes = new(notes)
 	}
 	return c.notes
 }
 
-func newCall(r *Registry, t *tool) *Call {
-	c := &Call{reg: r, tool: t, amounts: make([]ledger.Amount, len(t.meters))}
-	c.frame, c.decideStep, c.settleStep = t.newFrame(c), c.decide, c.settle
+// noted returns the notes, to read.
+func (c *call) noted() *notes {
+	if c.notes == nil {
+		return &noNotes
+	}
+	return c.notes
+}
+
+func newCall(t *tool) *call {
+	c := &call{reg: t.reg, tool: t, stages: newPipeline(t.plans)}
+	c.frame = t.newFrame((*Call)(c))
+	c.deciding = step{do: c.decideHolding, undo: c.release}
 	return c
 }
 
-// callTyped runs a call whose arguments are in its frame.
-func (c *Call) callTyped(ctx context.Context, name string) error {
-	if c.admit(ctx, name, nil); c.refusal != nil {
-		return c.refuse()
+// enter finds the call's run.
+func (c *call) enter(ctx context.Context, name string) {
+	c.ctx, c.name = ctx, name
+	c.handle = c.reg.runIn(ctx)
+	if c.handle != nil && c.handle.run != nil && c.handle.barred == nil {
+		c.run = c.handle.run
+		return
 	}
-	if !c.tool.external {
-		return c.finish(c.body())
+	if c.alone == nil {
+		c.alone = &run{reg: c.reg, alone: true}
 	}
-	c.wantsResult = true
-	_, err := c.forward(c.reg.dispatch(name))
-	return err
+	c.run = c.alone
+	c.run.principal = c.handle.statedPrincipal()
+	c.run.Reset(&c.reg.layout, c.run.principal, c.reg.salt)
+}
+
+func (c *call) trace() {
+	if c.reg.tracer != nil {
+		c.ctx, c.note().done = c.reg.tracer(c.ctx, clip(c.name))
+	}
+}
+
+// end tells the tracer that the call is over. It reports whether the call may be
+// used again.
+func (c *call) end(err error) bool {
+	if done := c.noted().done; done != nil {
+		done(err)
+	}
+	if c.lateCommit != nil {
+		go c.refundLate()
+		return false
+	}
+	return true
 }
 
 // recycle ends the call, which must not be used afterwards. Its frame is clear.
-func (c *Call) recycle(err error) {
-	if c.done != nil {
-		c.done(err)
+func (c *call) recycle(err error) {
+	if !c.end(err) {
+		return
 	}
-	if c.run == &c.alone {
-		c.alone = run{}
-	}
-	c.progress = progress{}
-	if c.kept = c.kept[:0]; cap(c.kept) > 64<<10 {
-		c.kept = nil
+	c.current = current{}
+	c.asks, c.observed = c.asks[:0], c.observed[:0]
+	c.canonical = c.canonical[:0]
+	if cap(c.canonical) > 64<<10 {
+		c.canonical = nil
 	}
 	if len(c.tool.Marks) > 0 {
 		clear(c.values.List)
@@ -127,60 +171,67 @@ func (c *Call) recycle(err error) {
 	c.tool.calls.Put(c)
 }
 
-// encoded returns the arguments as canonical JSON, valid until the next use of
-// the writer.
-func (c *Call) encoded(redact bool) ([]byte, error) {
-	c.writer.Reset()
-	c.writer.Redact = redact
-	c.frame.Encode(&c.writer)
-	return c.writer.Bytes()
-}
-
-func (c *Call) encodedResult(redact bool) ([]byte, error) {
-	c.writer.Reset()
-	c.writer.Redact = redact
-	c.frame.encodeResult(&c.writer)
-	return c.writer.Bytes()
-}
-
-// encodeResult writes null for a tool that has no result.
-func (f *frame) encodeResult(w *codec.Writer) {
-	if f.EncodeResult == nil {
-		w.Null()
-	} else {
-		f.EncodeResult(w)
+// runNow is the time by which the run's deadline and windows go.
+func (c *call) runNow() int64 {
+	if c.run.isStored() {
+		return c.storeNow
 	}
+	return c.now
 }
 
-// Principal is run.principal.
-func (c *Call) Principal() string { return c.run.principal }
-
-// Roles is run.roles.
-func (c *Call) Roles() []string { return c.handle.currentRoles() }
-
-// Calls is run.calls: how many calls the run has admitted.
-func (c *Call) Calls() int64 { return c.run.calls }
-
-// Tainted is run.tainted.
-func (c *Call) Tainted() bool { return c.run.tainted }
-
-// Count is run.count(name): how many calls of a tool the run has admitted.
-func (c *Call) Count(name string) int64 {
-	switch t := c.reg.lookup(name); {
-	case t == nil:
-		return 0
-	case t.Name == name:
-		return c.run.usage(t).Admitted
-	default:
-		return c.run.countMatched(t, name)
+// deny refuses the call. In observe mode it records that it would have, and passes.
+func (c *call) deny(e decl.Enforcement, code Code, rule, reason string) verdict {
+	if e.Observe {
+		c.observed = append(c.observed, Decision{Verdict: VerdictDeny, Code: code, Rule: rule, Reason: reason, Observed: true})
+		return passed
 	}
+	c.refusal = &Refusal{Code: code, Rule: rule, Reason: reason, Halt: e.Halt}
+	return refused
 }
 
-// Now is the time at which the call is decided.
-func (c *Call) Now() time.Time { return time.Unix(0, c.now).UTC() }
+// denyf is deny under the tool's own mode.
+func (c *call) denyf(code Code, rule, format string, args ...any) verdict {
+	return c.deny(c.tool.Enforcement, code, rule, fmt.Sprintf(format, args...))
+}
 
-// Tool is tool.name: the name that was called, even under a pattern.
-func (c *Call) Tool() string { return c.name }
+// reject refuses the call, whatever the mode.
+func (c *call) reject(refusal *Refusal) verdict {
+	c.refusal = refusal
+	return refused
+}
 
-// Effect is tool.effect.
-func (c *Call) Effect() string { return c.tool.Effect }
+// fail refuses the call because the guard, or something it relies on, has failed.
+func (c *call) fail(what string, err error) verdict {
+	if p, ok := errors.AsType[*panicError](err); ok {
+		err = c.logPanic(p)
+	}
+	return c.reject(internal(what, err))
+}
+
+// ask notes a reason to ask a human, which counts only if no stage denies.
+func (c *call) ask(e decl.Enforcement, a Ask) {
+	if e.Observe {
+		c.observed = append(c.observed, Decision{Verdict: VerdictAsk, Code: a.Code, Rule: a.Rule, Reason: a.Reason, Asks: []Ask{a}, Observed: true})
+		return
+	}
+	a.halts = e.Halt
+	c.asks = append(c.asks, a)
+}
+
+// An objection is what a stage found while the run was unlocked.
+type objection struct {
+	rule, reason string
+	asks         bool // and does not deny
+}
+
+// raise acts on objections under the tool's own mode.
+func (c *call) raise(code Code, objections []objection) verdict {
+	for _, o := range objections {
+		if o.asks {
+			c.ask(c.tool.Enforcement, Ask{Code: code, Rule: o.rule, Reason: o.reason})
+		} else if c.deny(c.tool.Enforcement, code, o.rule, o.reason) != passed {
+			return refused
+		}
+	}
+	return passed
+}

@@ -13,14 +13,16 @@
 //	rules and checks → data flow → limits and budgets → approval →
 //	audit → body → ensures → labels
 //
-// Any deny beats any ask. An error or a panic in a stage refuses the call. No
-// lock is held while a body, a check or a human works.
+// A body runs only if every stage before it has passed the call. Any deny beats
+// any ask. An error or a panic in a stage refuses the call. No call waits for
+// another's body, check, human or store.
 //
-// [NewRegistry], [Bind], [Call], [Param] and [ParamSet] are for generated code,
-// and [Registry] and [Pass] are for adapters. A registry built by hand is a
-// finding of guardgen check.
+// What only generated code needs is in package bind. Its former names here are
+// marked as deprecated, and keep working.
 package guard
 
 // UpgradeGuardgenIfUndefinedV1 exists in each runtime that can run version 1
 // of the generated code, which names it so that an older runtime fails the build.
+//
+// Deprecated: Only generated code uses it. Later versions name a constant of package bind.
 const UpgradeGuardgenIfUndefinedV1 = true

@@ -8,6 +8,8 @@ import (
 	"runtime"
 	"runtime/debug"
 	"slices"
+
+	"github.com/guardgen/guardgen/runtime/internal/runstate"
 )
 
 // Invoke runs a whole invocation of an agent as one run, and returns the run's
@@ -38,7 +40,7 @@ func Invoke[T any](ctx context.Context, tools Tools, info RunInfo, agent func(co
 	result, err := supervise(ctx, h.run, agent)
 	timeout := err != nil && errors.Is(ctx.Err(), context.DeadlineExceeded) || h.run.hasTimedOut()
 	if timeout && h.end != nil {
-		h.run.endAs(timedOut)
+		h.run.end(runstate.TimedOut)
 	}
 	h.End()
 	state := h.State()
@@ -68,7 +70,8 @@ func supervise[T any](ctx context.Context, r *run, agent func(context.Context) (
 	go func() {
 		var e exit
 		defer func() {
-			if e.panicked = recover(); e.panicked != nil {
+			e.panicked = recover()
+			if e.panicked != nil {
 				e.stack = debug.Stack()
 			}
 			done <- e
@@ -79,7 +82,7 @@ func supervise[T any](ctx context.Context, r *run, agent func(context.Context) (
 	select {
 	case e := <-done:
 		if e.panicked != nil {
-			r.reg.log().ErrorContext(ctx, "guard: the agent panicked", "type", fmt.Sprintf("%T", e.panicked), "stack", stack(e.stack))
+			r.reg.log().ErrorContext(ctx, "guard: the agent panicked", "type", fmt.Sprintf("%T", e.panicked), "stack", shownStack(e.stack))
 			panic(e.panicked)
 		}
 		if !e.returned {
@@ -95,10 +98,10 @@ func supervise[T any](ctx context.Context, r *run, agent func(context.Context) (
 }
 
 func (r *run) hasTimedOut() bool {
-	now := r.reg.now(false)
+	now := r.reg.now()
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	return r.over(now) && r.ended == timedOut
+	return r.Over(now, r.idle) == runstate.TimedOut
 }
 
 // cancelAgents ends the invocations under way. The run is locked.
@@ -113,7 +116,8 @@ func (r *run) cancelAgents(why *Refusal) {
 func (r *run) watch(cancel *context.CancelCauseFunc) (stop func()) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	r.planning, r.agents = true, append(r.agents, cancel)
+	r.planning = true
+	r.agents = append(r.agents, cancel)
 	return func() {
 		r.mu.Lock()
 		defer r.mu.Unlock()

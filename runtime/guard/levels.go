@@ -1,9 +1,6 @@
 package guard
 
-import (
-	"fmt"
-	"slices"
-)
+import "github.com/guardgen/guardgen/runtime/internal/runstate"
 
 // Effect is what a tool does to the world.
 type Effect string
@@ -26,24 +23,12 @@ const (
 	Restricted
 )
 
-var levelNames = []string{"public", "internal", "confidential", "restricted"}
-
-func (l Level) String() string { return levelNames[min(max(l, Public), Restricted)] }
+func (l Level) String() string { return runstate.Level(l).String() }
 
 // MarshalText implements [encoding.TextMarshaler].
-func (l Level) MarshalText() ([]byte, error) { return []byte(l.String()), nil }
+func (l Level) MarshalText() ([]byte, error) { return runstate.Level(l).MarshalText() }
 
 // UnmarshalText implements [encoding.TextUnmarshaler].
 func (l *Level) UnmarshalText(text []byte) (err error) {
-	*l, err = parseLevel(string(text))
-	return err
-}
-
-// parseLevel reads a level's name. No name is the lowest level.
-func parseLevel(name string) (Level, error) {
-	i := slices.Index(levelNames, name)
-	if i < 0 && name != "" {
-		return Restricted, fmt.Errorf("%q is not a level of secrecy", name)
-	}
-	return Level(max(i, 0)), nil
+	return (*runstate.Level)(l).UnmarshalText(text)
 }

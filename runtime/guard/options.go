@@ -17,6 +17,7 @@ type config struct {
 	decoding  codec.Options
 	workbench Workbench
 	store     Store
+	stateKey  []byte
 	params    []param
 
 	approver        Approver
@@ -65,6 +66,16 @@ func WithScreen(s Screen) Option { return func(c *config) { c.screens = append(c
 // WithStore keeps budgets, rates and the runs of a [RunResolver] in a store
 // that replicas share. By default they are in memory, and a restart forgets them.
 func WithStore(s Store) Option { return func(c *config) { c.store = s } }
+
+// WithStateKey sets the key that protects secrets in saved runs and in the store.
+// It has at least 32 random bytes, and is kept apart from both. Give the same key
+// to every process that shares a store or loads another's saved run.
+//
+// It matters only if the policy has secrets. Without it, each process makes a key
+// of its own, and is stricter about the secrets that another process has seen.
+func WithStateKey(key []byte) Option {
+	return func(c *config) { c.stateKey = append([]byte{}, key...) }
+}
 
 // WithLogger logs every decision: an allow at the debug level, an ask at info,
 // a deny at warn and a failure of the guard at error. Without it, only panics,

@@ -14,6 +14,8 @@ type param struct {
 }
 
 // Param makes the option for one field of a generated Params.
+//
+// Deprecated: Only generated code uses it, as bind.Param.
 func Param[P any](name string, set func(*P)) Option {
 	return func(c *config) {
 		c.params = append(c.params, param{name, func(params any) bool {
@@ -27,6 +29,8 @@ func Param[P any](name string, set func(*P)) Option {
 }
 
 // ParamSet describes a generated Params.
+//
+// Deprecated: Only generated code uses it, as bind.ParamSet.
 type ParamSet[P any] struct {
 	Required []string // those with no default
 	Decode   func(*codec.Reader, *P)

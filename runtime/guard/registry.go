@@ -12,6 +12,9 @@ import (
 	"time"
 
 	"github.com/guardgen/guardgen/runtime/decl"
+	"github.com/guardgen/guardgen/runtime/internal/budget"
+	"github.com/guardgen/guardgen/runtime/internal/clock"
+	"github.com/guardgen/guardgen/runtime/internal/runstate"
 	"github.com/guardgen/guardgen/runtime/spell"
 )
 
@@ -19,25 +22,27 @@ import (
 type Tools interface{ registry() *Registry }
 
 // A Handle is embedded in a generated type to make it a [Tools].
+//
+// Deprecated: Only generated code uses it, as bind.Handle.
 type Handle struct{ reg *Registry }
 
 func (h Handle) registry() *Registry { return h.reg }
 
 // RegistryOf returns the engine behind a generated registry, for adapters.
-// That of a zero Tools is nil, and refuses everything.
-func RegistryOf(tools Tools) *Registry {
-	if tools == nil {
-		return nil
-	}
+// That of a nil or zero Tools is nil, and refuses everything.
+func RegistryOf(tools Tools) (r *Registry) {
+	defer func() { _ = recover() }() // a nil pointer has no Handle to read
 	return tools.registry()
 }
 
-// A Registry runs the stages for the tools of one manifest. Its methods are
-// safe for concurrent use, and on nil, where they refuse every call.
+// A Registry runs the stages for the tools of one manifest. A program needs it
+// only to write an adapter of its own. Its methods are safe for concurrent use,
+// and on nil, where they refuse every call.
 type Registry struct {
 	config
 	policy  decl.Policy
-	budgets []*meter
+	budgets []*budget.Meter
+	layout  runstate.Layout
 
 	tools    []*tool
 	byName   map[string]*tool
@@ -45,61 +50,106 @@ type Registry struct {
 	roles    []string // the first that tools name, each with a bit in a roleSet
 
 	open     atomic.Bool
+	problems []error // why it cannot open
 	sessions sessions
 
-	salt      string    // binds approvals that have no run
-	started   time.Time // the base of the monotonic clock
-	startedAt int64
-	reports   bool // something wants to hear of allowed calls
-	explains  bool // some tool asks where a value came from
+	wall       *clock.Wall
+	storeClock storeClock
+	// shared is set if the program gave the store, so that others may use it too.
+	shared bool
+	memory *memoryStore // the store, if it is of that kind
+
+	salt          string // binds approvals that have no run
+	reports       bool   // something wants to hear of allowed calls
+	tracesOrigins bool   // some tool asks where a value came from
 }
 
 // NewRegistry starts a registry, which refuses every call until [Registry.Open].
-// It is for generated code.
+//
+// Deprecated: Only generated code uses it, as bind.New.
 func NewRegistry(policy decl.Policy, opts ...Option) *Registry {
-	r := &Registry{policy: policy, byName: map[string]*tool{}, salt: rand.Text(), started: time.Now()}
-	r.startedAt = r.started.UnixNano()
+	r := &Registry{policy: policy, byName: map[string]*tool{}, salt: rand.Text(), wall: clock.NewWall()}
 	r.approvalTimeout, r.runIdle = defaultTimeout, 24*time.Hour
-	for _, opt := range opts {
-		if opt != nil {
-			opt(&r.config)
-		}
-	}
-	r.sessions.shared = r.store != nil
-	if r.store == nil {
+	Options(opts...)(&r.config)
+	r.shared = r.store != nil
+	if !r.shared {
 		r.store = NewMemoryStore()
 	}
+	r.memory, _ = r.store.(*memoryStore)
 	r.reports = r.logger != nil || r.auditor != nil || len(r.hooks) > 0
 	return r
 }
 
-// Open checks the options and the tools that were bound, and starts to serve.
+// Open checks the options and the tools that were bound, lists each tool's stages,
+// and starts to serve.
+//
+// Deprecated: Only generated code uses it, as bind.Open.
 func (r *Registry) Open() (Handle, error) {
-	var errs []error
-	for _, p := range r.params {
-		errs = append(errs, fmt.Errorf("the option for param %s belongs to another registry", p.name))
-	}
-	if r.approvalTimeout <= 0 || r.runIdle <= 0 || r.decoding.MaxBytes < 0 || r.decoding.MaxDepth < 0 {
-		errs = append(errs, errors.New("an option sets a time or size that is not positive"))
-	}
-	for _, b := range r.policy.Budgets {
-		m, err := budgetMeter(b, len(r.budgets))
-		r.budgets, errs = append(r.budgets, m), append(errs, err)
-	}
+	r.checkOptions()
+	r.layOut()
 	for _, t := range r.tools {
-		errs = append(errs, t.link(r))
+		t.plans = planStages(t)
 	}
-	if err := errors.Join(errs...); err != nil {
+	if err := errors.Join(r.problems...); err != nil {
 		return Handle{}, fmt.Errorf("guard: %w", err)
-	}
-	for _, t := range r.tools {
-		t.plan(r)
 	}
 	slices.SortStableFunc(r.patterns, func(a, b *tool) int {
 		return cmp.Compare(len(b.Name)-strings.Count(b.Name, "*"), len(a.Name)-strings.Count(a.Name, "*"))
 	})
+	r.warnOfSharing()
 	r.open.Store(true)
 	return Handle{r}, nil
+}
+
+// invalid notes a reason why the registry cannot open.
+func (r *Registry) invalid(format string, args ...any) {
+	r.problems = append(r.problems, fmt.Errorf(format, args...))
+}
+
+func (r *Registry) checkOptions() {
+	for _, p := range r.params {
+		r.invalid("the option for param %s belongs to another registry", p.name)
+	}
+	if r.approvalTimeout <= 0 || r.runIdle <= 0 || r.decoding.MaxBytes < 0 || r.decoding.MaxDepth < 0 {
+		r.invalid("an option sets a time or size that is not positive")
+	}
+	if r.stateKey != nil && len(r.stateKey) < 32 {
+		r.invalid("the state key has %d bytes; give WithStateKey at least 32 random ones", len(r.stateKey))
+	}
+}
+
+// layOut gathers what depends on all tools and budgets together.
+func (r *Registry) layOut() {
+	r.layout = runstate.Layout{Registry: r.policy.Name, Seal: runstate.ProcessSeal()}
+	if r.stateKey != nil {
+		r.layout.Seal = runstate.NewSeal(r.stateKey)
+	}
+	for i, b := range r.policy.Budgets {
+		m, err := budget.New(b, i)
+		if err != nil {
+			r.invalid("%w", err)
+		}
+		r.budgets = append(r.budgets, m)
+		r.layout.Budgets = append(r.layout.Budgets, b.Name)
+	}
+	for _, t := range r.tools {
+		r.layout.Tools = append(r.layout.Tools, t.Name)
+		r.layout.HasSecrets = r.layout.HasSecrets || t.hasSecretArgs || t.code.Secrets != nil
+		r.tracesOrigins = r.tracesOrigins || t.tracesOrigins()
+	}
+}
+
+// warnOfSharing says what other processes on the same store would trip over.
+func (r *Registry) warnOfSharing() {
+	if !r.shared || r.memory != nil {
+		return
+	}
+	if r.policy.Name == "main" {
+		r.log().Warn(`guard: this registry shares its budgets with any other that is named "main" in the same store; set name in the manifest`)
+	}
+	if r.layout.HasSecrets && r.stateKey == nil {
+		r.log().Warn("guard: the policy has secrets and no state key, so other replicas and later processes ask again about calls that involve them; pass guard.WithStateKey")
+	}
 }
 
 // Close refuses every later call. Bodies that are running go on.
@@ -141,7 +191,7 @@ func (r *Registry) Served() []ToolInfo {
 	}
 	var infos []ToolInfo
 	for _, t := range r.tools {
-		if !t.external || r.workbench != nil && !t.pattern {
+		if !t.external() || r.workbench != nil && !t.isPattern() {
 			infos = append(infos, t.info(t.Name))
 		}
 	}
@@ -163,7 +213,7 @@ func (r *Registry) Advertises(ctx context.Context, name string) bool {
 		return false
 	}
 	t := r.lookup(name)
-	return t != nil && (t.Observe || t.admits(r.runIn(ctx).currentRoles()))
+	return t != nil && (t.Observe || t.permits(r.runIn(ctx).currentRoles()))
 }
 
 // Offers is [Registry.Advertises] for an agent that may be built before its
@@ -181,35 +231,20 @@ func (r *Registry) Offered(ctx context.Context) ([]ToolInfo, error) {
 	return (&GuardedWorkbench{r, r.workbench}).list(ctx, r.Offers)
 }
 
-// unknown refuses a name outside the registry. It suggests only what the run
-// may see.
-func (r *Registry) unknown(ctx context.Context, name string) *Refusal {
-	var visible []string
-	for _, t := range r.tools {
-		if !t.pattern && r.Advertises(ctx, t.Name) {
-			visible = append(visible, t.Name)
-		}
-	}
-	reason := "No such tool is declared. Use one of the tools that are listed."
-	if near, ok := spell.Nearest(name, visible); ok {
-		reason = fmt.Sprintf("No such tool is declared. Did you mean %s?", near)
-	}
-	return &Refusal{Code: CodeUnknownTool, Reason: reason, Halt: r.policy.Halt && !r.policy.Observe}
-}
-
-// now reads the clock, in Unix nanoseconds. Unless wall time matters it reads
-// only the monotonic clock, which costs half as much.
-func (r *Registry) now(wall bool) int64 {
-	switch {
-	case r.clock != nil:
+// now reads the registry's clock, in Unix nanoseconds.
+func (r *Registry) now() int64 {
+	if r.clock != nil {
 		return r.clock().UnixNano()
-	case wall || r.sessions.shared:
-		return time.Now().UnixNano()
 	}
-	return r.startedAt + int64(time.Since(r.started))
+	return r.wall.Now()
 }
 
-// storeKey names a record of this registry.
-func (r *Registry) storeKey(parts ...string) string {
-	return r.policy.Name + "/" + strings.Join(parts, "/")
+// exactNow is now for a time from which a deadline is counted.
+func (r *Registry) exactNow() int64 {
+	if r.clock != nil {
+		return r.now()
+	}
+	return r.wall.Exact()
 }
+
+func utc(nanoseconds int64) time.Time { return time.Unix(0, nanoseconds).UTC() }

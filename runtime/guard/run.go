@@ -3,9 +3,12 @@ package guard
 import (
 	"context"
 	"crypto/rand"
+	"errors"
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/guardgen/guardgen/runtime/internal/runstate"
 )
 
 // RunInfo says who a run acts for.
@@ -41,6 +44,11 @@ func (r *Registry) runIn(ctx context.Context) *Run {
 	return h
 }
 
+// newHandle returns a Run that has a copy of the roles, and nothing else yet.
+func (r *Registry) newHandle(roles []string) *Run {
+	return &Run{roles: slices.Clone(roles), roleSet: r.setOf(roles)}
+}
+
 func (r *Registry) with(ctx context.Context, h *Run) context.Context {
 	return context.WithValue(ctx, runKey{r}, h)
 }
@@ -62,18 +70,19 @@ func (r *Registry) Begin(ctx context.Context, info RunInfo) (context.Context, *R
 func (r *Registry) begin(ctx context.Context, info RunInfo, timeout time.Duration) (context.Context, *Run) {
 	h := r.newHandle(info.Roles)
 	if outer := r.runIn(ctx); outer != nil {
-		if h = r.join(ctx, outer, info); h.run != nil || h.barred != nil {
+		h = r.join(ctx, outer, info)
+		if h.run != nil || h.barred != nil {
 			return r.with(ctx, h), h
 		}
 		info.Principal, info.Prompt, info.Tainted = h.principal, "", true
 	}
 	h.run = r.newRun(rand.Text(), info, timeout)
-	h.end = h.run.end
+	h.end = func() { h.run.end(runstate.Ended) }
 	if timeout > 0 {
 		var cancel context.CancelFunc
 		ctx, cancel = context.WithTimeout(ctx, timeout)
 		h.end = func() {
-			h.run.end()
+			h.run.end(runstate.Ended)
 			cancel()
 		}
 	}
@@ -92,7 +101,7 @@ func (r *Registry) join(ctx context.Context, h *Run, info RunInfo) *Run {
 	if stranger {
 		inner.barred = &Refusal{Code: CodeRole, Halt: true, Reason: "This agent acts for a different principal than the run that started it. Make no more calls."}
 	} else if info.Tainted && h.run != nil {
-		if err := h.run.change(ctx, func() { h.run.tainted = true }); err != nil {
+		if err := h.run.change(ctx, func(int64) { h.run.Tainted = true }); err != nil {
 			inner.barred = internal("The guard's store", err)
 		}
 	}
@@ -117,12 +126,12 @@ func (h *Run) AddPrompt(text string) {
 	}
 	h.run.mu.Lock()
 	defer h.run.mu.Unlock()
-	prompt := h.run.prompt + "\n" + text
+	prompt := h.run.Prompt + "\n" + text
 	if len(prompt) > maxPrompt {
 		// Cut at a line's end, so that the tail of a word is not taken for a word.
-		_, prompt, _ = strings.Cut(prompt[min(len(prompt)-maxPrompt, len(h.run.prompt)):], "\n")
+		_, prompt, _ = strings.Cut(prompt[min(len(prompt)-maxPrompt, len(h.run.Prompt)):], "\n")
 	}
-	h.run.prompt = prompt
+	h.run.Prompt = prompt
 }
 
 // State returns a copy of the run's state.
@@ -130,10 +139,54 @@ func (h *Run) State() State {
 	if h == nil || h.run == nil {
 		return State{Phase: Idle, Principal: h.statedPrincipal(), Roles: h.copyOfRoles()}
 	}
-	now := h.run.reg.now(false)
+	now := h.run.reg.now()
 	h.run.mu.Lock()
 	defer h.run.mu.Unlock()
-	return h.run.snapshot(h.roles, now, maxHistory)
+	return h.run.snapshot(h.roles, now, runstate.MaxHistory)
+}
+
+var errNoRun = errors.New("guard: there is no run; call Begin first")
+
+// Save returns the run's history, limits, budgets and labels in a versioned
+// form. It holds the prompt and recent results, so keep it as the transcript is
+// kept: whoever can change it can reset a limit. What could give a secret away
+// is encrypted, as [WithStateKey] describes.
+func (h *Run) Save() ([]byte, error) {
+	if h == nil || h.run == nil {
+		return nil, errNoRun
+	}
+	h.run.mu.Lock()
+	defer h.run.mu.Unlock()
+	return h.run.Save()
+}
+
+// Load resumes a saved run in this one, which must be of the same principal and
+// have made no call yet. It keeps its own roles, deadline and taint, and adds its
+// prompt to the saved one. A run that was halted stays halted.
+func (h *Run) Load(data []byte) error {
+	if h == nil || h.run == nil {
+		return errNoRun
+	}
+	r := h.run
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.Numbered > 0 || r.Denials > 0 || r.Ended != "" || r.isStored() {
+		return errors.New("guard: loading would forget what this run has done; load into a run that has just begun")
+	}
+	loaded, err := r.Load(data)
+	if err != nil {
+		return err
+	}
+	if loaded.Ended != runstate.Halted {
+		loaded.Ended = ""
+	}
+	if r.Prompt != loaded.Prompt {
+		loaded.Prompt += "\n" + r.Prompt
+	}
+	loaded.Deadline, loaded.LastUsed = r.Deadline, r.LastUsed
+	loaded.Tainted = loaded.Tainted || r.Tainted
+	r.State = loaded
+	return nil
 }
 
 func (h *Run) currentRoles() []string {
@@ -162,8 +215,6 @@ func (h *Run) statedPrincipal() string {
 	return h.principal
 }
 
-func runEnded(why ending) *Refusal {
+func runEnded(why runstate.Ending) *Refusal {
 	return &Refusal{Code: CodeRunEnded, Halt: true, Reason: "This run has " + string(why) + ". Make no more calls."}
 }
-
-func (h *Run) isBarred() bool { return h != nil && h.barred != nil }

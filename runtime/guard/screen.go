@@ -28,20 +28,3 @@ type Finding struct {
 	Rule    string // names the screen
 	Reason  string
 }
-
-func (c *Call) screen() {
-	c.screened = true
-	for _, s := range c.reg.screens {
-		finding, err := s.Screen(c.ctx, Screened{
-			Prompt: c.notes.prompt, Tool: c.name, Description: c.tool.Description,
-			Effect: c.tool.effect(), Sends: c.tool.sends(), Args: c.shownArgs(),
-		})
-		if err != nil {
-			c.refusal = internal("A screen", err)
-			return
-		}
-		if finding.Verdict != "" && finding.Verdict != VerdictAllow {
-			c.notes.screens = append(c.notes.screens, objection{finding.Rule, finding.Reason, finding.Verdict == VerdictAsk})
-		}
-	}
-}

@@ -4,28 +4,22 @@ import (
 	"context"
 	"crypto/rand"
 	"fmt"
-	"maps"
 	"net/http"
+	"slices"
 	"sync"
 	"time"
 
 	"github.com/guardgen/guardgen/runtime/internal/provenance"
+	"github.com/guardgen/guardgen/runtime/internal/runstate"
+	"github.com/guardgen/guardgen/runtime/internal/session"
 )
 
 // sessions are the runs of MCP servers, which no call of Begin or End bounds.
 type sessions struct {
-	shared bool // keyed runs live in the store, and live only caches them
-
-	mu    sync.Mutex
-	stdio *Run
-	live  map[provenance.Digest]*run
-	// dead holds when each ended run's key may be forgotten.
-	dead       map[provenance.Digest]int64
-	untilSweep int
+	stdioOnce sync.Once
+	stdio     *Run
+	keyed     session.Table[*run]
 }
-
-// A registry refuses new keys while it holds this many, live or dead.
-const maxSessions = 1_000_000
 
 // Stdio returns ctx with the one run of a server over stdio, unless ctx
 // already carries a run.
@@ -34,13 +28,10 @@ func (r *Registry) Stdio(ctx context.Context) context.Context {
 		return ctx
 	}
 	s := &r.sessions
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if s.stdio == nil {
-		info := RunInfo{Principal: r.stdio.Principal, Tainted: true}
+	s.stdioOnce.Do(func() {
 		s.stdio = r.newHandle(r.stdio.Roles)
-		s.stdio.run = r.newRun(rand.Text(), info, 0)
-	}
+		s.stdio.run = r.newRun(rand.Text(), RunInfo{Principal: r.stdio.Principal, Tainted: true}, 0)
+	})
 	return r.with(ctx, s.stdio)
 }
 
@@ -68,59 +59,44 @@ func (r *Registry) HTTP(ctx context.Context, header http.Header) (resolved conte
 	return r.with(ctx, h)
 }
 
+// keyedRun returns the run of a key, or the refusal of a key whose run has ended.
 func (r *Registry) keyedRun(principal, key string) (*run, *Refusal) {
-	id, now := provenance.Sum(principal, key), r.now(false)
-	s := &r.sessions
-	s.mu.Lock()
-	if s.untilSweep--; s.untilSweep < 0 {
-		s.sweep(now)
+	id, now := provenance.Sum(principal, key), r.exactNow()
+	limits := session.Limits{Idle: r.runIdle, Remembered: endedRunsKept}
+	if r.shared { // the table only caches what the store has
+		limits = session.Limits{Idle: 5 * time.Minute}
 	}
-	found := s.live[id]
-	if until, dead := s.dead[id]; dead && now < until {
-		s.mu.Unlock()
-		return nil, runEnded(ended)
-	}
-	if found == nil && len(s.live)+len(s.dead) < maxSessions {
-		found = r.newRun(id.String(), RunInfo{Principal: principal, Tainted: true}, r.policy.Timeout)
-		if found.idle = r.runIdle; s.shared {
-			found.key = r.storeKey("run", id.String())
+	found, evicted := r.sessions.keyed.Use(id, now, limits, func() *run {
+		fresh := r.newRun(id.String(), RunInfo{Principal: principal, Tainted: true}, r.policy.Timeout)
+		fresh.idle = r.runIdle
+		if r.shared {
+			fresh.key = r.policy.Name + "/run/" + id.String()
 		}
-		s.live[id] = found
+		return fresh
+	})
+	if r.shared {
+		return found, nil
 	}
-	s.mu.Unlock()
-
+	for _, old := range evicted {
+		old.end(runstate.Expired)
+	}
 	if found == nil {
-		return nil, &Refusal{Code: CodeLimit, Rule: "memory", Reason: "The server holds too many runs to start another. Try again later."}
+		return nil, runEnded(runstate.Ended)
 	}
-	if !s.shared {
-		found.mu.Lock()
-		defer found.mu.Unlock()
-		if !found.over(now) {
-			found.lastUsed = now
-		}
-	}
+	found.mu.Lock()
+	defer found.mu.Unlock()
+	found.Touch(now, found.idle)
 	return found, nil
 }
 
-// sweep frees the runs that have ended, leaving only their keys, and drops from
-// the cache of stored runs those that have gone quiet.
-func (s *sessions) sweep(now int64) {
-	const cached = int64(5 * time.Minute)
-	if s.live == nil {
-		s.live, s.dead = map[provenance.Digest]*run{}, map[provenance.Digest]int64{}
+// WarnOfMissingRuns logs, for a server that is starting, which of its calls would
+// be refused for want of a run or a principal. The MCP adapters call it.
+func (r *Registry) WarnOfMissingRuns() {
+	if r == nil || r.resolver != nil || r.stdio.Principal != "" || len(r.stdio.Roles) > 0 {
+		return
 	}
-	maps.DeleteFunc(s.dead, func(_ provenance.Digest, until int64) bool { return now >= until })
-	for id, r := range s.live {
-		if !r.mu.TryLock() {
-			continue // it is in use
-		}
-		if s.shared && now-r.lastUsed > cached {
-			delete(s.live, id)
-		} else if !s.shared && r.over(now) {
-			delete(s.live, id)
-			s.dead[id] = now + int64(endedRunsKept)
-		}
-		r.mu.Unlock()
+	if i := slices.IndexFunc(r.tools, func(t *tool) bool { return t.Stateful || len(t.Roles) > 0 }); i >= 0 {
+		r.log().Warn("guard: the policy needs to know whose run a call is in. Over HTTP, pass guard.WithRunResolver to New, or such calls are refused. "+
+			"Over stdio there is one run, and guard.WithRunInfo gives it a principal and roles.", "tool", r.tools[i].Name)
 	}
-	s.untilSweep = max(len(s.live)+len(s.dead), 256)
 }

@@ -3,6 +3,8 @@ package guard
 import (
 	"slices"
 	"time"
+
+	"github.com/guardgen/guardgen/runtime/internal/runstate"
 )
 
 // A Phase is what a run is doing.
@@ -26,25 +28,16 @@ const (
 	Succeeded         // it returned a result
 	Failed            // it returned an error, panicked or timed out
 	Withheld          // ensures withheld its result
-	withdrawn         // it was refused after all, before its body
 )
 
-var outcomeNames = []string{"running", "succeeded", "failed", "withheld", "withdrawn"}
-
-func (o Outcome) String() string { return outcomeNames[min(o, withdrawn)] }
+func (o Outcome) String() string { return runstate.Outcome(o).String() }
 
 // MarshalText implements [encoding.TextMarshaler].
-func (o Outcome) MarshalText() ([]byte, error) { return []byte(o.String()), nil }
+func (o Outcome) MarshalText() ([]byte, error) { return runstate.Outcome(o).MarshalText() }
 
 // UnmarshalText implements [encoding.TextUnmarshaler]. An unknown outcome
 // reads as a failure.
-func (o *Outcome) UnmarshalText(text []byte) error {
-	*o = Failed
-	if i := slices.Index(outcomeNames, string(text)); i >= 0 {
-		*o = Outcome(i)
-	}
-	return nil
-}
+func (o *Outcome) UnmarshalText(text []byte) error { return (*runstate.Outcome)(o).UnmarshalText(text) }
 
 // A Step is an admitted call. It holds no arguments and no result.
 type Step struct {
@@ -79,26 +72,28 @@ type State struct {
 func (r *run) snapshot(roles []string, now int64, steps int) State {
 	s := State{
 		ID: r.id, Principal: r.principal, Roles: slices.Clone(roles), Phase: r.phase(now),
-		Calls: r.calls, Denials: r.denials, History: r.steps(steps), Budgets: map[string]float64{},
-		Tainted: r.tainted, Secrecy: r.secrecy,
+		Calls: r.Calls, Denials: r.Denials, History: []Step{}, Budgets: map[string]float64{},
+		Tainted: r.Tainted, Secrecy: Level(r.Secrecy),
+	}
+	for _, step := range r.Steps(steps) {
+		s.History = append(s.History, Step{step.Number, step.Tool, utc(step.Time), Outcome(step.Outcome)})
 	}
 	for _, m := range r.reg.budgets {
-		used := r.account(m).Spent
-		if m.per == perRun && !m.isTotal() {
-			used = r.account(m).Window.Used(now, m.window)
+		window := m.Window
+		if m.InStore() {
+			window = 0 // the run knows only its own total
 		}
-		s.Budgets[m.name] = used.Float()
+		s.Budgets[m.Name] = r.Spent(m.Index, now, window).Float()
 	}
-	if r.halt != nil {
-		halt := *r.halt
-		s.Halted = &halt
+	if r.halt != nil && r.Ended == runstate.Halted {
+		s.Halted = new(*r.halt)
 	}
 	return s
 }
 
 func (r *run) phase(now int64) Phase {
 	switch {
-	case r.over(now):
+	case r.Over(now, r.idle) != "":
 		return Answering
 	case r.running > 0:
 		return Acting
@@ -108,51 +103,4 @@ func (r *run) phase(now int64) Phase {
 		return Planning
 	}
 	return Idle
-}
-
-// maxHistory is how many steps a run keeps. Policy reads counts, not steps.
-const maxHistory = 1024
-
-// A step is a Step in the ring of history.
-type step struct {
-	tool    string
-	at      int64
-	outcome Outcome
-}
-
-// record adds a running call to the history, and returns its number.
-func (r *run) record(tool string, now int64) int64 {
-	if len(tool) > maxName {
-		tool = clip(tool)
-	}
-	if at := int(uint64(r.numbered) % maxHistory); at < len(r.history) {
-		r.history[at] = step{tool, now, Running}
-	} else {
-		r.history = append(r.history, step{tool, now, Running})
-	}
-	r.numbered++
-	r.running++
-	return r.numbered
-}
-
-// conclude notes how the call with a number ended.
-func (r *run) conclude(number int64, outcome Outcome) {
-	if number == 0 {
-		return
-	}
-	r.running, r.returned = max(r.running-1, 0), outcome != withdrawn
-	if at := int(uint64(number-1) % maxHistory); r.numbered-number < maxHistory && at < len(r.history) {
-		r.history[at].outcome = outcome
-	}
-}
-
-// steps returns the last n steps, oldest first.
-func (r *run) steps(n int) []Step {
-	steps := []Step{}
-	for number := max(r.numbered-int64(min(n, len(r.history))), 0) + 1; number <= r.numbered; number++ {
-		if s := r.history[(number-1)%maxHistory]; s.outcome != withdrawn {
-			steps = append(steps, Step{number, s.tool, time.Unix(0, s.at).UTC(), s.outcome})
-		}
-	}
-	return steps
 }

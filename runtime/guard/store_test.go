@@ -16,7 +16,14 @@ func TestMemoryStoreFollowsLiveRecords(t *testing.T) {
 		}); err != nil {
 			t.Fatal(err)
 		}
-		if held := len(s.records); held < min(i+1, 60) || held > 1100 {
+		if i%97 != 0 {
+			continue
+		}
+		held := 0
+		for range s.entries.Range {
+			held++
+		}
+		if held < min(i+1, 60) || held > 1100 {
 			t.Fatalf("after %d principals the store holds %d records", i+1, held)
 		}
 	}

@@ -163,6 +163,8 @@ func (w *GuardedWorkbench) lifecycle(ctx context.Context, step func(Lifecycle, c
 	return nil
 }
 
+const savedWorkbenchVersion = 1
+
 // savedWorkbench is version 1 of a guarded workbench's stored form.
 type savedWorkbench struct {
 	Version int             `json:"version"`
@@ -173,12 +175,14 @@ type savedWorkbench struct {
 // Save returns the state of the inner workbench and, as [Run.Save] does, that
 // of the run in ctx.
 func (w *GuardedWorkbench) Save(ctx context.Context) (_ []byte, err error) {
-	saved := savedWorkbench{Version: savedVersion}
-	if saved.Run, err = w.reg.runIn(ctx).Save(); err != nil {
+	saved := savedWorkbench{Version: savedWorkbenchVersion}
+	saved.Run, err = w.reg.runIn(ctx).Save()
+	if err != nil {
 		return nil, err
 	}
 	if s, ok := w.inner.(Saver); ok {
-		if saved.Inner, err = s.Save(ctx); err != nil {
+		saved.Inner, err = s.Save(ctx)
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -193,8 +197,8 @@ func (w *GuardedWorkbench) Load(ctx context.Context, data []byte) error {
 	}
 	s, saves := w.inner.(Saver)
 	switch {
-	case saved.Version != savedVersion:
-		return fmt.Errorf("guard: the saved workbench has version %d, and this runtime reads %d; load what Save returned, or upgrade guardgen", saved.Version, savedVersion)
+	case saved.Version != savedWorkbenchVersion:
+		return fmt.Errorf("guard: the saved workbench has version %d, and this runtime reads %d; load what Save returned, or upgrade guardgen", saved.Version, savedWorkbenchVersion)
 	case saved.Inner != nil && !saves:
 		return errors.New("guard: the saved state would be lost, since the inner workbench has no Load")
 	}

@@ -25,6 +25,9 @@ const (
 	// them, which bounds the size and errs toward refusing.
 	exactEntries = 512
 	slots        = 256
+
+	// tolerance is how far the clocks of sound replicas may differ.
+	tolerance = 5 * time.Minute
 )
 
 // Check reports a ledger that is damaged or was written by a later version.
@@ -100,6 +103,20 @@ func (l Ledger) Refund(amount Amount, at int64, window time.Duration) {
 		l.setAmount(entry+8, l.amount(entry+8).Sub(amount))
 	}
 	l.setAmount(1, l.amount(1).Sub(amount))
+}
+
+// Rewind moves, in place, the spends that lie in the future to now, and reports
+// whether there were any. They were stamped by a clock that was ahead, and would
+// otherwise stay counted until that time has come.
+func (l Ledger) Rewind(now int64) bool {
+	last := len(l) - entrySize
+	if last < headerSize || l.time(last)-now <= int64(tolerance) {
+		return false
+	}
+	for at := last; at >= headerSize && l.time(at) > now; at -= entrySize {
+		binary.BigEndian.PutUint64(l[at:], uint64(now))
+	}
+	return true
 }
 
 // Expires returns the time from which the ledger says no more than an empty

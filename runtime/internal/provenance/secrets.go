@@ -36,17 +36,26 @@ func roll(text string) (hash, power uint32) {
 	return hash, power
 }
 
-// Add remembers a secret.
-func (s *Secrets) Add(secret string) {
+// FingerprintOf returns what recognises a secret.
+func FingerprintOf(secret string) Fingerprint {
 	hash, _ := roll(secret)
-	f := Fingerprint{len(secret), hash, Sum("secret", secret)}
-	switch {
-	case secret == "" || slices.Contains(s.Known, f):
-	case len(s.Known) >= MaxSecrets:
-		s.Overflowed = true
-	default:
-		s.Known = append(s.Known, f)
+	return Fingerprint{len(secret), hash, Sum("secret", secret)}
+}
+
+// Add remembers a secret.
+func (s *Secrets) Add(secret string) { s.Learn(FingerprintOf(secret)) }
+
+// Learn remembers a fingerprint, and reports whether it was added.
+func (s *Secrets) Learn(f Fingerprint) bool {
+	if f.Len == 0 || slices.Contains(s.Known, f) {
+		return false
 	}
+	if len(s.Known) >= MaxSecrets {
+		s.Overflowed = true
+		return false
+	}
+	s.Known = append(s.Known, f)
+	return true
 }
 
 // Scrub returns text with each secret in it replaced, and whether it held any.

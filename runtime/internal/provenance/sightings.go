@@ -29,17 +29,21 @@ const (
 	sightingOverhead = 256
 )
 
-// Add keeps a result, and forgets the oldest ones to make room.
-func (s *Sightings) Add(call int64, tool string, text []byte) {
+// Add keeps a result, and forgets the oldest ones to make room. It reports
+// whether the result differs from the one before.
+func (s *Sightings) Add(call int64, tool string, text []byte) bool {
 	text = text[:min(len(text), MaxSightings-sightingOverhead)]
 	if n := len(s.list); n > 0 && s.list[n-1].Text == string(text) {
-		return
+		return false
 	}
 	s.list = append(s.list, Sighting{call, tool, string(text)})
-	for s.size += len(text) + sightingOverhead; s.size > MaxSightings; s.list = s.list[1:] {
+	s.size += len(text) + sightingOverhead
+	for s.size > MaxSightings {
 		s.size -= len(s.list[0].Text) + sightingOverhead
 		s.list[0] = Sighting{}
+		s.list = s.list[1:]
 	}
+	return true
 }
 
 // First returns the earliest result that holds the value, as it is or as JSON
@@ -79,7 +83,8 @@ func holds(text, value string) bool {
 func (s *Sightings) Latest(size int) []Sighting {
 	from := len(s.list)
 	for ; from > 0; from-- {
-		if size -= len(s.list[from-1].Text) + sightingOverhead; size < 0 {
+		size -= len(s.list[from-1].Text) + sightingOverhead
+		if size < 0 {
 			break
 		}
 	}

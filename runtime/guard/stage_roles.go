@@ -1,6 +1,27 @@
 package guard
 
-import "slices"
+import (
+	"slices"
+	"strings"
+)
+
+// planRoles refuses a run that has none of the tool's roles.
+func planRoles(t *tool) plan {
+	if len(t.Roles) == 0 {
+		return nil
+	}
+	set := t.reg.declareRoles(t.Roles)
+	return stateless(stage{check: func(c *call) verdict {
+		if c.handle != nil && c.handle.roleSet&set != 0 || t.permits(c.handle.currentRoles()) {
+			return passed
+		}
+		return c.denyf(CodeRole, "", "This tool needs one of the roles %s, which this run lacks. Do not call it again.", strings.Join(t.Roles, ", "))
+	}})
+}
+
+func (t *tool) permits(roles []string) bool {
+	return len(t.Roles) == 0 || slices.ContainsFunc(roles, func(role string) bool { return slices.Contains(t.Roles, role) })
+}
 
 // A roleSet has a bit for each of the first 64 roles that a registry's tools
 // name. Two sets that meet share a role. Two that do not may still share a later
@@ -24,15 +45,4 @@ func (r *Registry) setOf(roles []string) (set roleSet) {
 		}
 	}
 	return set
-}
-
-// newHandle returns a Run that has a copy of the roles, and nothing else yet.
-func (r *Registry) newHandle(roles []string) *Run {
-	return &Run{roles: slices.Clone(roles), roleSet: r.setOf(roles)}
-}
-
-func (h *Run) hasAny(set roleSet) bool { return h != nil && h.roleSet&set != 0 }
-
-func (t *tool) admits(roles []string) bool {
-	return len(t.Roles) == 0 || slices.ContainsFunc(roles, func(role string) bool { return slices.Contains(t.Roles, role) })
 }

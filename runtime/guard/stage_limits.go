@@ -1,0 +1,100 @@
+package guard
+
+import (
+	"bytes"
+
+	"github.com/guardgen/guardgen/runtime/internal/provenance"
+	"github.com/guardgen/guardgen/runtime/internal/runstate"
+)
+
+const finishUp = " Finish with what you have."
+
+// planCallLimits bounds the calls of a run, and those of one tool in it. The
+// stage of history counts them.
+func planCallLimits(t *tool) plan {
+	ofRun, ofTool := int64(t.reg.policy.Calls), int64(t.Calls)
+	if ofRun <= 0 && ofTool <= 0 {
+		return nil
+	}
+	return stateless(stage{check: func(c *call) verdict {
+		if ofRun > 0 && c.run.Calls >= ofRun &&
+			c.denyf(CodeLimit, "calls", "This run has used all %d of its calls."+finishUp, ofRun) != passed {
+			return refused
+		}
+		if ofTool > 0 && c.run.Usage(t.index).Admitted >= ofTool {
+			return c.denyf(CodeLimit, "calls", "This run has used all %d of its calls of this tool."+finishUp, ofTool)
+		}
+		return passed
+	}})
+}
+
+// planRepeats bounds the calls of a run that have equal arguments.
+func planRepeats(t *tool) plan {
+	if t.reg.policy.Repeats <= 0 {
+		return nil
+	}
+	return func() stage {
+		s := new(repeatsStage)
+		return stage{prepare: s.prepare, check: s.check, reserve: s.reserve, release: s.release}
+	}
+}
+
+type repeatsStage struct{ key runstate.Key }
+
+func (s *repeatsStage) prepare(c *call) {
+	c.keepArguments()
+	s.key = runstate.Key{Exact: provenance.Sum(c.name, c.canonical)}
+}
+
+func (s *repeatsStage) check(c *call) verdict {
+	if c.undecoded {
+		return passed
+	}
+	s.blur(c)
+	most := c.reg.policy.Repeats
+	if c.run.Tallied(runstate.Repeats, s.key) >= most &&
+		c.denyf(CodeLimit, "repeats", "This run has made this same call %d times. Change the arguments, or try something else.", most) != passed {
+		return refused
+	}
+	return checkRoom(c, runstate.Repeats, s.key)
+}
+
+// blur marks the key as secret if the arguments hold a secret.
+func (s *repeatsStage) blur(c *call) {
+	var shown []byte
+	switch secrets := c.noted().secrets; {
+	case secrets.Overflowed: // any part may be secret
+	case len(secrets.Known) > 0:
+		shown = c.shownArgs()
+	case c.tool.hasSecretArgs:
+		shown, _ = c.encodeArgs(true) // prepare has seen that they encode
+	default:
+		return
+	}
+	s.key.Secret = !bytes.Equal(shown, c.canonical)
+	if s.key.Secret {
+		s.key.Blurred = provenance.Sum(c.name+"\x00secret", shown)
+	}
+}
+
+func (s *repeatsStage) reserve(c *call) verdict {
+	if !c.undecoded {
+		c.run.AddTally(runstate.Repeats, s.key, +1)
+	}
+	return passed
+}
+
+func (s *repeatsStage) release(c *call) {
+	if !c.undecoded {
+		c.run.AddTally(runstate.Repeats, s.key, -1)
+	}
+}
+
+// checkRoom refuses a call whose keys the run could not remember, since a run
+// never forgets what forbids.
+func checkRoom(c *call, tally runstate.Tally, keys ...runstate.Key) verdict {
+	if c.run.TallyFits(tally, keys...) {
+		return passed
+	}
+	return c.denyf(CodeLimit, "memory", "This run has made too many different calls to keep track of."+finishUp)
+}

@@ -1,0 +1,51 @@
+package guard
+
+import "github.com/guardgen/guardgen/runtime/internal/budget"
+
+// planLive refuses a call of a closed registry or in a run that is over, whatever
+// the mode.
+func planLive(*tool) plan {
+	return stateless(stage{check: func(c *call) verdict { return checkLiveAt(c, c.runNow()) }})
+}
+
+func checkLiveAt(c *call, now int64) verdict {
+	if !c.reg.open.Load() {
+		return c.reject(closed(""))
+	}
+	if c.handle != nil && c.handle.barred != nil {
+		return c.reject(new(*c.handle.barred))
+	}
+	if why := c.run.Over(now, c.run.idle); why != "" {
+		c.run.Ended = why
+		return c.reject(runEnded(why))
+	}
+	return passed
+}
+
+const (
+	needsRun = "This tool's policy keeps state, and the call belongs to no run. " +
+		"The application must call Begin or guard.Invoke, or over HTTP set guard.WithRunResolver."
+	needsPrincipal = "This tool's policy is per principal, and the run has none. " +
+		"The application must set RunInfo.Principal, or for MCP over stdio pass guard.WithRunInfo."
+)
+
+// planNeedsRun refuses a call that lacks the run or the principal that its policy
+// counts by.
+func planNeedsRun(t *tool) plan {
+	byPrincipal := false
+	for _, m := range t.meters() {
+		byPrincipal = byPrincipal || m.Per == budget.PerPrincipal
+	}
+	if !t.Stateful && !byPrincipal {
+		return nil
+	}
+	return stateless(stage{check: func(c *call) verdict {
+		switch {
+		case c.run.alone && t.Stateful:
+			return c.deny(t.Enforcement, CodeNoRun, "", needsRun)
+		case byPrincipal && c.run.principal == "":
+			return c.deny(t.Enforcement, CodeNoRun, "", needsPrincipal)
+		}
+		return passed
+	}})
+}
