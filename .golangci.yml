@@ -57,6 +57,9 @@ linters:
   exclusions:
     generated: strict
     presets: [std-error-handling]
+    rules:
+      # Package bind is what stands in for guard's deprecated names, and guard's tests keep those working.
+      - {path: 'runtime/(bind/|guard/.*_test\.go)', linters: [staticcheck], text: SA1019}
 issues:
   max-issues-per-linter: 0
   max-same-issues: 0

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"reflect"
 
+	"github.com/guardgen/guardgen/runtime/bind"
 	"github.com/guardgen/guardgen/runtime/guard"
 )
 
@@ -34,7 +35,7 @@ func (f fallback) call(ctx context.Context, name, args string) (string, error) {
 // Missing answers a call of a tool that the agent does not have, and runs no body.
 func (g Guard) Missing(ctx context.Context, name, args string) guard.Result {
 	if !g.reg.Advertises(ctx, name) {
-		pass, err := g.reg.Admit(ctx, name, []byte(args))
+		pass, err := bind.Admit(ctx, g.reg, name, []byte(args))
 		if err != nil {
 			return guard.ErrorResult(err)
 		}

@@ -8,6 +8,7 @@ import (
 	"sync"
 
 	"github.com/guardgen/guardgen/runtime/guard"
+	"github.com/guardgen/guardgen/runtime/internal/admission"
 )
 
 // A Source gives a tool's chunks, and then [io.EOF].
@@ -30,12 +31,6 @@ type Stream[R any] struct {
 	// Middleware is set to guard the call as [Form.Intercept] does.
 	Middleware bool
 	Open       Body[Source[R]]
-}
-
-// Admitted reports, once, whether middleware has already decided this call, so
-// that the tool is to be opened as it is.
-func (g Guard) Admitted(ctx context.Context, name, args string) bool {
-	return g.claim(ctx, name, args) != nil
 }
 
 // Start decides the call and opens the tool's stream. It then relays the chunks
@@ -67,12 +62,11 @@ func (r *relay[R]) run(ctx context.Context) {
 		told = &result
 		return "", nil
 	}}
-	call := &admitted{guard: r.Guard, name: r.Name}
-	_, err := whole.run(ctx, call, r.Args, func(ctx context.Context, args string) (string, error) {
+	_, err := whole.run(ctx, r.Guard, r.Name, r.Args, func(ctx context.Context, call *admission.Call, args string) (string, error) {
 		if r.Middleware {
-			ctx = call.handOn(ctx, args)
+			ctx = call.Offer(ctx, r.Guard.ticket(r.Name, args))
 		}
-		return r.pump(ctx, args, call.pass.Streams(ctx))
+		return r.pump(ctx, args, call.Streams(ctx))
 	})
 
 	r.mu.Lock()

@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/rand"
 	"errors"
+	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -42,6 +43,16 @@ type runKey struct{ reg *Registry }
 func (r *Registry) runIn(ctx context.Context) *Run {
 	h, _ := ctx.Value(runKey{r}).(*Run)
 	return h
+}
+
+// Caller returns a text that is equal for two contexts exactly if their calls are
+// in one run and have the same rights. It is empty if ctx has no run.
+func (r *Registry) Caller(ctx context.Context) string {
+	h := r.runIn(ctx)
+	if h == nil || h.run == nil || h.barred != nil {
+		return ""
+	}
+	return fmt.Sprintf("%s %q", h.run.id, h.roles)
 }
 
 // newHandle returns a Run that has a copy of the roles, and nothing else yet.

@@ -69,11 +69,9 @@ func (s *approvalStage) await(c *call) verdict {
 
 	first := req.Asks[0]
 	c.note().answer = nil
-	proceed, done := asking.Announce(c.ctx)
-	if !proceed {
+	if !asking.Proceed(c.ctx) {
 		return c.reject(&Refusal{Code: CodeApprovalPending, Rule: first.Rule, Reason: "An identical call is already waiting for approval, and this one has joined it."})
 	}
-	defer done()
 	if err := c.report(Decision{Verdict: VerdictAsk, Code: first.Code, Rule: first.Rule, Reason: reasons(req.Asks), Asks: req.Asks}); err != nil {
 		return c.fail("The audit log", err)
 	}

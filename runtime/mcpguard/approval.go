@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/guardgen/guardgen/runtime/guard"
+	"github.com/guardgen/guardgen/runtime/internal/admission"
 	"github.com/guardgen/guardgen/runtime/internal/elicit"
 )
 
@@ -28,21 +29,24 @@ type Client struct {
 	Repeats bool
 	// Response is what the request holds under QuestionID.
 	Response *Response
+	// Waiting is called once the call waits for a person, to keep the client from
+	// giving up. It returns when its context is done. It may be nil.
+	Waiting func(context.Context)
 }
 
 // admit starts a call. If approval needs a round trip to the client, it returns
 // the question and its state in place of an error. The guard's own state and
 // response are taken out of req.
-func (s *Server) admit(ctx context.Context, req *Request) (_ *admitted, _ *Question, state string, err error) {
+func (s *Server) admit(ctx context.Context, req *Request) (_ *admission.Call, _ *Question, state string, err error) {
 	exchange := &elicit.Exchange{Store: s.Store(), Ask: req.Client.Ask}
-	if req.Answers = strings.HasPrefix(req.State, elicit.StatePrefix); req.Answers {
+	req.Answers = strings.HasPrefix(req.State, elicit.StatePrefix)
+	if req.Answers {
 		state, req.State = req.State, ""
 	}
 	if req.Client.Repeats {
 		exchange.Open(state, req.Client.Response)
 	}
-	call := &admitted{server: s, name: req.Name}
-	call.pass, err = s.Admit(context.WithValue(elicit.With(ctx, exchange), admittedKey{}, call), req.Name, req.Args)
+	call, err := admission.Admit(elicit.With(ctx, exchange), s.Registry, req.Name, req.Args)
 	question, state := exchange.Close()
 	if refusal, ok := errors.AsType[*guard.Refusal](err); ok && refusal.Code == guard.CodeApprovalPending && question != nil {
 		return nil, question, state, nil

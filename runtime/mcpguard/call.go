@@ -4,9 +4,11 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"sync/atomic"
 
+	"github.com/guardgen/guardgen/runtime/bind"
 	"github.com/guardgen/guardgen/runtime/guard"
+	"github.com/guardgen/guardgen/runtime/internal/admission"
+	"github.com/guardgen/guardgen/runtime/internal/asking"
 )
 
 // A Request is a tools/call.
@@ -45,67 +47,57 @@ type Next[R any] func(context.Context, Request) (Reply[R], error)
 // Call takes a request through the guard, with next as the tool's body. That
 // holds for the registry's own tools too, so that a handler that was put in
 // the place of one is guarded all the same. The error is a protocol error.
+//
+// While a call waits for a person, an identical one of the same caller joins it,
+// and gets its reply. So one yes is one execution, however often a client retries.
 func Call[R any](ctx context.Context, s *Server, req Request, next Next[R]) (Reply[R], error) {
-	call, resumed := s.waiting.take(&req)
+	call, resumed := s.unfinished.take(&req)
 	if !resumed {
-		var asking Reply[R]
-		var err error
-		if call, asking.Question, asking.State, err = s.admit(ctx, &req); err != nil {
-			return failure[R](err), nil
-		} else if asking.Question != nil {
-			return asking, nil
-		}
+		return callOrJoin(ctx, s, req, next)
 	}
-
-	// After a timeout the handler may still run, so it shares only this.
-	var returned atomic.Pointer[handled[R]]
-	handler := func(ctx context.Context, args []byte) ([]byte, error) {
-		reply, err := next(ctx, Request{Name: req.Name, Args: args, State: req.State, Answers: req.Answers})
-		returned.Store(&handled[R]{reply, err})
-		if own := call.own.Load(); own != nil && err == nil {
-			return own.result, own.err
-		}
-		info, _ := s.Lookup(req.Name)
-		return reply.asBody(info, err)
-	}
-	var err error
-	if resumed {
-		_, err = call.pass.Continue(ctx, handler)
-	} else {
-		_, err = call.pass.Run(handler)
-	}
-
-	got := returned.Load()
-	var refusal *guard.Refusal
-	switch {
-	case got == nil || errors.As(err, &refusal):
-		return failure[R](err), nil
-	case errors.Is(err, guard.ErrUnfinished):
-		reply := got.reply
-		if reply.State, err = s.waiting.put(call, reply.State); err != nil {
-			return failure[R](err), nil
-		}
-		return reply, nil
-	case got.err != nil:
-		return Reply[R]{}, err
-	case err != nil && (!got.reply.IsError || err.Error() != got.reply.Text || got.reply.Structured != nil && call.pass.HasSecrets()):
-		return failure[R](err), nil // without the secrets that the handler's reply holds
-	}
-	return got.reply, nil
+	return run(s, call, req, next, func(h guard.Handler) ([]byte, error) { return call.Continue(ctx, h) })
 }
 
-type handled[R any] struct {
-	reply Reply[R]
-	err   error
-}
-
-// asBody returns what policy reads of a reply.
-func (r Reply[R]) asBody(tool guard.ToolInfo, err error) ([]byte, error) {
+// start admits a new call and runs it. It calls decided in between.
+func start[R any](ctx context.Context, s *Server, req Request, next Next[R], decided func()) (Reply[R], error) {
+	call, question, state, err := s.admit(ctx, &req)
+	decided()
 	switch {
 	case err != nil:
-		return nil, err
+		return failure[R](err), nil
+	case question != nil:
+		return Reply[R]{Question: question, State: state}, nil
+	}
+	return run(s, call, req, next, call.Run)
+}
+
+func run[R any](s *Server, call *admission.Call, req Request, next Next[R], through func(guard.Handler) ([]byte, error)) (Reply[R], error) {
+	end := admission.Run(call, through, admission.Body[Reply[R]]{
+		Run: func(ctx context.Context, args []byte) (Reply[R], error) {
+			ctx = call.Offer(asking.With(ctx, nil), s.ticket(req.Name))
+			return next(ctx, Request{Name: req.Name, Args: args, State: req.State, Answers: req.Answers})
+		},
+		Read:     func(reply Reply[R]) ([]byte, error) { return reply.content(call.Tool) },
+		TextOnly: func(reply Reply[R]) bool { return reply.Structured == nil },
+	})
+	if end.Unfinished {
+		end.Result.State, end.Told = s.unfinished.put(call, end.Result.State)
+	}
+	if end.Told != nil {
+		return failure[R](end.Told), nil
+	}
+	return end.Result, end.Err
+}
+
+func (s *Server) ticket(name string) admission.Ticket {
+	return admission.Ticket{Registry: s.Registry, Name: name}
+}
+
+// content returns what policy reads of a reply.
+func (r Reply[R]) content(tool guard.ToolInfo) ([]byte, error) {
+	switch {
 	case r.Unfinished:
-		return nil, guard.ErrUnfinished
+		return nil, bind.ErrUnfinished
 	case r.IsError:
 		return nil, errors.New(r.Text)
 	case r.Structured != nil && !tool.ReturnsText:
@@ -116,41 +108,16 @@ func (r Reply[R]) asBody(tool guard.ToolInfo, err error) ([]byte, error) {
 
 func failure[R any](err error) Reply[R] { return Reply[R]{Text: err.Error(), IsError: true} }
 
-// An admitted call is on its way to the server's handler.
-type admitted struct {
-	server *Server
-	name   string
-	pass   *guard.Pass
-	// state is the handler's own, while the call waits for input.
-	state string
-
-	claimed atomic.Bool
-	own     atomic.Pointer[ownResult]
-}
-
-type admittedKey struct{}
-
-type ownResult struct {
-	result []byte
-	err    error
-}
-
 // Serve is the handler of the registry's own tools. It runs the body of the
 // call that [Call] admitted; reached in any other way, it guards the call itself.
 func Serve[R any](ctx context.Context, s *Server, req Request) Reply[R] {
-	var own ownResult
-	if call, _ := ctx.Value(admittedKey{}).(*admitted); call != nil && call.server == s && call.name == req.Name && call.claimed.CompareAndSwap(false, true) {
-		own.result, own.err = call.pass.Body(ctx)
-		call.own.Store(&own)
-	} else {
-		own.result, own.err = s.Call(ctx, req.Name, req.Args)
+	result, err := admission.Serve(ctx, s.ticket(req.Name), req.Args)
+	if err != nil {
+		return failure[R](err)
 	}
-	if own.err != nil {
-		return failure[R](own.err)
-	}
-	reply := Reply[R]{Text: guard.Result{Content: own.result}.Text()}
-	if len(own.result) > 0 && own.result[0] == '{' {
-		reply.Structured = json.RawMessage(own.result)
+	reply := Reply[R]{Text: guard.Result{Content: result}.Text()}
+	if len(result) > 0 && result[0] == '{' {
+		reply.Structured = json.RawMessage(result)
 	}
 	return reply
 }

@@ -16,7 +16,8 @@ import (
 // A Server guards the tools of one MCP server.
 type Server struct {
 	*guard.Registry
-	waiting waiting
+	unfinished unfinished
+	flights    flights
 }
 
 // guarded maps each server, weakly, to the registry that guards it.
@@ -37,6 +38,7 @@ func Attach[S any](tools guard.Tools, server *S) (*Server, error) {
 		return nil, nil
 	}
 	runtime.AddCleanup(server, func(key weak.Pointer[S]) { guarded.Delete(key) }, key)
+	reg.WarnOfMissingRuns()
 	return &Server{Registry: reg}, nil
 }
 
@@ -54,7 +56,7 @@ func (s *Server) Enter(ctx context.Context, header http.Header, overHTTP bool) c
 		header, _ = ctx.Value(headerKey{}).(http.Header)
 	}
 	if overHTTP || len(header) > 0 || ctx.Value(http.ServerContextKey) != nil {
-		return s.HTTP(ctx, header)
+		return s.HTTP(withSession(ctx, header), header)
 	}
 	return s.Stdio(ctx)
 }

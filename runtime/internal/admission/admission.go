@@ -1,0 +1,147 @@
+// Package admission takes a call from an adapter's middleware to the tool behind
+// it, so that the call is decided once.
+//
+// Middleware admits the call and runs the rest of the framework as its body. If
+// that ends in a tool which is guarded too, the tool claims the admitted call
+// instead of starting another.
+package admission
+
+import (
+	"context"
+	"errors"
+	"sync/atomic"
+
+	"github.com/guardgen/guardgen/runtime/bind"
+	"github.com/guardgen/guardgen/runtime/guard"
+)
+
+// A Call has passed the stages before its body.
+type Call struct {
+	*bind.Pass
+	Tool guard.ToolInfo
+
+	claimed atomic.Bool
+	own     atomic.Pointer[ownResult]
+}
+
+// ownResult is what the registry's own body returned.
+type ownResult struct {
+	content []byte
+	err     error
+}
+
+// Admit returns the call, or its refusal.
+func Admit(ctx context.Context, reg *guard.Registry, name string, args []byte) (*Call, error) {
+	pass, err := bind.Admit(ctx, reg, name, args)
+	if err != nil {
+		return nil, err
+	}
+	tool, _ := reg.Lookup(name)
+	return &Call{Pass: pass, Tool: tool}, nil
+}
+
+// A Ticket is what a tool must match to claim a call. A call whose name or
+// arguments changed on the way is decided again.
+type Ticket struct {
+	Registry *guard.Registry
+	Name     string
+	Args     string // empty where the framework encodes them again
+}
+
+type offer struct {
+	call   *Call
+	ticket Ticket
+}
+
+type offerKey struct{}
+
+// Offer returns the context in which a guarded tool can claim the call.
+func (c *Call) Offer(ctx context.Context, t Ticket) context.Context {
+	return context.WithValue(ctx, offerKey{}, offer{c, t})
+}
+
+// Claim returns the call that ctx offers under the ticket, once, and else nil.
+func Claim(ctx context.Context, t Ticket) *Call {
+	o, ok := ctx.Value(offerKey{}).(offer)
+	if ok && o.ticket == t && o.call.claimed.CompareAndSwap(false, true) {
+		return o.call
+	}
+	return nil
+}
+
+// Serve runs one of the registry's own tools: as the body of the call that it can
+// claim, or else as a call of its own.
+func Serve(ctx context.Context, t Ticket, args []byte) ([]byte, error) {
+	c := Claim(ctx, t)
+	if c == nil {
+		return t.Registry.Call(ctx, t.Name, args)
+	}
+	content, err := c.Body(ctx)
+	c.own.Store(&ownResult{content, err})
+	return content, err
+}
+
+// A Body is the framework's side of a call, whose results have the type R.
+type Body[R any] struct {
+	// Run gets the arguments that policy saw. Its error is one for the framework,
+	// not for the model.
+	Run func(ctx context.Context, args []byte) (R, error)
+	// Read returns what policy reads of a result, or the error that it reports.
+	Read func(R) ([]byte, error)
+	// TextOnly reports whether a result that reports an error holds nothing but
+	// that error's text. It may be nil.
+	TextOnly func(R) bool
+}
+
+// An Ending is what an adapter gives the framework. At most one error is set, and
+// with neither it is the body's own Result.
+type Ending[R any] struct {
+	Result R
+	// Told is for the model to read in place of the result.
+	Told error
+	// Err is the body's error for the framework, without secrets.
+	Err error
+	// Unfinished is set if Read returned [bind.ErrUnfinished], so the call is open.
+	Unfinished bool
+}
+
+// Run runs the body of an admitted call, through its Run or its Continue.
+func Run[R any](c *Call, through func(guard.Handler) ([]byte, error), body Body[R]) Ending[R] {
+	type returned struct {
+		result        R
+		err, reported error
+	}
+	// After a timeout the body may still run, so it shares only this.
+	var shared atomic.Pointer[returned]
+	_, err := through(func(ctx context.Context, args []byte) (content []byte, _ error) {
+		var got returned
+		got.result, got.err = body.Run(ctx, args)
+		if got.err != nil {
+			shared.Store(&got)
+			return nil, got.err
+		}
+		content, got.reported = body.Read(got.result)
+		shared.Store(&got)
+		if own := c.own.Load(); own != nil {
+			return own.content, own.err
+		}
+		return content, got.reported
+	})
+
+	got := shared.Load()
+	_, refused := errors.AsType[*guard.Refusal](err)
+	switch {
+	case got == nil || refused:
+		return Ending[R]{Told: err}
+	case got.err != nil:
+		return Ending[R]{Err: err}
+	case err == nil || errors.Is(err, bind.ErrUnfinished):
+		return Ending[R]{Result: got.result, Unfinished: err != nil}
+	}
+	// The result reports an error. It may go on unless it could hold a secret.
+	scrubbed := got.reported == nil || err.Error() != got.reported.Error()
+	if scrubbed || c.HasSecrets() && (body.TextOnly == nil || !body.TextOnly(got.result)) {
+		return Ending[R]{Told: err}
+	}
+	return Ending[R]{Result: got.result}
+}
