@@ -26,7 +26,7 @@ var Analyzer = &analysis.Analyzer{
 
 A tool must be declared in guardgen.yaml and reach its framework through
 generated code. A comment "//guardgen:allow <reason>" on or above a line
-exempts it.`,
+exempts it, and guardgen.baseline beside go.mod accepts known findings.`,
 	Run:       run,
 	FactTypes: []analysis.Fact{new(fact)},
 }
@@ -62,10 +62,12 @@ func run(pass *analysis.Pass) (any, error) {
 		facts = survey.LibraryFacts(survey.ReadRegistry(pass.Fset, pass.Pkg.Path(), pass.Files), in.Imported)
 	} else {
 		result := survey.Run(in)
-		for _, f := range result.Findings {
-			if !f.Warning { // a driver has no way to report without failing
-				pass.Report(analysis.Diagnostic{Pos: f.At, Category: f.Rule.ID, Message: f.Message})
-			}
+		failing, err := failures(pass.Pkg, result.Findings)
+		if err != nil {
+			return nil, err
+		}
+		for _, f := range failing {
+			pass.Report(analysis.Diagnostic{Pos: f.At, Category: f.Rule.ID, Message: f.Message})
 		}
 		facts = result.Facts
 	}

@@ -68,6 +68,7 @@ func commands() []*cobra.Command {
 	return []*cobra.Command{
 		withProgress(scanCommand(), compiles),
 		withProgress(initCommand(), compiles),
+		withProgress(syncCommand(), compiles),
 		withProgress(checkCommand(), compiles),
 		withProgress(generateCommand(), compiles),
 		withProgress(replayCommand(), compiles),

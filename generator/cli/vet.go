@@ -1,6 +1,8 @@
 package cli
 
 import (
+	"fmt"
+	"os"
 	"path/filepath"
 
 	"golang.org/x/tools/go/analysis/unitchecker"
@@ -15,7 +17,15 @@ func serveGo(args []string) (code int, served bool) {
 	switch {
 	case toolexec.Invoked(args):
 		return toolexec.Main(analyzer.Analyzer, args), true
-	case len(args) == 1 && (args[0] == "-V=full" || args[0] == "-flags"),
+	case len(args) == 1 && args[0] == "-V=full":
+		id, err := toolexec.BuildID(nil)
+		if err != nil {
+			fmt.Fprintln(os.Stderr, "guardgen:", err)
+			return exitUsage, true
+		}
+		fmt.Printf("guardgen version devel buildID=%x\n", id)
+		return 0, true
+	case len(args) == 1 && args[0] == "-flags",
 		len(args) > 0 && filepath.Base(args[len(args)-1]) == "vet.cfg":
 		unitchecker.Main(analyzer.Analyzer) // exits
 	}

@@ -1,15 +1,11 @@
 package check
 
 import (
-	"bytes"
-	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
-	"unicode/utf8"
 
 	"golang.org/x/tools/go/packages"
 
@@ -17,16 +13,11 @@ import (
 	"github.com/guardgen/guardgen/generator/internal/exempt"
 	"github.com/guardgen/guardgen/generator/internal/program"
 	"github.com/guardgen/guardgen/generator/internal/survey"
-	"github.com/guardgen/guardgen/generator/internal/textfile"
 )
 
-const (
-	maxBaseline     = 100_000 // lines
-	baselineVersion = "version 1"
-	baselineHeader  = `# Findings that 'guardgen check' accepts for now, written by --write-baseline.
+const baselineHeader = `# Findings that 'guardgen check' accepts for now, written by --write-baseline.
 # Each line is a rule, a package, a function and a subject, and accepts one finding.
-` + baselineVersion + "\n"
-)
+` + exempt.BaselineVersion + "\n"
 
 // A baseline is the accepted findings of one module.
 type baseline struct {
@@ -36,31 +27,9 @@ type baseline struct {
 }
 
 func readBaseline(m program.Module) (*baseline, error) {
-	b := &baseline{path: filepath.Join(m.Dir, exempt.Baseline)}
-	text, err := textfile.Read(b.path)
-	if errors.Is(err, fs.ErrNotExist) {
-		return b, nil
-	}
-	if err == nil && (bytes.IndexByte(text, 0) >= 0 || !utf8.Valid(text)) {
-		err = textfile.ErrNotText
-	} else if bytes.Count(text, []byte("\n")) > maxBaseline {
-		err = fmt.Errorf("the file has more than %d lines; delete it, and write it again with --write-baseline", maxBaseline)
-	}
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", diag.Pos{File: b.path}, err)
-	}
-	b.exists = true
-	for line := range strings.Lines(string(text)) {
-		switch line = strings.Join(strings.Fields(line), " "); {
-		case line == baselineVersion || strings.HasPrefix(line, "#"):
-			line = ""
-		case strings.HasPrefix(line, "version"):
-			return nil, fmt.Errorf("%s:%d:1: the baseline has %q, and this guardgen reads %q; upgrade guardgen, or delete the file and write it again with --write-baseline",
-				program.Relative(b.path), len(b.lines)+1, line, baselineVersion)
-		}
-		b.lines = append(b.lines, line)
-	}
-	return b, nil
+	path := filepath.Join(m.Dir, exempt.Baseline)
+	lines, exists, err := exempt.ReadBaseline(path)
+	return &baseline{path, exists, lines}, err
 }
 
 // acceptable reports whether a baseline may hold a finding. Problems of the

@@ -36,16 +36,11 @@ type Report struct {
 	Hidden  []program.HiddenFile
 	// Baselined counts the findings that the baseline accepts.
 	Baselined int
+	// Verbose makes the text format print every warning in full.
+	Verbose bool
 
-	scope *program.Scope
-}
-
-// reviews are the checks of one registry's policy. Each adds findings to the
-// report; those marked Warning do not fail it.
-var reviews = []func(*Report, *model.Registry){
-	(*Report).reviewExternals,
-	(*Report).reviewRegistrars,
-	(*Report).reviewFlow,
+	scope     *program.Scope
+	described bool // hints and arguments are part of the output
 }
 
 // Scan surveys the code and reads no manifest.
@@ -56,7 +51,7 @@ func scan(scope *program.Scope, describe bool) (*Report, error) {
 	if err != nil {
 		return nil, err
 	}
-	r := &Report{Result: *p.Survey(describe), Program: p, scope: scope}
+	r := &Report{Result: *p.Survey(describe), Program: p, scope: scope, described: describe}
 	r.Hidden, err = p.Hidden()
 	return r, err
 }
@@ -83,10 +78,11 @@ func Run(scope *program.Scope) (*Report, error) {
 			return nil, c.err
 		}
 		r.Findings = append(r.Findings, c.findings...)
-		for _, review := range reviews {
-			if c.registry != nil {
-				review(r, c.registry)
-			}
+		if c.registry != nil {
+			r.reviewExternals(c.registry)
+			r.reviewRegistrars(c.registry)
+			r.reviewFit(c.registry, c.tools)
+			r.reviewFlow(c.registry, c.tools)
 		}
 	}
 	for _, file := range r.Hidden {
@@ -117,7 +113,7 @@ func explain(scope *program.Scope, err error, compared []freshness) (*Report, er
 		}
 		r.Findings = append(r.Findings, c.findings...)
 	}
-	if !r.Failed() {
+	if !slices.ContainsFunc(r.Findings, func(f survey.Finding) bool { return !f.Warning && (f.Rule == ruleStale || f.Rule == ruleManifest) }) {
 		return nil, err
 	}
 	r.Findings = survey.SortFindings(r.Findings)

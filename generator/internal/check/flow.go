@@ -3,6 +3,7 @@ package check
 import (
 	"github.com/guardgen/guardgen/generator/internal/flowcheck"
 	"github.com/guardgen/guardgen/generator/internal/model"
+	"github.com/guardgen/guardgen/generator/internal/policy"
 	"github.com/guardgen/guardgen/generator/internal/survey"
 )
 
@@ -12,8 +13,8 @@ var flowRules = map[string]survey.Rule{
 }
 
 // reviewFlow reports the ungated paths of a registry.
-func (r *Report) reviewFlow(reg *model.Registry) {
-	for _, path := range flowcheck.Paths(reg) {
+func (r *Report) reviewFlow(reg *model.Registry, tools []*policy.Tool) {
+	for _, path := range flowcheck.PathsAmong(reg, tools) {
 		r.Findings = append(r.Findings, survey.Finding{
 			Rule: flowRules[path.Kind], Pos: path.Tool.Pos, Message: path.Message, Warning: !reg.StrictFlow,
 			Package: reg.ImportPath, Subject: path.Tool.Name,

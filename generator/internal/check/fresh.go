@@ -16,12 +16,14 @@ import (
 	"github.com/guardgen/guardgen/generator/internal/diag"
 	"github.com/guardgen/guardgen/generator/internal/manifest"
 	"github.com/guardgen/guardgen/generator/internal/model"
+	"github.com/guardgen/guardgen/generator/internal/policy"
 	"github.com/guardgen/guardgen/generator/internal/survey"
 )
 
 // freshness is the outcome of generating one registry in memory.
 type freshness struct {
 	registry *model.Registry // nil if the manifest is invalid
+	tools    []*policy.Tool  // its tools, compiled
 	findings []survey.Finding
 	err      error
 }
@@ -92,13 +94,17 @@ func (c *freshness) compare(dir string, tags []string) error {
 			return err
 		}
 	}
+	importPath := ""
+	if reg != nil {
+		importPath = reg.ImportPath
+	}
 	for _, d := range diags.All() {
-		c.findings = append(c.findings, survey.Finding{Rule: ruleManifest, Pos: d.Pos, Message: d.Message, Warning: d.Warning})
+		c.findings = append(c.findings, fromManifest(d, importPath))
 	}
 	if diags.Failed() {
 		return nil
 	}
-	c.registry = reg
+	c.registry, c.tools = reg, policy.Compile(reg, new(diag.List))
 	have, err := build.Existing(dir)
 	if err != nil {
 		return err

@@ -10,6 +10,7 @@ import (
 	"github.com/guardgen/guardgen/generator/internal/program"
 	"github.com/guardgen/guardgen/generator/internal/sinks"
 	"github.com/guardgen/guardgen/generator/internal/survey"
+	"github.com/guardgen/guardgen/generator/internal/toolargs"
 	"github.com/guardgen/guardgen/runtime/plain"
 )
 
@@ -28,8 +29,41 @@ func slashed(path string) string { return filepath.ToSlash(program.Relative(path
 
 type jsonDefinition struct {
 	jsonPos
-	Description string              `json:"description,omitempty"`
-	Hints       map[sinks.Hint]bool `json:"hints,omitzero"`
+	Description  string              `json:"description,omitempty"`
+	Hints        map[sinks.Hint]bool `json:"hints,omitzero"`
+	Args         map[string]jsonArg  `json:"args,omitzero"`
+	ArgsComplete bool                `json:"args_complete,omitempty"`
+}
+
+type jsonArg struct {
+	Type string `json:"type,omitempty"`
+}
+
+// definitions returns those of a tool, with their arguments if this is a scan.
+func (r *Report) definitions(t *survey.Tool) []jsonDefinition {
+	all := each(t.Definitions, func(d survey.Definition) jsonDefinition {
+		return jsonDefinition{jsonPos: toJSONPos(d.Pos), Description: d.Description, Hints: d.Hints}
+	})
+	if !r.described {
+		return all
+	}
+	readings := t.Readings()
+	all[0].setArgs(ArgsOf(readings)) // the first stands for the tool
+	for i := 1; i < len(readings); i++ {
+		all[i].setArgs(readings[i].Args)
+	}
+	return all
+}
+
+func (d *jsonDefinition) setArgs(args *toolargs.Shape) {
+	d.Args = map[string]jsonArg{}
+	if args == nil {
+		return
+	}
+	d.ArgsComplete = args.Complete
+	for name, arg := range args.Fields {
+		d.Args[name] = jsonArg{arg.Type}
+	}
 }
 
 type jsonTool struct {
@@ -101,9 +135,7 @@ func (r *Report) toJSON() jsonSurvey {
 	}
 	return jsonSurvey{
 		Tools: each(r.listed(), func(t *survey.Tool) jsonTool {
-			all := each(t.Definitions, func(d survey.Definition) jsonDefinition {
-				return jsonDefinition{toJSONPos(d.Pos), d.Description, d.Hints}
-			})
+			all := r.definitions(t)
 			return jsonTool{t.Name, t.Framework, t.Guarded, t.Declared, all[0], all[1:]}
 		}),
 		Unresolved: each(r.Unresolved, func(u survey.Unresolved) jsonUnresolved {

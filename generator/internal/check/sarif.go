@@ -1,6 +1,7 @@
 package check
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"fmt"
 	"io"
@@ -37,6 +38,8 @@ type (
 	sarifRule struct {
 		ID               string    `json:"id"`
 		ShortDescription sarifText `json:"shortDescription"`
+		FullDescription  sarifText `json:"fullDescription"`
+		Help             sarifText `json:"help"`
 	}
 	sarifResult struct {
 		RuleID              string            `json:"ruleId"`
@@ -71,7 +74,11 @@ func checkSARIF(w io.Writer, r *Report) error {
 	driver.Name, driver.Rules = "guardgen", []sarifRule{}
 	root := r.repositoryRoot()
 	for _, f := range r.Findings {
-		rule := sarifRule{f.Rule.ID, sarifText{f.Rule.Summary}}
+		fix := cmp.Or(fixes[f.Rule.ID], generalFix)
+		rule := sarifRule{
+			ID: f.Rule.ID, ShortDescription: sarifText{f.Rule.Summary},
+			FullDescription: sarifText{f.Rule.Summary + " " + fix}, Help: sarifText{fix},
+		}
 		if !slices.Contains(driver.Rules, rule) {
 			driver.Rules = append(driver.Rules, rule)
 		}

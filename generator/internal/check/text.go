@@ -9,7 +9,6 @@ import (
 	"strings"
 	"text/tabwriter"
 
-	"github.com/guardgen/guardgen/generator/internal/diag"
 	"github.com/guardgen/guardgen/generator/internal/program"
 	"github.com/guardgen/guardgen/generator/internal/sinks"
 	"github.com/guardgen/guardgen/generator/internal/survey"
@@ -24,11 +23,22 @@ var (
 	ScanFormats  = map[string]Format{"text": scanText, "json": scanJSON}
 )
 
+// checkText prints what fails the check last, where a reader looks first.
 func checkText(w io.Writer, r *Report) error {
-	var b strings.Builder
-	for _, f := range r.Findings {
-		diag.Print(w, diag.Diagnostic{Pos: f.Pos, Message: f.Message, Warning: f.Warning})
+	var gaps, b strings.Builder
+	r.listGaps(&gaps)
+	if _, err := io.WriteString(w, gaps.String()); err != nil {
+		return err
 	}
+	if gaps.Len() > 0 && len(r.Findings) > 0 {
+		fmt.Fprintln(w)
+	}
+	r.printWarnings(w)
+	failures := r.failures()
+	if len(failures) > 0 && len(failures) < len(r.Findings) {
+		fmt.Fprintln(w)
+	}
+	printFindings(w, failures)
 	if len(r.Findings) > 0 {
 		b.WriteString("\n")
 	}
@@ -37,23 +47,20 @@ func checkText(w io.Writer, r *Report) error {
 	return err
 }
 
+func (r *Report) failures() []survey.Finding {
+	return slices.DeleteFunc(slices.Clone(r.Findings), func(f survey.Finding) bool { return f.Warning })
+}
+
 func (r *Report) summarize(b *strings.Builder) {
 	if r.Program == nil {
 		b.WriteString("The code does not compile as it stands, so nothing else was checked. Fix the above and check again.\n")
 		return
 	}
-	r.listGaps(b)
-	failures := 0
-	for _, f := range r.Findings {
-		if !f.Warning {
-			failures++
-		}
-	}
 	fmt.Fprintf(b, "Checked %s: %s, ", r.extent(), count(len(r.Registries), "registry"))
 	if len(r.Servers) > 0 { // those that generated code makes are not among them
 		fmt.Fprintf(b, "%s, ", count(len(r.Servers), "server"))
 	}
-	fmt.Fprintf(b, "%s, %s", count(r.toolCount(), "tool"), count(failures, "finding"))
+	fmt.Fprintf(b, "%s, %s", count(r.toolCount(), "tool"), count(len(r.failures()), "finding"))
 	if r.Baselined > 0 {
 		fmt.Fprintf(b, " beyond the %d in the baseline", r.Baselined)
 	}
@@ -76,6 +83,9 @@ func (r *Report) toolCount() int {
 
 // listGaps says what the survey could not vouch for.
 func (r *Report) listGaps(b *strings.Builder) {
+	if r.Program == nil {
+		return
+	}
 	section := func(title string, n int, line func(int) string) {
 		if n > 0 {
 			b.WriteString(title + "\n")
@@ -203,6 +213,7 @@ func checkGitHub(w io.Writer, r *Report) error {
 		fmt.Fprintf(&b, "::%s file=%s,line=%d,col=%d,title=%s::%s\n", level(f), githubProperty.Replace(below(root, f.Pos.File)),
 			max(f.Pos.Line, 1), max(f.Pos.Col, 1), githubProperty.Replace("guardgen "+f.Rule.ID), githubMessage.Replace(f.Message))
 	}
+	r.listGaps(&b)
 	r.summarize(&b)
 	_, err := io.WriteString(w, b.String())
 	return err

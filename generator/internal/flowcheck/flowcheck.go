@@ -27,7 +27,10 @@ type Path struct {
 }
 
 // Paths returns the ungated paths of a valid registry.
-func Paths(reg *model.Registry) []Path {
+func Paths(reg *model.Registry) []Path { return PathsAmong(reg, policy.Compile(reg, new(diag.List))) }
+
+// PathsAmong is [Paths] for a caller that has compiled the tools.
+func PathsAmong(reg *model.Registry, tools []*policy.Tool) []Path {
 	var sources, private []*model.Tool
 	for _, t := range reg.Tools {
 		if !t.Trusted {
@@ -47,7 +50,7 @@ func Paths(reg *model.Registry) []Path {
 	}
 
 	var paths []Path
-	for _, t := range policy.Compile(reg, new(diag.List)) {
+	for _, t := range tools {
 		// A run over MCP is tainted before its first call, so order cannot help.
 		gated := hasGate(t) || !overMCP && !slices.ContainsFunc(sources, func(s *model.Tool) bool { return !forbids(t.Tool, s) })
 		if gated && !t.Observe {
@@ -65,12 +68,13 @@ func Paths(reg *model.Registry) []Path {
 	return paths
 }
 
-// hasGate reports whether something stands between untrusted text and the tool.
+// hasGate reports whether something stands between untrusted text and the tool. A
+// rule does if it looks at taint, or if it stops every call.
 func hasGate(t *policy.Tool) bool {
 	return t.Approval ||
 		t.Args.Marked(model.Marks.Gates) ||
 		slices.ContainsFunc(t.Rules, func(r policy.Rule) bool {
-			return r.Program != nil && r.Program.Uses.Tainted && (r.Observe == nil || !*r.Observe)
+			return r.Program != nil && (r.Program.Uses.Tainted || r.Program.NeverFalse) && (r.Observe == nil || !*r.Observe)
 		})
 }
 

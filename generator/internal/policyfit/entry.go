@@ -68,7 +68,7 @@ func (r *review) compareFields(t *model.Tool, declared *model.Type, actual *tool
 	}
 	// An entry declares only what its policy needs, but a saved schema is whole.
 	for _, name := range names {
-		if t.Imported && declared.Field(name) == nil {
+		if t.Imported && declared.Field(name) == nil && !actual.Fields[name].Sometimes {
 			r.report(Mismatch, t.Name, prefix+name, t.Pos, "tool %q has the argument %q in its code (%s), which the saved schema lacks; %s", t.Name, prefix+name, at, saveAgain)
 		}
 	}

@@ -15,8 +15,12 @@ import (
 
 	"github.com/guardgen/guardgen/generator/internal/diag"
 	"github.com/guardgen/guardgen/generator/internal/gospell"
+	"github.com/guardgen/guardgen/generator/internal/policyfit"
 	"github.com/guardgen/guardgen/generator/internal/schema"
 	"github.com/guardgen/guardgen/generator/internal/sinks"
+	"github.com/guardgen/guardgen/generator/internal/survey"
+	"github.com/guardgen/guardgen/generator/internal/toolargs"
+	"github.com/guardgen/guardgen/runtime/spell"
 )
 
 // An entry is one tool of the draft.
@@ -28,11 +32,9 @@ type entry struct {
 	Remote      bool
 	Origins     []origin
 
-	listed bool
+	imported bool // its schema is in a file under schemas
+	readings []survey.Reading
 }
-
-// effects is in order of strength.
-var effects = []string{"", "read", "write", "destructive"}
 
 // weigh takes the effect that a definition's hints give, if it is stronger. As
 // in MCP, a tool that is not read-only is destructive unless it denies it.
@@ -50,7 +52,7 @@ func (e *entry) weigh(hints map[sinks.Hint]bool) {
 	case saysReadOnly:
 		why = "not read-only, and no destructiveHint"
 	}
-	if slices.Index(effects, effect) > slices.Index(effects, e.Effect) {
+	if policyfit.Stronger(effect, e.Effect) {
 		e.Effect, e.Why = effect, why
 	}
 }
@@ -77,54 +79,110 @@ func (p *plan) foundNothing() bool {
 
 // collect gathers the tools of the scan and of a saved list.
 func (p *plan) collect(from string) error {
-	entries := map[string]*entry{}
-	get := func(name string) *entry {
-		entries[name] = cmp.Or(entries[name], &entry{Name: name})
-		return entries[name]
-	}
-	if p.report != nil {
-		p.collectScanned(get)
-	}
+	p.collectScanned()
 	if from != "" {
-		diags := new(diag.List)
-		listed, err := schema.ReadToolList(from, diags)
-		if err = cmp.Or(err, diags.Err()); err != nil {
+		listed, err := readList(from)
+		if err != nil {
 			return err
 		}
-		for _, tool := range listed {
-			hints := map[sinks.Hint]bool{}
-			for hint, value := range map[sinks.Hint]*bool{sinks.ReadOnly: tool.ReadOnly, sinks.Destructive: tool.Destructive} {
-				if value != nil {
-					hints[hint] = *value
-				}
-			}
-			e := get(tool.Name)
-			e.listed, e.Remote = true, e.Effect == ""
-			if e.Why == "no annotations" { // the scan may have missed what the server says
-				e.Effect = ""
-			}
-			e.weigh(hints)
-			e.comment(tool.Description)
-			e.proposeOrigins(tool.Input)
-		}
+		p.collectListed(listed, true)
 	}
-	for _, name := range slices.Sorted(maps.Keys(entries)) {
-		p.Tools = append(p.Tools, entries[name])
-	}
-	p.nameMethods()
+	p.sortEntries()
 	return nil
 }
 
-func (p *plan) collectScanned(get func(string) *entry) {
+func (p *plan) entry(name string) *entry {
+	if p.entries == nil {
+		p.entries = map[string]*entry{}
+	}
+	p.entries[name] = cmp.Or(p.entries[name], &entry{Name: name})
+	return p.entries[name]
+}
+
+func (p *plan) sortEntries() {
+	for _, name := range slices.Sorted(maps.Keys(p.entries)) {
+		p.Tools = append(p.Tools, p.entries[name])
+	}
+	p.nameMethods()
+}
+
+func readList(path string) ([]schema.Listed, error) {
+	diags := new(diag.List)
+	listed, err := schema.ReadToolList(path, diags)
+	return listed, cmp.Or(err, diags.Err())
+}
+
+// collectListed gathers the tools of a list, which the manifest may import.
+func (p *plan) collectListed(listed []schema.Listed, imported bool) {
+	for _, tool := range listed {
+		hints := map[sinks.Hint]bool{}
+		for hint, value := range map[sinks.Hint]*bool{sinks.ReadOnly: tool.ReadOnly, sinks.Destructive: tool.Destructive} {
+			if value != nil {
+				hints[hint] = *value
+			}
+		}
+		e := p.entry(tool.Name)
+		e.imported, e.Remote, p.readAList = imported, !p.inCode(tool.Name), true
+		if e.Why == "no annotations" { // the scan may have missed what the server says
+			e.Effect = ""
+		}
+		e.weigh(hints)
+		e.comment(tool.Description)
+		if imported {
+			e.proposeOrigins(tool.Input)
+		} else if tool.Input != nil {
+			e.readings = append(e.readings, survey.Reading{Args: toolargs.FromJSON(tool.Input.JSON())})
+		}
+	}
+}
+
+// inCode reports whether Go code in the module has a tool, whichever manifest declares it.
+func (p *plan) inCode(name string) bool {
+	if p.report == nil {
+		return false
+	}
+	return p.hasBody(name) ||
+		slices.ContainsFunc(p.report.Tools, func(t *survey.Tool) bool { return t.Name == name }) ||
+		slices.ContainsFunc(p.report.Unresolved, func(u survey.Unresolved) bool { return telling(u.Pattern) && spell.Matches(u.Pattern, name) })
+}
+
+// hasBody reports whether generated code in the module implements a tool.
+func (p *plan) hasBody(name string) bool {
+	return p.generated(func(d survey.Declaration) bool { return d.Name == name && d.Body != "" })
+}
+
+// generated reports whether generated code in the module declares a tool that passes a test.
+func (p *plan) generated(test func(survey.Declaration) bool) bool {
+	return p.report != nil && slices.ContainsFunc(p.report.Registries, func(r *survey.Registry) bool { return slices.ContainsFunc(r.Tools, test) })
+}
+
+// telling reports whether enough of a pattern is known. One with next to nothing
+// would let every name through.
+func telling(pattern string) bool { return len(strings.Trim(pattern, "*_-. ")) >= 2 }
+
+// importPath returns that of the manifest's package.
+func (p *plan) importPath() string {
+	rel, _ := filepath.Rel(p.module.Dir, p.dir) // both are absolute
+	return path.Join(p.module.Path, filepath.ToSlash(rel))
+}
+
+func (p *plan) collectScanned() {
+	if p.report == nil {
+		return
+	}
 	for _, tool := range p.report.Tools {
-		if tool.Declared { // by another manifest
+		declaredHere := p.generated(func(d survey.Declaration) bool {
+			return filepath.Dir(d.Pos.File) == p.dir && spell.Matches(d.Name, tool.Name)
+		})
+		if tool.Declared && !declaredHere {
 			continue
 		}
 		if !declarable(tool.Name) || strings.Contains(tool.Name, "*") {
 			p.Unresolved = append(p.Unresolved, fmt.Sprintf("%s: %+q is not a name that a manifest can hold; rename the tool", p.inModule(tool.Definitions[0].Pos), tool.Name))
 			continue
 		}
-		e := get(tool.Name)
+		e := p.entry(tool.Name)
+		e.readings = append(e.readings, tool.Readings()...) // two frameworks may have the name
 		e.comment(tool.Definitions[0].Description)
 		for _, d := range tool.Definitions {
 			e.weigh(d.Hints)
@@ -132,12 +190,11 @@ func (p *plan) collectScanned(get func(string) *entry) {
 		}
 	}
 	for _, u := range p.report.Unresolved {
-		// A pattern with next to nothing known would let every name through.
-		if known := strings.Trim(u.Pattern, "*_-. "); len(known) < 2 || !declarable(u.Pattern) {
+		if !telling(u.Pattern) || !declarable(u.Pattern) {
 			p.Unresolved = append(p.Unresolved, oneLine(p.inModule(u.Pos)+": "+u.Reason))
 			continue
 		}
-		e := get(u.Pattern)
+		e := p.entry(u.Pattern)
 		e.Effect, e.Why = "destructive", "a pattern, whose tools are not known"
 		e.comment(p.inModule(u.Pos) + ": " + u.Reason)
 	}
@@ -158,7 +215,7 @@ func (p *plan) inModule(pos diag.Pos) string {
 func (p *plan) nameMethods() {
 	taken := map[string]bool{"Begin": true, "Call": true, "Close": true}
 	for _, e := range p.Tools {
-		if !e.listed {
+		if !e.imported {
 			continue
 		}
 		base := gospell.Exported(e.Name)
@@ -239,8 +296,8 @@ func (p *plan) planSteps() {
 		step := serverStep{Pos: server.Pos, Guard: server.Framework.Guard}
 		if outside := filepath.Dir(server.Pos.File) != p.dir; outside && p.Package == "main" {
 			step.Unreachable = true
-		} else if rel, err := filepath.Rel(p.module.Dir, p.dir); outside && err == nil {
-			step.Import, step.Qualifier = strconv.Quote(path.Join(p.module.Path, filepath.ToSlash(rel))), p.Package+"."
+		} else if outside {
+			step.Import, step.Qualifier = strconv.Quote(p.importPath()), p.Package+"."
 		}
 		if !server.Guarded {
 			p.Servers = append(p.Servers, step)

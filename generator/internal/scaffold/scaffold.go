@@ -64,6 +64,9 @@ type plan struct {
 	dir    string
 	module *program.Module
 	report *check.Report // nil where there is no code
+
+	entries   map[string]*entry
+	readAList bool
 }
 
 // Init writes the files and prints the next steps. It overwrites nothing.
@@ -108,7 +111,7 @@ func (p *plan) moveTo(dir string) (err error) {
 	diags := new(diag.List)
 	found, err := manifest.Find(p.dir, diags)
 	if found != "" {
-		diags.Errorf(diag.Pos{File: found}, "this manifest already exists, and init overwrites nothing; edit it, or run 'guardgen check' to see what it lacks")
+		diags.Errorf(diag.Pos{File: found}, "this manifest already exists, and init overwrites nothing; edit it, or bring it up to date with 'guardgen sync'")
 	}
 	return cmp.Or(err, diags.Err())
 }
@@ -231,15 +234,19 @@ var (
 	plainShell = regexp.MustCompile(`^[A-Za-z0-9_./:-]+$`)
 )
 
+// quote writes text as a YAML string.
+func quote(text string) string {
+	if plainYAML.MatchString(text) && !slices.Contains(yamlWords, strings.ToLower(text)) {
+		return text
+	}
+	quoted, _ := json.Marshal(text) // a string always encodes
+	return string(quoted)
+}
+
 var texts = template.Must(template.New("").Funcs(template.FuncMap{
-	"join": strings.Join,
-	"quote": func(text string) (string, error) {
-		if plainYAML.MatchString(text) && !slices.Contains(yamlWords, strings.ToLower(text)) {
-			return text, nil
-		}
-		quoted, err := json.Marshal(text)
-		return string(quoted), err
-	},
+	"join":   strings.Join,
+	"quote":  quote,
+	"indent": indent,
 	"shell": func(text string) string {
 		if plainShell.MatchString(text) {
 			return text

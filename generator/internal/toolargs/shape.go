@@ -17,10 +17,12 @@ import (
 type Shape struct {
 	// Type is one of JSON Schema's, or empty for several or an unknown one.
 	Type string
-	// Fields are the properties that an object surely has.
+	// Fields are the properties that an object has.
 	Fields map[string]*Shape
 	// Complete is set if it has no others, apart from the doubtful ones.
 	Complete bool
+	// Sometimes marks a property that only some of the shapes in a [Union] have.
+	Sometimes bool
 
 	doubtful []string // properties that only some paths give it
 }
@@ -78,6 +80,30 @@ func Either(a, b *Shape) *Shape {
 		}
 	}
 	return both
+}
+
+// Union is [Either] for the definitions of one name, of which the program picks
+// one as it runs. It lists the properties that any of them has. A nil shape among
+// others leaves the result incomplete.
+func Union(shapes ...*Shape) (all *Shape) {
+	for _, s := range shapes {
+		all = Either(all, s)
+	}
+	if all == nil || len(shapes) == 1 {
+		return all
+	}
+	union := &Shape{Type: all.Type, Fields: map[string]*Shape{}, Complete: all.Complete && !slices.Contains(shapes, nil), doubtful: all.doubtful}
+	for _, s := range shapes {
+		if s == nil {
+			continue
+		}
+		for name, field := range s.Fields {
+			merged := *Either(union.Fields[name], field)
+			merged.Sometimes = all.Fields[name] == nil
+			union.Fields[name] = &merged
+		}
+	}
+	return union
 }
 
 // oneType returns the one JSON type among names, null aside, or "".

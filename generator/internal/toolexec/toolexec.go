@@ -2,17 +2,15 @@
 // findings fail the build.
 //
 // Two things keep the build cache right. The compiler's version, which is part
-// of every cache key, is extended by a hash of this program. And a package's
-// facts are stored in its compiled archive, so that they are cached with it and
-// its importers are rebuilt when they change.
+// of every cache key, is extended by a hash of this program and the baseline.
+// And a package's facts are stored in its compiled archive, so that they are cached
+// with it and its importers are rebuilt when they change.
 package toolexec
 
 import (
 	"bytes"
-	"crypto/sha256"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -72,21 +70,11 @@ func printVersion(compiler *exec.Cmd) error {
 	if err := compiler.Run(); err != nil {
 		return err
 	}
-	path, err := os.Executable()
+	id, err := BuildID(line.Bytes())
 	if err != nil {
-		return err
-	}
-	self, err := os.Open(path)
-	if err != nil {
-		return err
-	}
-	defer self.Close()
-	hash := sha256.New()
-	hash.Write(line.Bytes())
-	if _, err := io.Copy(hash, self); err != nil {
 		return err
 	}
 	// Of a development toolchain's line, the go command keeps only this field.
-	_, err = fmt.Printf("%s +guardgen buildID=%x\n", bytes.TrimSpace(line.Bytes()), hash.Sum(nil))
+	_, err = fmt.Printf("%s +guardgen buildID=%x\n", bytes.TrimSpace(line.Bytes()), id)
 	return err
 }
