@@ -176,7 +176,9 @@ func TestUses(t *testing.T) {
 		`args.items.exists(run, run.name == 'a')`:      {Args: true},
 		`args.limit > run.calls || args.memo == 'abc'`: {Args: true, Calls: true},
 	} {
-		if got := mustCompile(t, source, harnessEnv(), Bool).Uses; !reflect.DeepEqual(got, want) {
+		got := mustCompile(t, source, harnessEnv(), Bool).Uses
+		got.Reads = nil // which TestReads covers
+		if !reflect.DeepEqual(got, want) {
 			t.Errorf("%s uses %+v, want %+v", source, got, want)
 		}
 	}

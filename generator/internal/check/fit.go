@@ -56,7 +56,7 @@ func (r *Report) reviewFit(reg *model.Registry, tools []*policy.Tool) {
 func (r *Report) readings(reg *model.Registry, tools []*policy.Tool) map[string][]survey.Reading {
 	found := map[string][]survey.Reading{}
 	for _, t := range tools {
-		silent := t.Effect == "destructive" && len(t.Args.Deref().Fields)+len(t.Rules)+len(t.Own()) == 0
+		silent := t.Effect == "destructive" && !t.Imported && len(t.Args.Deref().Fields)+len(t.Rules)+len(t.Own()) == 0
 		if t.Source != model.External || t.Remote || silent {
 			continue
 		}

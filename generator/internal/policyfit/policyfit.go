@@ -47,8 +47,10 @@ func Review(reg *model.Registry, tools []*policy.Tool, code map[string]Code) []P
 	for _, t := range tools {
 		r.compareEntry(t.Tool)
 		r.reviewOwnRules(t)
+		r.reviewParamDirs(t.Tool)
 	}
 	r.reviewSharedRules()
+	r.reviewKinds()
 	return r.problems
 }
 
@@ -64,5 +66,8 @@ func (r *review) report(rule, tool, subject string, pos diag.Pos, format string,
 		}
 	}
 	d := diag.Diagnostic{Pos: pos, Message: fmt.Sprintf(format, args...), Warning: true, Rule: rule, Subject: subject}
+	if rule != "" {
+		d.Message += " (" + rule + ")"
+	}
 	r.problems = append(r.problems, Problem{d, tool})
 }

@@ -18,6 +18,9 @@ func (p *parser) reportNegation(key, entry *yamldoc.Node) {
 // reportTestedMarks reports the marks under not or if. A mark takes no part in
 // whether a schema matches, so neither keyword can test it.
 func (b *Builder) reportTestedMarks(s sub) {
+	if b.diags.Failed() { // on a value with a Go type such a mark is an error, which says more
+		return
+	}
 	fixes := map[string]string{
 		"within": "put the allowed directories under within, and what to refuse under except beside it",
 		"hosts":  "list the allowed hosts under hosts on the value itself, or deny the others in a rule",
