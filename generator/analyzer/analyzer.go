@@ -59,7 +59,7 @@ func run(pass *analysis.Pass) (any, error) {
 
 	var facts *survey.Facts
 	if isLibrary(pass) {
-		facts = survey.LibraryFacts(survey.ReadRegistry(pass.Fset, pass.Pkg.Path(), pass.Files), in.Imported)
+		facts = survey.LibraryFacts(in)
 	} else {
 		result := survey.Run(in)
 		failing, err := failures(pass.Pkg, result.Findings)

@@ -18,6 +18,7 @@ import (
 
 	"golang.org/x/tools/go/packages"
 
+	"github.com/guardgen/guardgen/generator/internal/sinks"
 	"github.com/guardgen/guardgen/generator/internal/survey"
 )
 
@@ -29,6 +30,9 @@ type Program struct {
 	// Libraries are the packages from other modules that hold generated code.
 	Libraries []*survey.Registry
 	Scope     *Scope
+
+	// followed are the packages from other modules that deal with MCP servers.
+	followed []*packages.Package
 }
 
 // A LoadError lists why code does not compile.
@@ -72,7 +76,8 @@ func Load(scope *Scope) (*Program, error) {
 	if err != nil {
 		return nil, err
 	}
-	if more := ownImports(roots); len(more) > 0 {
+	libraries := serverLibraries(roots)
+	if more := append(ownImports(roots), libraries...); len(more) > 0 {
 		if roots, err = packages.Load(config, slices.Concat(scope.Patterns, more)...); err != nil {
 			return nil, err
 		}
@@ -81,7 +86,13 @@ func Load(scope *Scope) (*Program, error) {
 		return nil, &LoadError{problems}
 	}
 	p := &Program{Fset: config.Fset, Scope: scope}
-	p.Packages = slices.DeleteFunc(slices.Clone(roots), func(pkg *packages.Package) bool { return len(pkg.Syntax) == 0 })
+	for _, pkg := range roots {
+		if slices.Contains(libraries, pkg.PkgPath) {
+			p.followed = append(p.followed, pkg)
+		} else if len(pkg.Syntax) > 0 {
+			p.Packages = append(p.Packages, pkg)
+		}
+	}
 	slices.SortFunc(p.Packages, func(a, b *packages.Package) int { return strings.Compare(a.PkgPath, b.PkgPath) })
 	if len(p.Packages) == 0 {
 		// go/packages drops some failures, such as a go.mod that is not tidy.
@@ -123,6 +134,24 @@ func ownImports(roots []*packages.Package) []string {
 		}
 	}
 	return more
+}
+
+// serverLibraries returns the packages of other modules that import a framework's
+// server, directly or through each other.
+func serverLibraries(roots []*packages.Package) []string {
+	var found []string
+	for pkg := range packages.Postorder(roots) {
+		if pkg.Module == nil || pkg.Module.Main || slices.Contains(roots, pkg) || roots[0].ID == "command-line-arguments" || sinks.Known(pkg.PkgPath) {
+			continue
+		}
+		for path := range pkg.Imports {
+			if sinks.DeclaresServer(path) || slices.Contains(found, path) {
+				found = append(found, pkg.PkgPath)
+				break
+			}
+		}
+	}
+	return found
 }
 
 func problems(roots []*packages.Package) []packages.Error {
@@ -177,6 +206,9 @@ func (p *Program) Survey(describe bool) *survey.Result {
 	in := survey.Input{Fset: p.Fset, Describe: describe, Imported: []*survey.Facts{{Registries: p.Libraries}}}
 	for _, pkg := range p.Packages {
 		in.Packages = append(in.Packages, survey.Package{Types: pkg.Types, Files: pkg.Syntax, Info: pkg.TypesInfo})
+	}
+	for _, pkg := range p.followed {
+		in.Libraries = append(in.Libraries, survey.Package{Types: pkg.Types, Files: pkg.Syntax, Info: pkg.TypesInfo})
 	}
 	return survey.Run(in)
 }

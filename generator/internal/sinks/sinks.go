@@ -84,6 +84,17 @@ const (
 	Declare
 	// Remote runs at the provider or the peer, where no guard can be.
 	Remote
+	// Middleware installs the functions at Tools around the calls of the Server
+	// at Host, or with no Host makes an option that does.
+	Middleware
+	// Result is the type of a tool's result, which a Middleware must not make up.
+	Result
+	// Failure makes or marks a Result that only reports an error.
+	Failure
+	// Asked is a field in which a model names the tool that it wants run.
+	Asked
+	// Arguments is a field in which a model gives that tool's arguments.
+	Arguments
 	// Uncovered is listed and is not a finding.
 	Uncovered
 )
@@ -114,6 +125,11 @@ type Sink struct {
 	// Holder marks Tools as a configuration or an agent, which is judged where
 	// its own tools are put in.
 	Holder bool
+	// Wraps marks a call that only puts Tools in its result, where a Guard
+	// function can still get at them.
+	Wraps bool
+	// Outer marks a Middleware that runs before those that were installed earlier.
+	Outer bool
 	// Implemented marks an interface method that the program implements. Its
 	// first result counts as argument 0.
 	Implemented bool
@@ -149,11 +165,36 @@ var majorVersion = regexp.MustCompile(`^/v[0-9]+(/|$)`)
 // within it.
 func Of(importPath string) (*Framework, string) {
 	for _, f := range Frameworks {
-		if rest, ok := strings.CutPrefix(importPath, f.Module); ok && (rest == "" || rest[0] == '/') {
-			return f, strings.TrimPrefix(majorVersion.ReplaceAllString(rest, "/"), "/")
+		if rel, ok := within(importPath, f.Module); ok {
+			return f, rel
 		}
 	}
 	return nil, ""
+}
+
+// Known reports whether a package belongs to a framework or to an SDK in [Unadapted].
+func Known(importPath string) bool {
+	framework, _ := Of(importPath)
+	sdk, _ := UnadaptedOf(importPath)
+	return framework != nil || sdk != nil
+}
+
+// DeclaresServer reports whether a package is that of a framework's server.
+func DeclaresServer(importPath string) bool {
+	framework, rel := Of(importPath)
+	return framework != nil && slices.ContainsFunc(framework.Sinks, func(s Sink) bool {
+		pkg, _ := s.Symbols()
+		return s.Kind == Server && pkg == rel
+	})
+}
+
+// within returns the path of a package within a module of any major version.
+func within(importPath, module string) (string, bool) {
+	rest, ok := strings.CutPrefix(importPath, module)
+	if !ok || rest != "" && rest[0] != '/' {
+		return "", false
+	}
+	return strings.TrimPrefix(majorVersion.ReplaceAllString(rest, "/"), "/"), true
 }
 
 // Symbols returns the package of a sink and each of its Name or Type.Member.
@@ -214,3 +255,7 @@ const (
 
 // FromRegistry is the advice for tools that a program declares to a model itself.
 const FromRegistry = "declare the tools in the manifest, and take their definitions and results from the generated adapter"
+
+// OwnLoop reports whether a sink belongs to a loop over a model's tool calls
+// that the program writes itself.
+func (s *Sink) OwnLoop() bool { return s.What == ownLoop }

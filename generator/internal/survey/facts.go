@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/guardgen/guardgen/generator/internal/proof"
 	"github.com/guardgen/guardgen/generator/internal/sinks"
 	"github.com/guardgen/guardgen/generator/internal/valueflow"
 )
@@ -13,13 +14,21 @@ import (
 // of its own imports. Functions go by types.Func.FullName.
 type Facts struct {
 	// Packages are those that were surveyed, as opposed to libraries.
-	Packages   map[string]bool
+	Packages map[string]bool
+	// Followed are the libraries that were surveyed for what they do with servers.
+	Followed   map[string]bool
 	Registries []*Registry
 	// Unguarded maps a function that hands out a server which its caller must
 	// guard to the framework of that server.
 	Unguarded map[string]string
-	// Guards are the functions that guard a server which they are given.
+	// ServesOwn does the same for a library's function that serves its own
+	// server unguarded.
+	ServesOwn map[string]string
+	// Guards are the functions that may guard what they are given.
 	Guards map[string]bool
+	// Effects says which functions surely guard a server that they are given,
+	// and which may serve it unguarded.
+	Effects map[string]proof.Effect
 	// Raw are the functions and variables that yield unguarded tools.
 	Raw map[string]bool
 	// Forwards are the functions and tool types that only forward to the guard.
@@ -47,7 +56,10 @@ type PendingName struct {
 func newFacts() *Facts {
 	return &Facts{
 		Packages:   map[string]bool{},
+		Followed:   map[string]bool{},
 		Unguarded:  map[string]string{},
+		ServesOwn:  map[string]string{},
+		Effects:    map[string]proof.Effect{},
 		Guards:     map[string]bool{},
 		Raw:        map[string]bool{},
 		Forwards:   map[string]bool{},
@@ -71,7 +83,10 @@ func mergeFacts(all []*Facts) *Facts {
 // inherit adds everything but the pending names, which may be settled by now.
 func (f *Facts) inherit(from *Facts) {
 	maps.Copy(f.Packages, from.Packages)
+	maps.Copy(f.Followed, from.Followed)
 	maps.Copy(f.Unguarded, from.Unguarded)
+	maps.Copy(f.ServesOwn, from.ServesOwn)
+	maps.Copy(f.Effects, from.Effects)
 	maps.Copy(f.Guards, from.Guards)
 	maps.Copy(f.Raw, from.Raw)
 	maps.Copy(f.Forwards, from.Forwards)
@@ -83,17 +98,45 @@ func (f *Facts) inherit(from *Facts) {
 	}
 }
 
-// LibraryFacts returns the facts of a package that is not surveyed: its own
-// registry, if it has one, and those of its imports. It is nil if there is none.
-func LibraryFacts(own *Registry, imported []*Facts) *Facts {
-	facts := &Facts{Registries: mergeFacts(imported).Registries}
-	if own != nil {
+// LibraryFacts returns the facts of someone else's package: its registry, what
+// it does with servers, and the same of its imports. It is nil if there are none.
+func LibraryFacts(in Input) *Facts {
+	pkg := in.Packages[0]
+	facts := mergeFacts(in.Imported)
+	facts.Pending = nil
+	if own := ReadRegistry(in.Fset, pkg.Types.Path(), pkg.Files); own != nil {
 		facts.Registries = append(facts.Registries, own)
 	}
-	if len(facts.Registries) == 0 {
+	if !sinks.Known(pkg.Types.Path()) && slices.ContainsFunc(pkg.Types.Imports(), func(imported *types.Package) bool {
+		return sinks.DeclaresServer(imported.Path()) || facts.Followed[imported.Path()]
+	}) {
+		in.someoneElses = true
+		found := Run(in).Facts
+		facts.Followed[pkg.Types.Path()] = true
+		facts.Unguarded, facts.ServesOwn, facts.Effects = found.Unguarded, found.ServesOwn, found.Effects
+	}
+	if len(facts.Registries)+len(facts.Followed) == 0 {
 		return nil
 	}
 	return facts
+}
+
+// exportServerFacts tells importers what the package does with their servers.
+func (s *survey) exportServerFacts() {
+	for _, fn := range s.flow.Funcs() {
+		if !s.isOpen(fn) {
+			continue
+		}
+		for _, param := range fn.Params {
+			if _, isFunc := param.Type().Underlying().(*types.Signature); isFunc || !s.proof().Mentions(param.Type()) {
+				continue
+			}
+			name := valueflow.Object(fn).FullName()
+			if effect := s.proof().EffectOn(fn, param); effect != proof.Reads && s.result.Facts.Effects[name] != proof.Serves {
+				s.result.Facts.Effects[name] = effect
+			}
+		}
+	}
 }
 
 // exportToolFacts tells importers which of the package's tools are guarded.

@@ -26,6 +26,7 @@ var (
 	RuleRegistry     = Rule{"manual-registry", "A registry is built by hand."}
 	RuleAllow        = Rule{"bad-allow", "A guardgen:allow comment has no reason or nothing to exempt."}
 	RuleRegistrar    = Rule{"bad-registrar", "A registrar in the manifest does not exist."}
+	RuleUnknown      = Rule{"unknown-framework", "Tools are defined for a model or agent SDK that guardgen has no adapter for."}
 	RuleIgnoredError = Rule{"ignored-error", "The error of a Guard function is dropped."}
 )
 

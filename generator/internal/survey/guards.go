@@ -25,6 +25,12 @@ func (s *survey) isGuard(fn *types.Func) bool {
 	return strings.HasPrefix(fn.Name(), "Guard") && fn.Signature().Recv() == nil && s.isGeneratedObject(fn) || s.known.Guards[fn.FullName()]
 }
 
+// guardsInPlace is false for a Guard function that returns guarded copies.
+func guardsInPlace(fn *types.Func) bool {
+	results := fn.Signature().Results()
+	return results.Len() == 0 || isError(results.At(0).Type())
+}
+
 func (s *survey) noteGuard(instr ssa.CallInstruction, callee *types.Func) {
 	if _, deferred := instr.(*ssa.Defer); deferred || !s.isGuard(callee) {
 		return
@@ -32,9 +38,8 @@ func (s *survey) noteGuard(instr ssa.CallInstruction, callee *types.Func) {
 	g := &guardCall{instr: instr, inPlace: true}
 	if s.isGeneratedObject(callee) {
 		g.registry = s.registryOf(callee.Pkg())
-		results := callee.Signature().Results()
-		g.inPlace = results.Len() == 0 || isError(results.At(0).Type())
-		if call, ok := instr.(*ssa.Call); ok && g.inPlace && results.Len() == 1 && len(*call.Referrers()) == 0 {
+		g.inPlace = guardsInPlace(callee)
+		if call, ok := instr.(*ssa.Call); ok && g.inPlace && callee.Signature().Results().Len() == 1 && len(*call.Referrers()) == 0 {
 			s.warnDropped(call, callee)
 		}
 	}
@@ -111,58 +116,6 @@ func mayHoldTools(t types.Type) bool {
 		return true
 	}
 	return false
-}
-
-// checkOrder reports a configuration or an agent that the framework can get
-// before, or without, the call that guards it.
-func (s *survey) checkOrder(g *guardCall) {
-	fn := g.instr.Parent()
-	guarded := slices.DeleteFunc(g.holders(), func(o *valueflow.Origin) bool {
-		return s.serverKind(o.Type) != nil || o.Value.Parent() != fn
-	})
-	if len(guarded) == 0 || g.registry == nil {
-		return
-	}
-	overlaps := func(o *valueflow.Origin) bool {
-		return slices.ContainsFunc(guarded, func(h *valueflow.Origin) bool { return h.Within(o) })
-	}
-	var barriers []ssa.Instruction
-	for _, other := range s.guards {
-		if other.instr.Parent() == fn && slices.ContainsFunc(other.holders(), overlaps) {
-			barriers = append(barriers, other.instr)
-		}
-	}
-	open := reachable(fn.Blocks[0].Instrs[0], barriers)
-	for instr := range valueflow.Instructions(fn) {
-		if store, ok := instr.(*ssa.Store); ok && open[store] && s.copiesAway(store, guarded) {
-			s.report(RuleRegistration, s.start(s.flow.Pos(store)), "copy", nil, "this copies a configuration before it is guarded at line %d, "+
-				"so the copy stays unguarded; guard it first, or guard the copy", s.place(s.flow.Pos(g.instr)).Line)
-		}
-		call, ok := instr.(*ssa.Call)
-		if !ok || !open[call] || valueflow.Callee(&call.Call) == nil || valueflow.Callee(&call.Call).Pkg() == nil {
-			continue
-		}
-		callee := valueflow.Callee(&call.Call)
-		if owner, _ := sinks.Of(callee.Pkg().Path()); owner != nil && slices.ContainsFunc(call.Call.Args, func(arg ssa.Value) bool {
-			return arg.Type().String() != "context.Context" && slices.ContainsFunc(s.flow.Of(arg).Holders(), overlaps)
-		}) {
-			s.report(RuleRegistration, s.start(call.Pos()), shortName(callee), nil, "%s can get its tools before they are guarded at line %d; "+
-				"guard them first, on every path", shortName(callee), s.place(s.flow.Pos(g.instr)).Line)
-		}
-	}
-}
-
-// copiesAway reports whether a store copies one of the guarded structs to a
-// place that no guard covers.
-func (s *survey) copiesAway(store *ssa.Store, guarded []*valueflow.Origin) bool {
-	load, ok := store.Val.(*ssa.UnOp)
-	if _, isStruct := store.Val.Type().Underlying().(*types.Struct); !ok || !isStruct {
-		return false
-	}
-	return slices.ContainsFunc(s.flow.Of(load.X).Holders(), func(o *valueflow.Origin) bool { return slices.Contains(guarded, o) }) &&
-		slices.ContainsFunc(s.flow.Of(store.Addr).Holders(), func(o *valueflow.Origin) bool {
-			return !s.handedOver(o) && !slices.ContainsFunc(guarded, func(h *valueflow.Origin) bool { return h.Within(o) })
-		})
 }
 
 // handedOver reports whether o is, or lies in, something guarded in place.

@@ -1,6 +1,7 @@
 package survey
 
 import (
+	"cmp"
 	"fmt"
 	"go/token"
 	"go/types"
@@ -8,25 +9,22 @@ import (
 
 	"golang.org/x/tools/go/ssa"
 
+	"github.com/guardgen/guardgen/generator/internal/proof"
 	"github.com/guardgen/guardgen/generator/internal/sinks"
 	"github.com/guardgen/guardgen/generator/internal/valueflow"
 )
 
-// A server is a call that constructs an MCP server outside generated code.
+// A server is a place where the user's code gets an MCP server that generated
+// code did not make.
 type server struct {
-	call      *ssa.Call
+	*proof.Verdict
 	pos       token.Pos
 	framework *sinks.Framework
 	label     string
 
 	guarded    bool
-	problem    string // why it is not
 	registries []*Registry
-	handedOut  []*types.Func // functions whose unseen callers must guard it
 }
-
-// maxCallers bounds the chain of functions that pass a server back.
-const maxCallers = 8
 
 func (s *survey) checkServers() {
 	generated := map[*sinks.Framework]bool{}
@@ -37,17 +35,15 @@ func (s *survey) checkServers() {
 			}
 		}
 	}
+	s.noteLibraryServers()
 	for _, srv := range s.servers {
-		srv.guarded = s.covered(srv, srv.call, nil)
 		generated[srv.framework] = generated[srv.framework] || srv.guarded
 		s.result.Servers = append(s.result.Servers, Server{srv.framework, s.place(srv.pos), srv.guarded})
 		if !srv.guarded {
-			s.report(RuleServer, srv.pos, srv.label, nil, "the server from %s %s; pass it to the generated %s before it serves, "+
-				"here or in every caller that receives it", srv.label, srv.problem, srv.framework.Guard)
-		} else if len(srv.handedOut) > 0 && !s.exempt(srv.pos) {
-			for _, fn := range srv.handedOut {
-				s.result.Facts.Unguarded[fn.FullName()] = srv.framework.Name
-			}
+			s.report(RuleServer, srv.pos, srv.label, nil, "%s", s.serverProblem(srv))
+		}
+		if len(srv.HandedOut)+len(srv.ServedBy) > 0 && !s.exempt(srv.pos) {
+			s.publish(srv)
 		}
 	}
 	for _, at := range s.sites {
@@ -55,6 +51,45 @@ func (s *survey) checkServers() {
 			s.checkAdd(at, generated[at.Framework])
 		}
 	}
+}
+
+// publish tells importers about the functions that yield an unguarded server.
+func (s *survey) publish(srv *server) {
+	for _, fn := range srv.HandedOut {
+		// A fault that is reported here need not be reported at each caller.
+		if obj := valueflow.Object(fn); obj != nil && (srv.guarded || s.someoneElses) && s.proof().Mentions(fn.Signature.Results()) {
+			s.result.Facts.Unguarded[obj.FullName()] = srv.framework.Name
+		}
+	}
+	for _, fn := range srv.ServedBy {
+		if obj := valueflow.Object(fn); obj != nil && s.someoneElses {
+			s.result.Facts.ServesOwn[obj.FullName()] = srv.framework.Name
+		}
+	}
+}
+
+// serverProblem words the finding for a server that is not guarded.
+func (s *survey) serverProblem(srv *server) string {
+	name := "the server from " + srv.label
+	fix := fmt.Sprintf("pass it to the generated %s where it is constructed", srv.framework.Guard)
+	if s.siteAt[srv.At] == nil {
+		fix = fmt.Sprintf("pass it to the generated %s as soon as you get it, or if it is never handed out, "+
+			"construct one yourself", srv.framework.Guard)
+	}
+	where := s.lineOf(srv.Failure.At, srv.pos)
+	switch cause := srv.Failure.Cause; {
+	case cause == proof.TooLong:
+		return fmt.Sprintf("cannot show that %s is guarded: the code has too many paths to follow; %s", name, fix)
+	case cause == proof.Lost:
+		return fmt.Sprintf("cannot show that %s is guarded: code that cannot be followed may serve it%s; %s", name, where, fix)
+	case len(srv.Guards) == 0 && cause == proof.Served:
+		return fmt.Sprintf("%s is not guarded when it serves%s; %s", name, where, fix)
+	case len(srv.Guards) == 0:
+		return fmt.Sprintf("%s is not guarded; %s", name, fix)
+	case cause == proof.Served:
+		return fmt.Sprintf("%s is not guarded on every path: it can serve%s without its guard; %s", name, where, fix)
+	}
+	return fmt.Sprintf("%s is not guarded on every path; %s", name, fix)
 }
 
 // serverKind returns the framework whose server a t is, or nil.
@@ -67,129 +102,94 @@ func (s *survey) serverKind(t types.Type) *sinks.Framework {
 	return nil
 }
 
-// noteServer records a call if it is where a server first comes into sight.
+func frameworkNamed(name string) *sinks.Framework {
+	for _, f := range sinks.Frameworks {
+		if f.Name == name {
+			return f
+		}
+	}
+	return nil
+}
+
+// noteServer judges a call if it is where a server first comes into sight.
 func (s *survey) noteServer(call *ssa.Call, generated map[*sinks.Framework]bool) {
-	srv := &server{call: call}
-	callee := valueflow.Callee(&call.Call)
+	prove := func(framework *sinks.Framework, label string) {
+		s.addServer(s.proof().Prove(proof.Subject{At: call, Server: true})[0], framework, label)
+	}
 	if at := s.siteAt[call]; at != nil && at.Kind == sinks.NewServer {
-		srv.framework, srv.label = at.Framework, at.Label
-	} else if callee != nil && callee.Pkg() != nil {
-		var returned *sinks.Framework
-		if results := callee.Signature().Results(); results.Len() > 0 {
-			returned = s.serverKind(results.At(0).Type())
-		}
-		owner, _ := sinks.Of(callee.Pkg().Path())
-		switch name := s.known.Unguarded[callee.FullName()]; {
-		case name != "":
-			srv.framework = sinks.Frameworks[slices.IndexFunc(sinks.Frameworks, func(f *sinks.Framework) bool { return f.Name == name })]
-		case returned == nil:
-		case s.isGeneratedObject(callee):
-			generated[returned] = true
-		case owner != returned && !s.given(callee.Pkg()) && !s.known.Packages[callee.Pkg().Path()]:
-			srv.framework = returned // a library made it
-		}
-		if srv.framework != nil {
-			srv.label = shortName(callee)
-		}
+		prove(at.Framework, at.Label)
+		return
 	}
-	if srv.framework != nil {
-		srv.pos = s.start(s.flow.Pos(call))
-		s.servers = append(s.servers, srv)
+	callee := valueflow.Callee(&call.Call)
+	if callee == nil || callee.Pkg() == nil {
+		return
+	}
+	var returned *sinks.Framework
+	if results := callee.Signature().Results(); results.Len() > 0 {
+		returned = s.serverKind(results.At(0).Type())
+	}
+	owner, _ := sinks.Of(callee.Pkg().Path())
+	switch name := callee.FullName(); {
+	case s.known.ServesOwn[name] != "":
+		served := &proof.Verdict{At: call, Failure: &proof.Failure{Cause: proof.Served}}
+		if s.isOpen(call.Parent()) {
+			served.ServedBy = append(served.ServedBy, call.Parent())
+		}
+		s.addServer(served, frameworkNamed(s.known.ServesOwn[name]), shortName(callee))
+	case s.known.Unguarded[name] != "":
+		prove(frameworkNamed(s.known.Unguarded[name]), shortName(callee))
+	case returned == nil:
+	case s.isGeneratedObject(callee):
+		generated[returned] = true
+	case owner != returned && !s.isUsers(callee.Pkg()) && !s.known.Followed[callee.Pkg().Path()] && !s.library[s.Fset.File(callee.Pos())]:
+		prove(returned, shortName(callee)) // a library that is not followed made it
 	}
 }
 
-// is reports whether o is the server, as returned through the calls in stack.
-func (srv *server) is(o *valueflow.Origin, stack []ssa.CallInstruction) bool {
-	theirs := o.Stack()
-	n := min(len(stack), len(theirs))
-	return o.Call() == srv.call && slices.Equal(stack[:n], theirs[:n])
-}
-
-// covered reports whether the server is guarded by the function that gets it
-// from the call at from, or else by all the callers of that function.
-func (s *survey) covered(srv *server, from ssa.Instruction, stack []ssa.CallInstruction) bool {
-	fn := from.Parent()
-	guards, serves, mounts := s.uses(srv, stack)
-	barriers := s.leadingTo(fn, guards, from)
-	open := reachable(from, barriers)
-	srv.problem = "is not guarded"
-	for _, use := range s.leadingTo(fn, serves, from) {
-		if open[use] {
-			if len(barriers) > 0 {
-				srv.problem = fmt.Sprintf("can serve at line %d without its guard", s.place(s.flow.Pos(use)).Line)
+// noteLibraryServers judges the servers that libraries construct for the user's code.
+func (s *survey) noteLibraryServers() {
+	if len(s.Libraries) == 0 {
+		return
+	}
+	for _, obj := range sortedObjects(s.sinks) {
+		match := s.sinks[obj]
+		if match.Kind != sinks.NewServer {
+			continue
+		}
+		for _, call := range s.proof().LibraryCalls(obj.(*types.Func)) {
+			for _, v := range s.proof().Prove(proof.Subject{At: call, Server: true}) {
+				if v.Failure == nil || v.Failure.Cause != proof.Dropped {
+					s.addLibraryServer(v, match.Framework, call.Parent())
+				}
 			}
-			return false
 		}
 	}
-	for _, use := range s.leadingTo(fn, mounts, from) {
-		later := reachable(use, nil)
-		if open[use] && len(barriers) > 0 && !slices.ContainsFunc(barriers, func(b ssa.Instruction) bool { return later[b] }) {
-			srv.problem = "is guarded on some paths only"
-			return false
-		}
-	}
-	if len(barriers) > 0 && !s.leaks(fn, open) {
-		return true
-	}
-	if isInit(fn) {
-		return s.guardedAtStart(srv, guards)
-	}
-
-	callers := s.flow.Callers(fn)
-	obj := valueflow.Object(fn)
-	passedOn := s.Partial && obj != nil && obj.Exported() && obj.Pkg().Name() != "main" && s.handsOut(fn)
-	if len(callers) == 0 && !passedOn || len(stack) == maxCallers {
-		if len(barriers) > 0 {
-			srv.problem = "is guarded on some paths only"
-		}
-		return false
-	}
-	if passedOn {
-		srv.handedOut = append(srv.handedOut, obj)
-	}
-	for _, caller := range callers {
-		if !slices.Contains(stack, caller) && !s.covered(srv, caller, append(slices.Clip(stack), caller)) {
-			if len(barriers) > 0 {
-				srv.problem = "is guarded on some paths only"
-			} else if len(stack) == 0 && len(callers) > 1 {
-				srv.problem += fmt.Sprintf(" by the caller at %s", s.place(s.start(s.flow.Pos(caller))))
-			}
-			return false
-		}
-	}
-	return true
 }
 
-func isInit(fn *ssa.Function) bool {
-	obj := valueflow.Object(fn)
-	return fn.Synthetic == "package initializer" || obj != nil && obj.Name() == "init" && obj.Signature().Recv() == nil
+func (s *survey) addLibraryServer(v *proof.Verdict, framework *sinks.Framework, maker *ssa.Function) {
+	pkg := cmp.Or(maker.Origin(), maker).Pkg.Pkg
+	label := "package " + pkg.Name()
+	if call, ok := v.At.(ssa.CallInstruction); ok && valueflow.Callee(call.Common()) != nil {
+		label = shortName(valueflow.Callee(call.Common()))
+	}
+	srv := s.addServer(v, framework, label)
+	if _, ok := s.files[s.Fset.File(srv.pos)]; !ok {
+		srv.pos = s.importOf(pkg.Path())
+	}
 }
 
-// guardedAtStart judges a server that a package makes before main runs. An
-// importing package may guard one that a single package cannot account for.
-func (s *survey) guardedAtStart(srv *server, guards []ssa.Instruction) bool {
-	return len(guards) > 0 || s.Partial && srv.call.Parent().Package().Pkg.Name() != "main"
-}
-
-// uses returns the calls that guard, serve and mount the server.
-func (s *survey) uses(srv *server, stack []ssa.CallInstruction) (guards, serves, mounts []ssa.Instruction) {
-	is := func(o *valueflow.Origin) bool { return srv.is(o, stack) }
+func (s *survey) addServer(v *proof.Verdict, framework *sinks.Framework, label string) *server {
+	srv := &server{Verdict: v, framework: framework, label: label, guarded: v.Failure == nil}
+	if v.At != nil {
+		srv.pos = s.start(s.flow.Pos(v.At))
+	}
 	for _, g := range s.guards {
-		if g.inPlace && slices.ContainsFunc(g.holders(), is) {
-			guards = append(guards, g.instr)
-			if g.registry != nil && !slices.Contains(srv.registries, g.registry) {
-				srv.registries = append(srv.registries, g.registry)
-			}
+		if g.registry != nil && slices.Contains(v.Guards, ssa.Instruction(g.instr)) && !slices.Contains(srv.registries, g.registry) {
+			srv.registries = append(srv.registries, g.registry)
 		}
 	}
-	for _, at := range s.sites {
-		if at.Kind == sinks.Serve && slices.ContainsFunc(s.origins(at, at.Host), is) {
-			serves = append(serves, at.instr)
-		} else if at.Kind == sinks.Mount && slices.ContainsFunc(s.origins(at, at.Host), is) {
-			mounts = append(mounts, at.instr)
-		}
-	}
-	return guards, serves, mounts
+	s.servers = append(s.servers, srv)
+	return srv
 }
 
 // checkAdd judges a registration by the servers that it can land on. Where
@@ -199,7 +199,7 @@ func (s *survey) checkAdd(at *site, anyGuarded bool) {
 	var servers []*server
 	unknown, handMade := len(hosts) == 0, false
 	for _, o := range hosts {
-		index := slices.IndexFunc(s.servers, func(srv *server) bool { return srv.call == o.Call() })
+		index := slices.IndexFunc(s.servers, func(srv *server) bool { return o.Call() != nil && srv.At == o.Call() })
 		switch {
 		case index >= 0:
 			servers = append(servers, s.servers[index])

@@ -94,6 +94,8 @@ func (s *survey) call(instr ssa.CallInstruction, callee *types.Func) {
 	}
 	if match, ok := s.sinkCalled(call, callee); ok {
 		s.addSite(match, instr, recv, args...)
+	} else if match, ok := s.takesTools(callee); ok {
+		s.addSite(match, instr, recv, args...)
 	}
 	for _, param := range s.known.NameParams[callee.FullName()] {
 		if !call.IsInvoke() {

@@ -19,6 +19,12 @@ type source struct {
 }
 
 func (s *survey) readFiles() {
+	for _, pkg := range s.Libraries {
+		for _, file := range pkg.Files {
+			s.library[s.Fset.File(file.Package)] = true
+			s.generated[s.Fset.File(file.Package)] = isGenerated(s.Fset, file)
+		}
+	}
 	for _, pkg := range s.Packages {
 		if r := ReadRegistry(s.Fset, pkg.Types.Path(), pkg.Files); r != nil {
 			s.result.Registries = append(s.result.Registries, r)

@@ -15,6 +15,7 @@ import (
 	"golang.org/x/tools/go/ssa"
 
 	"github.com/guardgen/guardgen/generator/internal/diag"
+	"github.com/guardgen/guardgen/generator/internal/proof"
 	"github.com/guardgen/guardgen/generator/internal/sinks"
 	"github.com/guardgen/guardgen/generator/internal/toolargs"
 	"github.com/guardgen/guardgen/generator/internal/valueflow"
@@ -31,6 +32,9 @@ type Package struct {
 type Input struct {
 	Fset     *token.FileSet
 	Packages []Package
+	// Libraries are the packages of other modules that deal with servers. They
+	// are followed where the user's code calls them, and not judged by themselves.
+	Libraries []Package
 	// Imported is what is known about the packages that are not given.
 	Imported []*Facts
 	// Partial says that callers may exist in packages that are not given.
@@ -38,6 +42,10 @@ type Input struct {
 	Partial bool
 	// Describe asks for the description and hints of each definition.
 	Describe bool
+
+	// someoneElses says that the code's faults are passed on in Facts, to be
+	// reported where it is used.
+	someoneElses bool
 }
 
 // Result is what a survey found, each list in a stable order.
@@ -96,6 +104,7 @@ type survey struct {
 
 	files     map[*token.File]source
 	generated map[*token.File]bool
+	library   map[*token.File]bool
 	visible   map[string]*types.Package // by import path
 	sinks     map[types.Object]sinks.Match
 	known     *Facts // of the imports
@@ -103,6 +112,7 @@ type survey struct {
 
 	prog   *ssa.Program
 	flow   *valueflow.Program
+	prover *proof.Prover
 	code   map[*types.Func]*ssa.Function
 	sites  []*site
 	siteAt map[ssa.Instruction]*site
@@ -126,6 +136,7 @@ func Run(in Input) *Result {
 		result:       &Result{Facts: newFacts()},
 		files:        map[*token.File]source{},
 		generated:    map[*token.File]bool{},
+		library:      map[*token.File]bool{},
 		visible:      map[string]*types.Package{},
 		sinks:        map[types.Object]sinks.Match{},
 		known:        mergeFacts(in.Imported),
@@ -142,16 +153,20 @@ func Run(in Input) *Result {
 	}
 	s.addRegistrars()
 	// Code that touches no framework and no registry costs no more than this.
-	if len(s.sinks)+len(s.registries())+len(s.known.Pending)+len(s.known.NameParams)+len(s.known.Unguarded) > 0 {
+	if len(s.sinks)+len(s.registries())+len(s.known.Pending)+len(s.known.NameParams)+len(s.known.Unguarded)+len(s.known.ServesOwn) > 0 {
 		s.buildSSA()
 		s.findSites()
 		s.checkServers()
 		s.checkTools()
+		s.checkMiddleware()
+		s.checkLoops()
 		s.checkNames()
 		if s.Partial {
 			s.exportToolFacts()
+			s.exportServerFacts()
 		}
 	}
+	s.checkUnknown()
 	s.checkBodies()
 	s.checkAllows()
 	return s.finish()
@@ -181,6 +196,9 @@ func (s *survey) buildSSA() {
 	for _, pkg := range s.Packages {
 		built = append(built, s.prog.CreatePackage(pkg.Types, pkg.Files, pkg.Info, true))
 	}
+	for _, pkg := range s.Libraries {
+		s.prog.CreatePackage(pkg.Types, pkg.Files, pkg.Info, true)
+	}
 	for _, pkg := range s.visible {
 		if s.prog.Package(pkg) == nil {
 			s.prog.CreatePackage(pkg, nil, nil, true)
@@ -188,11 +206,8 @@ func (s *survey) buildSSA() {
 	}
 	s.prog.Build()
 	s.flow = valueflow.New(s.prog, built, valueflow.Config{
-		Skip: func(fn *ssa.Function) bool { return fn.Syntax() != nil && s.ignored(fn.Pos()) },
-		Exposed: func(fn *ssa.Function) bool {
-			obj := valueflow.Object(fn)
-			return s.Partial && obj != nil && obj.Exported() && obj.Pkg().Name() != "main" && fn.Origin() == nil && fn.Synthetic == ""
-		},
+		Skip:    func(fn *ssa.Function) bool { return fn.Syntax() != nil && s.ignored(fn.Pos()) || s.inLibrary(fn) },
+		Exposed: s.isOpen,
 		Sets: func(fn *types.Func) map[string]int {
 			if match, ok := s.sinks[fn]; ok {
 				return match.Sets

@@ -35,9 +35,6 @@ func (s *survey) checkTools() {
 				s.account(o, true, nil)
 			}
 		}
-		if g.inPlace {
-			s.checkOrder(g)
-		}
 	}
 	for _, at := range s.sites {
 		switch at.Kind {
@@ -45,6 +42,7 @@ func (s *survey) checkTools() {
 			s.checkUse(at)
 		case sinks.Bypass:
 			if _, isField := at.instr.(*ssa.Store); isField && s.inGuardedHolder(at) { // the Guard function deals with it
+				s.checkHeld(at)
 				continue
 			}
 			s.report(RuleBypass, at.pos, at.Label+s.subject(at), nil, "%s gets past the guard: %s; %s", at.Label, at.What, fixAllow)
@@ -155,11 +153,18 @@ func (s *survey) checkUse(at *site) {
 		s.report(RuleRegistration, at.pos, at.Label+s.subject(at), nil, "%s %s a tool that is not guarded; %s", at.Label, verb, at.fix())
 		return
 	}
-	held := s.inGuardedHolder(at)
 	at.guarded = true
+	held := s.inGuardedHolder(at)
+	if slices.ContainsFunc(s.toolsAt(at), func(o *valueflow.Origin) bool { return !s.safe(o, at.Holder, 0) }) {
+		if held {
+			at.guarded = s.checkHeld(at)
+		} else {
+			held = s.replacedByGuarded(at)
+		}
+	}
 	for _, o := range s.toolsAt(at) {
 		if held || s.safe(o, at.Holder, 0) {
-			s.account(o, true, nil)
+			s.account(o, at.guarded || !held, nil)
 			continue
 		}
 		at.guarded = false
@@ -183,6 +188,9 @@ func (s *survey) checkUse(at *site) {
 	}
 }
 
+// maxWrappers bounds the chain of tools that wrap each other.
+const maxWrappers = 8
+
 // safe reports whether a tool, or the code of one, can only run through the guard.
 func (s *survey) safe(o *valueflow.Origin, holder bool, depth int) bool {
 	if fn := o.Func(); fn != nil {
@@ -196,7 +204,7 @@ func (s *survey) safe(o *valueflow.Origin, holder bool, depth int) bool {
 		case sinks.Register: // judged by itself
 			return true
 		case sinks.Construct, sinks.Implement:
-			return depth < maxCallers && s.safeSource(from, depth+1)
+			return depth < maxWrappers && s.safeSource(from, depth+1)
 		case sinks.Builtin, sinks.Bypass, sinks.Remote:
 			return from.Kind != sinks.Builtin // the others are findings where they stand
 		}
@@ -215,7 +223,7 @@ func (s *survey) safe(o *valueflow.Origin, holder bool, depth int) bool {
 // in t.Info(ctx).
 func (s *survey) describesSafe(o *valueflow.Origin, depth int) bool {
 	call := o.Call()
-	if call == nil || !call.Call.IsInvoke() || depth == maxCallers {
+	if call == nil || !call.Call.IsInvoke() || depth == maxWrappers {
 		return false
 	}
 	tools := s.flow.Of(call.Call.Value).Origins()
@@ -310,7 +318,12 @@ func (s *survey) checkUnregistered() {
 		if at.Kind != sinks.Construct && at.Kind != sinks.Builtin || s.accounted[at] {
 			continue
 		}
-		if at.guarded = s.inGuardedHolder(at) || at.Kind == sinks.Construct && s.safeSource(at, 0); at.guarded || s.importerMayGuard(at.pos) {
+		if s.inGuardedHolder(at) {
+			at.guarded = at.Kind == sinks.Construct || s.checkHeld(at)
+			continue
+		}
+		at.guarded = at.Kind == sinks.Construct && s.safeSource(at, 0)
+		if at.guarded || s.importerMayGuard(at.pos) {
 			continue
 		}
 		if at.Kind == sinks.Builtin {

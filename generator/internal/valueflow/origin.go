@@ -28,6 +28,8 @@ type Origin struct {
 	path   string // the steps from the root
 	depth  int
 	lost   bool
+	// outside marks a package variable that the analysed code does not declare.
+	outside bool
 }
 
 // Steps lead from an origin to a part of it. A field is "." and its name, and
@@ -71,6 +73,9 @@ func (p *Program) root(v ssa.Value, f *frame) *Origin {
 	key := originKey{value: v, frame: f}
 	if p.origins[key] == nil {
 		p.origins[key] = &Origin{Value: v, Type: deref(v.Type()), id: p.nextID(), frame: f}
+		if global, ok := v.(*ssa.Global); ok {
+			p.origins[key].outside = !p.inside[global.Pkg.Func("init")]
+		}
 	}
 	return p.origins[key]
 }
@@ -86,7 +91,7 @@ func (p *Program) part(o *Origin, step string) *Origin {
 	if p.origins[key] == nil {
 		p.origins[key] = &Origin{
 			Value: o.Value, Type: typeAt(o.Type, step), id: p.nextID(),
-			frame: o.frame, parent: o, step: step, path: o.path + step, depth: o.depth + 1,
+			frame: o.frame, parent: o, step: step, path: o.path + step, depth: o.depth + 1, outside: o.outside,
 		}
 	}
 	return p.origins[key]
@@ -123,13 +128,12 @@ func (o *Origin) Unseen() bool {
 	if o.lost {
 		return true
 	}
-	switch v := o.Value.(type) {
+	switch o.Value.(type) {
 	case *ssa.Const, *ssa.Function, *ssa.MakeClosure, *ssa.MakeInterface, *ssa.BinOp,
 		*ssa.Alloc, *ssa.MakeMap, *ssa.MakeSlice, *ssa.MakeChan:
 		return false
 	case *ssa.Global:
-		init := v.Pkg.Func("init")
-		return init == nil || len(init.Blocks) == 0
+		return o.outside
 	}
 	return true
 }

@@ -65,6 +65,19 @@ func (p *Program) Callees(site ssa.CallInstruction) []*ssa.Function {
 	return slices.Clone(fns)
 }
 
+// UnseenCallees returns the function values out of sight that a call may run.
+// A method of a value out of sight gives a nil.
+func (p *Program) UnseenCallees(site ssa.CallInstruction) []*Origin {
+	var unseen []*Origin
+	p.targets(site, nil, func(t target, _ Cond) {
+		if t.fn == nil && !slices.Contains(unseen, t.closure) {
+			unseen = append(unseen, t.closure)
+		}
+	})
+	p.solve()
+	return slices.Clone(unseen)
+}
+
 func (s Set) concrete() *node { return s.p.asserted(s.n, nil) }
 
 // Field returns the values of a field, or of a chain of fields.

@@ -76,6 +76,13 @@ func load(t *testing.T, like, archive string) *module {
 	m.files = parsed.Files
 	for _, file := range m.files {
 		m.write(file.Name, string(file.Data))
+		if dir, ok := strings.CutSuffix(file.Name, "/go.mod"); ok { // a library
+			path, version := strings.Fields(string(file.Data))[1], "v0.0.0"
+			if strings.HasSuffix(path, "/v2") {
+				version = "v2.0.0"
+			}
+			m.must("go", "mod", "edit", "-require="+path+"@"+version, "-replace="+path+"=./"+dir)
+		}
 	}
 	for _, file := range m.files {
 		if dir, ok := strings.CutSuffix(file.Name, "/guardgen.yaml"); ok {

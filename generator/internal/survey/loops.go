@@ -1,0 +1,384 @@
+package survey
+
+import (
+	"go/token"
+	"go/types"
+	"maps"
+	"slices"
+	"strings"
+
+	"golang.org/x/tools/go/ssa"
+
+	"github.com/guardgen/guardgen/generator/internal/sinks"
+	"github.com/guardgen/guardgen/generator/internal/valueflow"
+)
+
+// A trail follows the name or the arguments of a model's tool call forwards,
+// to whatever the program does with them.
+type trail struct {
+	*survey
+	from   sinks.Match
+	marked map[ssa.Value]bool
+	// chosen marks what was looked up by the tool's name.
+	chosen map[ssa.Value]bool
+	fields map[*types.Var][]ssa.Value // the reads of each field
+}
+
+// checkLoops reports a hand-written loop that gives a model's tool call to
+// anything but the generated Tools or a tool that is judged by itself.
+func (s *survey) checkLoops() {
+	// Where the framework runs the tools, the program reads calls only to show them.
+	loops := map[*sinks.Framework]bool{}
+	for _, at := range s.sites {
+		loops[at.Framework] = loops[at.Framework] || at.Kind == sinks.Declare || at.OwnLoop()
+	}
+	if !slices.Contains(slices.Collect(maps.Values(loops)), true) {
+		return
+	}
+	fields := s.fieldReads()
+	for _, obj := range sortedObjects(s.sinks) {
+		match := s.sinks[obj]
+		if match.Kind != sinks.Asked && match.Kind != sinks.Arguments || !loops[match.Framework] {
+			continue
+		}
+		t := &trail{s, match, map[ssa.Value]bool{}, map[ssa.Value]bool{}, fields}
+		for _, read := range fields[obj.(*types.Var)] {
+			t.mark(read)
+		}
+	}
+}
+
+func (s *survey) fieldReads() map[*types.Var][]ssa.Value {
+	reads := map[*types.Var][]ssa.Value{}
+	for _, fn := range s.flow.Funcs() {
+		for instr := range valueflow.Instructions(fn) {
+			switch instr := instr.(type) {
+			case *ssa.FieldAddr:
+				field := valueflow.FieldOf(instr).Origin()
+				reads[field] = append(reads[field], instr)
+			case *ssa.Field:
+				if fields, ok := instr.X.Type().Underlying().(*types.Struct); ok {
+					field := fields.Field(instr.Field).Origin()
+					reads[field] = append(reads[field], instr)
+				}
+			}
+		}
+	}
+	return reads
+}
+
+func (t *trail) mark(v ssa.Value) {
+	if t.marked[v] || v.Referrers() == nil || isError(v.Type()) || v.Type().String() == "context.Context" {
+		return
+	}
+	t.marked[v] = true
+	for _, use := range *v.Referrers() {
+		switch use := use.(type) {
+		case *ssa.Store:
+			if use.Val == v {
+				t.markTarget(use.Addr)
+			}
+		case *ssa.MapUpdate:
+			if use.Value == v {
+				t.markTarget(use.Map)
+			}
+		case *ssa.MakeClosure:
+			t.mark(use.Fn.(*ssa.Function).FreeVars[slices.Index(use.Bindings, v)])
+		case *ssa.Return:
+			for _, caller := range t.flow.Callers(use.Parent()) {
+				t.markResult(caller, slices.Index(use.Results, v))
+			}
+		case ssa.CallInstruction:
+			t.call(use, v)
+		case *ssa.BinOp:
+			t.compare(use)
+		case *ssa.Lookup:
+			if use.Index == v && t.from.Kind == sinks.Asked {
+				t.choose(use)
+			} else if use.X == v {
+				t.mark(use)
+			}
+		case ssa.Value:
+			t.mark(use)
+		}
+	}
+}
+
+// markTarget marks the memory that a value is written to. What goes into a
+// framework's struct goes back to the model.
+func (t *trail) markTarget(addr ssa.Value) {
+	switch addr := addr.(type) {
+	case *ssa.FieldAddr:
+		if field := valueflow.FieldOf(addr).Origin(); !t.isFrameworks(field) {
+			for _, read := range t.fields[field] {
+				t.mark(read)
+			}
+		}
+	case *ssa.IndexAddr:
+		t.markTarget(addr.X)
+	case *ssa.MakeInterface:
+		t.markTarget(addr.X)
+	default:
+		t.mark(addr)
+	}
+}
+
+func (t *trail) markResult(call ssa.CallInstruction, index int) {
+	result := call.Value()
+	if result == nil {
+		return
+	}
+	if call.Common().Signature().Results().Len() == 1 {
+		t.mark(result)
+		return
+	}
+	for _, use := range *result.Referrers() {
+		if extract, ok := use.(*ssa.Extract); ok && extract.Index == index {
+			t.mark(extract)
+		}
+	}
+}
+
+// call follows a marked value into a call.
+func (t *trail) call(call ssa.CallInstruction, v ssa.Value) {
+	common := call.Common()
+	if builtin, ok := common.Value.(*ssa.Builtin); ok {
+		if builtin.Name() == "append" {
+			t.markResult(call, 0)
+		}
+		return
+	}
+	if at := t.siteAt[call]; at != nil {
+		if at.OwnLoop() && t.from.Kind == sinks.Arguments && t.isComputed(v) {
+			t.dispatches(call, "a result that the program works out itself")
+		}
+		return
+	}
+	outside := []*types.Func{valueflow.Callee(common)}
+	if callees := t.flow.Callees(call); len(callees) > 0 {
+		outside = nil
+		for _, callee := range callees {
+			if !t.flow.Inside(callee) {
+				outside = append(outside, valueflow.Object(callee))
+				continue
+			}
+			for i, arg := range common.Args {
+				if index := i + len(callee.Params) - len(common.Args); arg == v && index >= 0 {
+					t.mark(callee.Params[index])
+				}
+			}
+		}
+	}
+	for _, fn := range outside {
+		t.callOutside(call, fn)
+	}
+}
+
+func (t *trail) callOutside(call ssa.CallInstruction, fn *types.Func) {
+	reaches, harmless := t.harmless(fn)
+	switch {
+	case reaches || harmless && fn.Pkg() != nil && strings.HasPrefix(fn.Pkg().Path(), runtimePackages):
+	case harmless || onlyShows(fn):
+		t.markResult(call, 0)
+		for _, arg := range call.Common().Args {
+			if box, ok := arg.(*ssa.MakeInterface); ok && strings.HasPrefix(fn.Name(), "Unmarshal") || ok && fn.Name() == "Decode" {
+				t.markTarget(box)
+			}
+		}
+	case t.from.Kind == sinks.Asked, fn != nil && t.Partial && t.known.Packages[fn.Pkg().Path()]:
+	case fn == nil:
+		t.dispatches(call, "a function value")
+	default:
+		t.dispatches(call, shortName(fn))
+	}
+}
+
+// isComputed reports whether a value is the result of a call of the user's code.
+func (t *trail) isComputed(v ssa.Value) bool {
+	switch v := v.(type) {
+	case *ssa.Extract:
+		return t.isComputed(v.Tuple)
+	case *ssa.Call:
+		return slices.ContainsFunc(t.flow.Callees(v), func(fn *ssa.Function) bool {
+			return t.flow.Inside(fn) && !t.leadsToTools(fn, map[*ssa.Function]bool{})
+		})
+	}
+	return false
+}
+
+// showing lists the packages, beside glue, that a loop may use to print or
+// reshape a call.
+var showing = []string{"bufio", "bytes", "cmp", "io", "maps", "math", "regexp", "slices", "sort", "sync", "unicode", "unicode/utf8"}
+
+func onlyShows(fn *types.Func) bool {
+	if fn == nil || fn.Pkg() == nil {
+		return false
+	}
+	path := fn.Pkg().Path()
+	return slices.Contains(showing, path) || isLogger(path) || strings.HasPrefix(path, "go.opentelemetry.io/")
+}
+
+// compare looks at the code that runs only for a tool of one name.
+func (t *trail) compare(test *ssa.BinOp) {
+	if test.Op == token.ADD {
+		t.mark(test)
+	}
+	if t.from.Kind != sinks.Asked || test.Op != token.EQL && test.Op != token.NEQ {
+		return
+	}
+	if c, ok := test.Y.(*ssa.Const); ok && (c.Value == nil || c.Value.ExactString() == `""`) {
+		return
+	}
+	for _, use := range *test.Referrers() {
+		branch, ok := use.(*ssa.If)
+		if !ok {
+			continue
+		}
+		named := branch.Block().Succs[0]
+		if test.Op == token.NEQ {
+			named = branch.Block().Succs[1]
+		}
+		// Where other paths join, the code is not for this name alone.
+		if !named.Dominates(branch.Block()) && !slices.ContainsFunc(named.Preds, func(b *ssa.BasicBlock) bool { return len(b.Succs) == 1 }) {
+			t.checkCase(named)
+		}
+	}
+}
+
+// checkCase reports what a case for one name runs, unless the call gets to the
+// Tools there, or the case does no more than print before it does.
+func (t *trail) checkCase(start *ssa.BasicBlock) {
+	var own []ssa.CallInstruction
+	later := false
+	seen := map[*ssa.BasicBlock]bool{}
+	for queue := []*ssa.BasicBlock{start}; len(queue) > 0; queue = queue[1:] {
+		block := queue[0]
+		if seen[block] || block != start && block.Dominates(start) { // the next turn of the loop
+			continue
+		}
+		seen[block] = true
+		queue = append(queue, block.Succs...)
+		for _, instr := range block.Instrs {
+			call, ok := instr.(ssa.CallInstruction)
+			switch {
+			case !ok:
+			case !t.callLeadsToTools(call, map[*ssa.Function]bool{}):
+				if start.Dominates(block) {
+					own = append(own, call)
+				}
+			case start.Dominates(block):
+				return
+			default:
+				later = true
+			}
+		}
+	}
+	for _, call := range own {
+		inSight := slices.ContainsFunc(t.flow.Callees(call), t.flow.Inside)
+		if inSight && !later || t.acts(call, map[*ssa.Function]bool{}) {
+			t.dispatches(call, calleeLabel(call))
+			return
+		}
+	}
+}
+
+// choose follows what a table holds for the tool's name, to where it is called.
+func (t *trail) choose(v ssa.Value) {
+	if _, basic := v.Type().Underlying().(*types.Basic); basic || t.chosen[v] {
+		return
+	}
+	t.chosen[v] = true
+	for _, use := range *v.Referrers() {
+		switch use := use.(type) {
+		case *ssa.Store:
+			if isVariable(use.Addr) {
+				t.choose(use.Addr)
+			}
+		case ssa.CallInstruction:
+			called := use.Common().Value == v && len(use.Common().Args) > 0 || use.Common().Value == v && !use.Common().IsInvoke()
+			if called && t.siteAt[use] == nil && !t.allLeadToTools(use) {
+				t.dispatches(use, calleeLabel(use))
+			}
+		case ssa.Value:
+			t.choose(use)
+		}
+	}
+}
+
+func (t *trail) allLeadToTools(call ssa.CallInstruction) bool {
+	callees := t.flow.Callees(call)
+	for _, o := range t.flow.UnseenCallees(call) {
+		if o == nil || !t.fromGenerated(o) && !t.elsewhere(o) {
+			return false
+		}
+	}
+	return !slices.ContainsFunc(callees, func(fn *ssa.Function) bool { return !t.leadsToTools(fn, map[*ssa.Function]bool{}) })
+}
+
+func (s *survey) leadsToTools(fn *ssa.Function, seen map[*ssa.Function]bool) bool {
+	if !s.flow.Inside(fn) {
+		reaches, _ := s.harmless(valueflow.Object(fn))
+		return reaches
+	}
+	if seen[fn] {
+		return false
+	}
+	seen[fn] = true
+	for instr := range valueflow.Instructions(fn) {
+		if call, ok := instr.(ssa.CallInstruction); ok && s.callLeadsToTools(call, seen) {
+			return true
+		}
+	}
+	return false
+}
+
+func (s *survey) callLeadsToTools(call ssa.CallInstruction, seen map[*ssa.Function]bool) bool {
+	if at := s.siteAt[call]; at != nil {
+		return at.Kind == sinks.Dispatch || at.Kind == sinks.Client // each is judged by itself
+	}
+	callee := valueflow.Callee(call.Common())
+	if reaches, _ := s.harmless(callee); reaches || s.Partial && callee != nil && callee.Pkg() != nil && s.known.Packages[callee.Pkg().Path()] {
+		return true
+	}
+	if callee != nil && strings.HasPrefix(callee.FullName(), "(*"+guardPackage+".Registry).") {
+		return true
+	}
+	return slices.ContainsFunc(s.flow.Callees(call), func(fn *ssa.Function) bool { return s.leadsToTools(fn, seen) })
+}
+
+// acts reports whether a call may do more than compute, print and ask.
+func (s *survey) acts(call ssa.CallInstruction, seen map[*ssa.Function]bool) bool {
+	if _, builtin := call.Common().Value.(*ssa.Builtin); builtin {
+		return false
+	}
+	callees := slices.DeleteFunc(s.flow.Callees(call), func(fn *ssa.Function) bool { return !s.flow.Inside(fn) })
+	if len(callees) == 0 {
+		callee := valueflow.Callee(call.Common())
+		_, harmless := s.harmless(callee)
+		return !harmless && !onlyShows(callee)
+	}
+	for _, fn := range callees {
+		if seen[fn] {
+			continue
+		}
+		seen[fn] = true
+		for instr := range valueflow.Instructions(fn) {
+			if inner, ok := instr.(ssa.CallInstruction); ok && s.acts(inner, seen) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+func calleeLabel(call ssa.CallInstruction) string {
+	if callee := valueflow.Callee(call.Common()); callee != nil {
+		return shortName(callee)
+	}
+	return "a function value"
+}
+
+func (t *trail) dispatches(call ssa.CallInstruction, to string) {
+	t.report(RuleBypass, t.start(t.flow.Pos(call)), "dispatch "+to, nil, "a model's tool call gets to %s without the guard; "+
+		"run it with the generated adapter or Tools.Call, or accept it with %s <reason>", to, allowDirective)
+}
