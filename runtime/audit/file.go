@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"syscall"
 )
 
 // resume takes the lock and finds the end of the chain. It removes an unfinished
@@ -108,7 +109,17 @@ func (l *Log) rotate() error {
 	}
 	err := l.file.Close()
 	l.file = nil
-	return errors.Join(err, os.Rename(l.path, name))
+	renaming := os.Rename(l.path, name)
+	if heldOpen(renaming) {
+		return err // the log goes on in this file, and the next record tries again
+	}
+	return errors.Join(err, renaming)
+}
+
+// heldOpen reports whether Windows refused to rename a file that another program reads.
+func heldOpen(err error) bool {
+	const sharingViolation = syscall.Errno(32)
+	return runtime.GOOS == "windows" && errors.Is(err, sharingViolation)
 }
 
 func (l *Log) inPlace() error {

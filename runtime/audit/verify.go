@@ -50,7 +50,7 @@ func Verify(path string, keys *Keys, opts VerifyOptions) (Report, error) {
 	}
 	path = resolve(path)
 	// Opened first, the current file is read once even if it is rotated meanwhile.
-	current, missing := os.Open(path)
+	current, missing := openRotatable(path)
 	if missing == nil {
 		defer current.Close()
 	}
@@ -87,6 +87,16 @@ func Verify(path string, keys *Keys, opts VerifyOptions) (Report, error) {
 		return r.Report, r.broken("the log is empty, though every log has a first record: it was cut")
 	}
 	return r.Report, nil
+}
+
+// openRotatable opens a file in a way that lets its writer rename it, which on
+// Windows os.Open does not.
+func openRotatable(path string) (*os.File, error) {
+	f, err := os.OpenInRoot(filepath.Dir(path), filepath.Base(path))
+	if failed, ok := errors.AsType[*fs.PathError](err); ok {
+		failed.Op, failed.Path = "open", path
+	}
+	return f, err
 }
 
 // resolve follows links, so that two names of a log share its lock and its files.

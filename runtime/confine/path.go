@@ -174,6 +174,9 @@ func resolve(path string) (string, error) {
 			return "", err
 		case info.Mode()&(fs.ModeSymlink|fs.ModeIrregular) != 0: // a Windows junction is irregular
 			target, err := os.Readlink(next)
+			if info.Mode()&fs.ModeSymlink == 0 && errors.Is(err, fs.ErrNotExist) {
+				break // no link, but such as a file that OneDrive keeps
+			}
 			if err != nil {
 				return "", err
 			}

@@ -29,9 +29,8 @@ type Client struct {
 	Repeats bool
 	// Response is what the request holds under QuestionID.
 	Response *Response
-	// Waiting is called once the call waits for a person, to keep the client from
-	// giving up. It returns when its context is done. It may be nil.
-	Waiting func(context.Context)
+	// Waiting serves while the call waits for a person.
+	Waiting Waiting
 }
 
 // admit starts a call. If approval needs a round trip to the client, it returns

@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 
 	"github.com/guardgen/guardgen/runtime/bind"
 	"github.com/guardgen/guardgen/runtime/guard"
@@ -58,15 +59,20 @@ func Call[R any](ctx context.Context, s *Server, req Request, next Next[R]) (Rep
 	return run(s, call, req, next, func(h guard.Handler) ([]byte, error) { return call.Continue(ctx, h) })
 }
 
-// start admits a new call and runs it. It calls decided in between.
-func start[R any](ctx context.Context, s *Server, req Request, next Next[R], decided func()) (Reply[R], error) {
+// start admits a new call and runs it. It calls decided in between, whose error
+// says that nobody waits for the call any more.
+func start[R any](ctx context.Context, s *Server, req Request, next Next[R], decided func(admitted bool) error) (Reply[R], error) {
 	call, question, state, err := s.admit(ctx, &req)
-	decided()
+	gone := decided(err == nil && question == nil)
 	switch {
 	case err != nil:
 		return failure[R](err), nil
 	case question != nil:
 		return Reply[R]{Question: question, State: state}, nil
+	case gone != nil:
+		next = func(context.Context, Request) (Reply[R], error) {
+			return failure[R](fmt.Errorf("%s did not run: %w", req.Name, gone)), nil
+		}
 	}
 	return run(s, call, req, next, call.Run)
 }

@@ -25,7 +25,7 @@ type desk struct {
 	t       *testing.T
 	queue   *approval.Queue
 	ran     atomic.Int64
-	waiting atomic.Int64 // callers that are being kept alive
+	notices atomic.Int64 // of progress
 }
 
 func newDesk(t *testing.T, opts ...guard.Option) *desk {
@@ -41,11 +41,10 @@ func newDesk(t *testing.T, opts ...guard.Option) *desk {
 // pay starts a call, and returns once it has ended or waits.
 func (d *desk) pay(ctx context.Context, args string) <-chan Reply[result] {
 	replied := make(chan Reply[result], 1)
-	client := Client{Waiting: func(ctx context.Context) {
-		d.waiting.Add(1)
-		defer d.waiting.Add(-1)
-		<-ctx.Done()
-	}}
+	client := Client{Waiting: Waiting{Progress: func(context.Context, float64, string) error {
+		d.notices.Add(1)
+		return nil
+	}}}
 	go func() {
 		reply, err := Call(ctx, d.Server, Request{Name: "pay", Args: []byte(args), Client: client}, func(ctx context.Context, _ Request) (Reply[result], error) {
 			d.ran.Add(1)
@@ -84,7 +83,8 @@ func TestRetriesJoinTheOpenRequest(t *testing.T) {
 		ctx := d.Enter(t.Context(), nil, false)
 		replies := []<-chan Reply[result]{d.pay(ctx, costly), d.pay(ctx, `{"price": 100, "item": "a"}`)}
 		other := d.pay(ctx, `{"item":"b","price":100}`)
-		if n := d.waiting.Load(); n != 3 {
+		time.Sleep(touchEvery)
+		if n := d.notices.Load(); n != 3 {
 			t.Errorf("%d callers are kept alive", n)
 		}
 		d.approve(2)
@@ -97,8 +97,8 @@ func TestRetriesJoinTheOpenRequest(t *testing.T) {
 			clear(reply.Native.Meta) // each caller has its own
 		}
 		<-other
-		if d.ran.Load() != 2 || d.waiting.Load() != 0 {
-			t.Errorf("two yeses ran %d calls, and %d callers are kept alive", d.ran.Load(), d.waiting.Load())
+		if d.ran.Load() != 2 || d.notices.Load() != 3 {
+			t.Errorf("two yeses ran %d calls, and progress was sent %d times", d.ran.Load(), d.notices.Load())
 		}
 		again := d.pay(ctx, costly)
 		d.approve(1) // a later call is a new one

@@ -1,6 +1,7 @@
 package mcpguard
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -39,6 +40,8 @@ type flights struct {
 	mu   sync.Mutex
 	open map[flightKey]*flight
 	size atomic.Int64 // of open, so that most calls need no key
+
+	waiters sync.Map // a set of *waiter
 }
 
 var errCrashed = errors.New("the call ended without a result")
@@ -74,11 +77,17 @@ func callOrJoin[R any](ctx context.Context, s *Server, req Request, next Next[R]
 				f.shared = encode(reply)
 			}
 		}()
-		reply, f.err = start(flightCtx, s, req, next, decided)
+		reply, f.err = start(flightCtx, s, req, next, func(admitted bool) error {
+			defer decided()
+			if !admitted || !f.hasAsked() {
+				return nil
+			}
+			return cmp.Or(s.flights.deserted(f), context.Cause(flightCtx))
+		})
 	}()
 
-	if !s.flights.wait(ctx, f, req.Client) {
-		return Reply[R]{}, context.Cause(ctx)
+	if err := s.flights.wait(ctx, f, req.Client); err != nil {
+		return Reply[R]{}, err
 	}
 	if f.instead != nil {
 		return follow[R](ctx, s, f.instead, req.Client)
@@ -88,38 +97,45 @@ func callOrJoin[R any](ctx context.Context, s *Server, req Request, next Next[R]
 
 // follow waits for a flight that the request has joined.
 func follow[R any](ctx context.Context, s *Server, f *flight, client Client) (Reply[R], error) {
-	if !s.flights.wait(ctx, f, client) {
-		return Reply[R]{}, context.Cause(ctx)
+	if err := s.flights.wait(ctx, f, client); err != nil {
+		return Reply[R]{}, err
 	}
 	return decode[R](f.shared), f.err
 }
 
-// wait reports whether the flight has ended. A caller that gives up leaves at once
-// if others still wait. The last one cancels the flight, and waits for its end.
-func (fs *flights) wait(ctx context.Context, f *flight, client Client) bool {
+// wait returns nil once the flight has ended. A caller that gives up leaves at once,
+// with its reason, if others still wait. The last one cancels the flight, and waits
+// for its end.
+func (fs *flights) wait(ctx context.Context, f *flight, client Client) (gone error) {
 	select {
 	case <-f.asked:
-		if client.Waiting != nil {
-			waiting, stop := context.WithCancel(ctx)
-			unwatch := context.AfterFunc(f.deciding, stop)
-			client.Waiting(waiting)
-			unwatch()
-			stop()
-		}
+		gone = fs.attend(ctx, f, client.Waiting)
 	case <-f.done:
 	case <-ctx.Done():
 	}
-	select {
-	case <-f.done:
-		return true
-	case <-ctx.Done():
+	if gone == nil {
+		select {
+		case <-f.done:
+			return nil
+		case <-ctx.Done():
+			gone = context.Cause(ctx)
+		}
 	}
 	if !fs.leave(f) {
+		return gone
+	}
+	f.cancel(gone)
+	<-f.done
+	return nil
+}
+
+func (f *flight) hasAsked() bool {
+	select {
+	case <-f.asked:
+		return true
+	default:
 		return false
 	}
-	f.cancel(context.Cause(ctx))
-	<-f.done
-	return true
 }
 
 // openOrJoin lets others join f. If an identical flight is open, and f's request

@@ -51,6 +51,7 @@ type Config struct {
 
 	store, dsn string
 	secretDSN  secret
+	stateKey   secret
 }
 
 // A secret comes from the file that a flag names, or else from a variable.
@@ -114,6 +115,7 @@ func Flags(fs *flag.FlagSet) *Config {
 	fs.StringVar(&c.store, "store", "", "keep budgets, rates, runs and approvals in a store of this `kind`: file, or a database's driver, sqlite or pgx")
 	fs.StringVar(&c.dsn, "store-dsn", "", "the store's file or `address`, if that holds no password")
 	c.secretDSN.define(fs, "store-dsn-file", "GUARDGEN_STORE_DSN", "the database's address")
+	c.stateKey.define(fs, "state-key-file", "GUARDGEN_STATE_KEY", "the key that protects secrets in the store: 32 or more random characters, the same for each process")
 	return c
 }
 
@@ -122,7 +124,8 @@ var hasPassword = regexp.MustCompile(`(?i)password\s*=|://[^/@]*:[^@]*@`)
 // check reports every flag that would be ignored or cannot work.
 func (c *Config) check() error {
 	if c.approver == "" {
-		if c.approver = "none"; c.console != "" {
+		c.approver = "none"
+		if c.console != "" {
 			c.approver = "queue"
 		}
 	}

@@ -29,7 +29,7 @@ import (
 // starting any child process, such as an MCP server, that would inherit them.
 func (c *Config) Start(ctx context.Context) (opts []guard.Option, stop func() error, err error) {
 	defer func() {
-		for _, s := range []secret{c.tokens, c.webhookURL, c.webhookSecret, c.auditKeys, c.secretDSN} {
+		for _, s := range []secret{c.tokens, c.webhookURL, c.webhookSecret, c.auditKeys, c.secretDSN, c.stateKey} {
 			os.Unsetenv(s.variable)
 		}
 	}()
@@ -41,7 +41,7 @@ func (c *Config) Start(ctx context.Context) (opts []guard.Option, stop func() er
 		s.log.SetOutput(c.Stderr)
 	}
 	s.queue.Pending = c.approver == "pending"
-	for _, step := range []func() error{func() error { return s.openStore(ctx) }, s.openAudit, s.openWebhook, s.openApprover} {
+	for _, step := range []func() error{s.readStateKey, func() error { return s.openStore(ctx) }, s.openAudit, s.openWebhook, s.openApprover} {
 		if err := step(); err != nil {
 			return nil, nil, errors.Join(err, s.stop())
 		}
@@ -62,6 +62,19 @@ func (s *started) stop() (err error) {
 		err = errors.Join(err, closer())
 	}
 	return err
+}
+
+func (s *started) readStateKey() error {
+	const shortest = 32
+	key, err := s.stateKey.read()
+	if err != nil || key == "" {
+		return err
+	}
+	if len(key) < shortest {
+		return fmt.Errorf("the state key has %d characters, and needs at least %d random ones; make one with: openssl rand -base64 32", len(key), shortest)
+	}
+	s.opts = append(s.opts, guard.WithStateKey([]byte(key)))
+	return nil
 }
 
 func (s *started) openStore(ctx context.Context) (err error) {
@@ -164,7 +177,8 @@ func (s *started) openApprover() error {
 		s.opts = append(s.opts, guard.WithApprover(approval.Elicitation()))
 	case s.queued():
 		queue := approval.NewQueue(s.queue)
-		if s.opts = append(s.opts, guard.WithApprover(queue)); s.console != "" {
+		s.opts = append(s.opts, guard.WithApprover(queue))
+		if s.console != "" {
 			return s.serveConsole(queue)
 		}
 	}

@@ -21,7 +21,7 @@ type Embeddings struct {
 	BaseURL string
 	Model   string
 	APIKey  string        // sent as a bearer token, unless empty
-	Timeout time.Duration // of each request; 5 seconds if zero
+	Timeout time.Duration // of each request, with its retries; 5 seconds if zero
 	Client  *http.Client  // http.DefaultClient if nil
 
 	mu            sync.Mutex
@@ -84,15 +84,7 @@ func (e *Embeddings) fetch(ctx context.Context, texts []string) ([][]float64, er
 	if err != nil {
 		return nil, err
 	}
-	req, err := http.NewRequestWithContext(ctx, http.MethodPost, strings.TrimSuffix(e.BaseURL, "/")+"/embeddings", bytes.NewReader(body))
-	if err != nil {
-		return nil, err
-	}
-	req.Header.Set("Content-Type", "application/json")
-	if e.APIKey != "" {
-		req.Header.Set("Authorization", "Bearer "+e.APIKey)
-	}
-	resp, err := cmp.Or(e.Client, http.DefaultClient).Do(req)
+	resp, err := e.postPatiently(ctx, body)
 	if err != nil {
 		return nil, err
 	}
@@ -121,4 +113,49 @@ func (e *Embeddings) fetch(ctx context.Context, texts []string) ([][]float64, er
 		}
 	}
 	return vectors, nil
+}
+
+// postPatiently posts again while the endpoint says that it is busy, as long as
+// the pause ends before ctx does.
+func (e *Embeddings) postPatiently(ctx context.Context, body []byte) (*http.Response, error) {
+	const mostRetries, firstPause = 3, 200 * time.Millisecond
+	deadline, _ := ctx.Deadline()
+	for retries := 0; ; retries++ {
+		resp, err := e.post(ctx, body)
+		if err != nil || resp.StatusCode != http.StatusTooManyRequests || retries == mostRetries {
+			return resp, err
+		}
+		pause := max(firstPause<<retries, retryAfter(resp.Header))
+		if pause >= time.Until(deadline) {
+			return resp, nil
+		}
+		resp.Body.Close()
+		select {
+		case <-time.After(pause):
+		case <-ctx.Done():
+			return nil, ctx.Err()
+		}
+	}
+}
+
+// retryAfter returns the pause that a reply asks for, in seconds or as a date.
+func retryAfter(header http.Header) time.Duration {
+	text := header.Get("Retry-After")
+	if date, err := http.ParseTime(text); err == nil {
+		return time.Until(date)
+	}
+	pause, _ := time.ParseDuration(text + "s") // any other text asks for none
+	return pause
+}
+
+func (e *Embeddings) post(ctx context.Context, body []byte) (*http.Response, error) {
+	req, err := http.NewRequestWithContext(ctx, http.MethodPost, strings.TrimSuffix(e.BaseURL, "/")+"/embeddings", bytes.NewReader(body))
+	if err != nil {
+		return nil, err
+	}
+	req.Header.Set("Content-Type", "application/json")
+	if e.APIKey != "" {
+		req.Header.Set("Authorization", "Bearer "+e.APIKey)
+	}
+	return cmp.Or(e.Client, http.DefaultClient).Do(req)
 }

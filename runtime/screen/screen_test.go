@@ -107,3 +107,24 @@ func TestDistance(t *testing.T) {
 		t.Errorf("a hanging endpoint gave %v", err)
 	}
 }
+
+func TestABusyEndpointIsTriedAgain(t *testing.T) {
+	for _, c := range []struct {
+		retryAfter  string
+		busy, posts int64
+	}{{"", 1, 2}, {"0", 2, 3}, {"3600", 1, 1}, {"0", 9, 4}} {
+		var posts atomic.Int64
+		site := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+			if posts.Add(1) <= c.busy {
+				w.Header().Set("Retry-After", c.retryAfter)
+				w.WriteHeader(http.StatusTooManyRequests)
+			}
+			_, _ = w.Write([]byte(`{"data":[{"index":0,"embedding":[1]}]}`))
+		}))
+		_, err := (&Embeddings{BaseURL: site.URL, Timeout: time.Minute}).Embed(t.Context(), []string{"a"})
+		site.Close()
+		if posts.Load() != c.posts || (err == nil) != (c.posts > c.busy) {
+			t.Errorf("%+v: %d posts gave %v", c, posts.Load(), err)
+		}
+	}
+}

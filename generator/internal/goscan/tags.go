@@ -13,6 +13,7 @@ import (
 
 	"github.com/guardgen/guardgen/generator/internal/diag"
 	"github.com/guardgen/guardgen/generator/internal/model"
+	"github.com/guardgen/guardgen/runtime/spell"
 )
 
 var (
@@ -36,7 +37,7 @@ func (c *converter) applyTags(field *model.Field, tag reflect.StructTag) {
 		field.Doc = text
 	}
 	var enum []string
-	all := append(settings(tag.Get("jsonschema")), settings(tag.Get("jsonschema_extras"))...)
+	all := append(settings(field, tag.Get("jsonschema")), settings(field, tag.Get("jsonschema_extras"))...)
 	report := func(key string, err error) {
 		if err != nil {
 			c.diags.Errorf(field.Pos, "%q in the jsonschema tag of field %s: %v", key, field.GoName, err)
@@ -56,25 +57,30 @@ func (c *converter) applyTags(field *model.Field, tag reflect.StructTag) {
 
 // settings splits a tag at its commas. A part that starts no setting goes on
 // with the one before, so that descriptions and patterns may hold commas.
-func settings(tag string) []setting {
+func settings(field *model.Field, tag string) []setting {
 	const escapedComma = "\x00"
 	if tag == "" {
 		return nil
 	}
 	var all []setting
-	for i, part := range strings.Split(strings.ReplaceAll(tag, `\,`, escapedComma), ",") {
+	parts := strings.Split(strings.ReplaceAll(tag, `\,`, escapedComma), ",")
+	plain := isPlain(parts)
+	for i, part := range parts {
 		part = strings.ReplaceAll(part, escapedComma, ",")
-		m, last := keyed.FindStringSubmatch(part), len(all)-1
+		s, isKeyed := keyedSetting(part)
+		last := len(all) - 1
 		inText := i > 0 && slices.Contains([]string{"description", "title", "pattern"}, all[last].key)
 		// In running text, only what follows a comma directly or is a known key starts a setting.
 		prose := inText && strings.HasPrefix(part, " ")
 		switch {
-		case m != nil && (!prose || slices.Contains(tagKeys, m[1])):
-			all = append(all, setting{m[1], part[len(m[0]):]})
+		case plain && i == 0:
+			all = append(all, setting{"description", part})
+		case plain && last == 0 && isKeyed && (!meansKey(s.key) || prose && !fits(field, s)):
+			all[last].value += "," + part
+		case isKeyed && (!prose || slices.Contains(tagKeys, s.key)):
+			all = append(all, s)
 		case !prose && slices.Contains(tagFlags, strings.TrimSpace(part)):
 			all = append(all, setting{strings.TrimSpace(part), "true"})
-		case i == 0:
-			all = append(all, setting{"description", part})
 		case inText:
 			all[last].value += "," + part
 		case part != "":
@@ -82,6 +88,52 @@ func settings(tag string) []setting {
 		}
 	}
 	return all
+}
+
+func keyedSetting(part string) (setting, bool) {
+	m := keyed.FindStringSubmatch(part)
+	if m == nil {
+		return setting{}, false
+	}
+	return setting{m[1], part[len(m[0]):]}, true
+}
+
+// isPlain reports whether a tag starts with a description that has no key, as
+// "Page size" and "0=off, 1=on" do.
+func isPlain(parts []string) bool {
+	first, isKeyed := keyedSetting(parts[0])
+	if !isKeyed {
+		return !slices.Contains(tagFlags, strings.TrimSpace(parts[0]))
+	}
+	for _, part := range parts {
+		if s, ok := keyedSetting(part); ok && meansKey(s.key) {
+			break
+		}
+		if strings.Contains(part, " ") {
+			return true
+		}
+	}
+	return jsonNumber.MatchString(first.key)
+}
+
+// meansKey reports whether a word is the key of a setting, or a slip for one.
+func meansKey(word string) bool {
+	const shortestSlip = 6 // a shorter word that is near a key is likely a word of its own
+	_, near := spell.Nearest(word, tagKeys)
+	return slices.Contains(tagKeys, word) || near && len(word) >= shortestSlip
+}
+
+// fits reports whether a part of running text is a whole setting for the field,
+// as "default=10" is and "default=10 rows" is not.
+func fits(field *model.Field, s setting) bool {
+	if s.key != "description" && strings.Contains(strings.TrimSpace(s.value), " ") {
+		return false
+	}
+	trial := *field
+	if s.key == "enum" {
+		return narrow(own(&trial, true), []string{s.value}) == nil
+	}
+	return apply(&trial, s) == nil
 }
 
 // own gives a field its own copy of its type, and returns the part of it that

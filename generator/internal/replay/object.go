@@ -95,11 +95,23 @@ func codeUnit(hex []byte) rune {
 	return rune(n)
 }
 
-// A moment is a time in RFC 3339, which lets its letters be in lower case.
+// A moment is a time in RFC 3339, which lets its letters be in lower case. As in
+// logs and databases, a space may stand for the T, and an offset may be +0100 or +01.
 type moment time.Time
 
 func (m *moment) UnmarshalText(text []byte) error {
-	return (*time.Time)(m).UnmarshalText(bytes.ToUpper(text))
+	date, clock, _ := strings.Cut(strings.Replace(strings.ToUpper(string(text)), " ", "T", 1), "T")
+	if i := strings.LastIndexAny(clock, "+-"); i >= 0 {
+		offset := clock[i:]
+		switch {
+		case len(offset) == len("+01"):
+			offset += ":00"
+		case len(offset) == len("+0100"):
+			offset = offset[:3] + ":" + offset[3:]
+		}
+		clock = strings.TrimSuffix(clock[:i], " ") + offset
+	}
+	return (*time.Time)(m).UnmarshalText([]byte(date + "T" + clock))
 }
 
 type skipped struct{}

@@ -36,9 +36,14 @@ func Traces(name string, in io.Reader, unreadable func(diag.Diagnostic)) iter.Se
 	return func(yield func(Line) bool) {
 		lines := bufio.NewScanner(textfile.Reader(in))
 		lines.Buffer(nil, maxLine)
-		lines.Split(scanLongLines())
+		var split lineSplitter
+		lines.Split(split.next)
 		pos := diag.Pos{File: name, Line: 1}
 		for ; lines.Scan(); pos.Line++ {
+			if split.skipping {
+				unreadable(diag.Diagnostic{Pos: pos, Message: fmt.Sprintf("the line is over %d MiB; split the run", maxLine>>20)})
+				continue
+			}
 			if len(bytes.TrimSpace(lines.Bytes())) == 0 {
 				continue
 			}
@@ -47,7 +52,8 @@ func Traces(name string, in io.Reader, unreadable func(diag.Diagnostic)) iter.Se
 				return
 			}
 			line, err := parseLine(lines.Bytes())
-			if line.Number = pos.Line; err == nil {
+			line.Number = pos.Line
+			if err == nil {
 				if !yield(line) {
 					return
 				}
@@ -59,26 +65,40 @@ func Traces(name string, in io.Reader, unreadable func(diag.Diagnostic)) iter.Se
 			}
 			unreadable(diag.Diagnostic{Pos: at, Message: err.Error()})
 		}
-		if err := lines.Err(); errors.Is(err, bufio.ErrTooLong) {
-			unreadable(diag.Diagnostic{Pos: pos, Message: fmt.Sprintf("the line is over %d MiB, and the rest of the file was not read; split the run", maxLine>>20)})
-		} else if err != nil {
+		if err := lines.Err(); err != nil {
 			unreadable(diag.Diagnostic{Pos: pos, Message: err.Error()})
 		}
 	}
 }
 
-// scanLongLines is [bufio.ScanLines], which would search a line from its start
-// again after each read.
-func scanLongLines() bufio.SplitFunc {
-	searched := 0
-	return func(data []byte, atEOF bool) (int, []byte, error) {
-		if !atEOF && bytes.IndexByte(data[searched:], '\n') < 0 {
-			searched = len(data)
-			return 0, nil, nil
-		}
-		searched = 0
+// A lineSplitter is [bufio.ScanLines], which would search a line from its start
+// again after each read, and stop at one that is too long.
+type lineSplitter struct {
+	searched int
+	// skipping is set from the token that starts a line which is too long, to that
+	// line's end.
+	skipping bool
+}
+
+func (s *lineSplitter) next(data []byte, atEOF bool) (advance int, line []byte, err error) {
+	ended := bytes.IndexByte(data[s.searched:], '\n') >= 0
+	s.searched = 0
+	switch {
+	case s.skipping && !ended:
+		return len(data), nil, nil
+	case s.skipping:
+		s.skipping = false
+		end := bytes.IndexByte(data, '\n') + 1
+		advance, line, err = s.next(data[end:], atEOF)
+		return end + advance, line, err
+	case ended || atEOF:
 		return bufio.ScanLines(data, atEOF)
+	case len(data) >= maxLine:
+		s.skipping = true
+		return len(data), data, nil
 	}
+	s.searched = len(data)
+	return 0, nil, nil
 }
 
 func explain(err *json.SyntaxError) error {

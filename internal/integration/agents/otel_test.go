@@ -1,6 +1,7 @@
 package agents
 
 import (
+	"context"
 	"fmt"
 	"maps"
 	"strings"
@@ -18,7 +19,13 @@ func TestOTel(t *testing.T) {
 	for _, arguments := range []bool{false, true} {
 		recorder, reader := tracetest.NewSpanRecorder(), metric.NewManualReader()
 		tracers := trace.NewTracerProvider(trace.WithSpanProcessor(recorder))
-		tools, ctx, run, _ := begin(t, WithOTel(OTelConfig{Tracers: tracers, Meters: metric.NewMeterProvider(metric.WithReader(reader)), Arguments: arguments}))
+		config := OTelConfig{Tracers: tracers, Meters: metric.NewMeterProvider(metric.WithReader(reader)), Arguments: arguments}
+		conversation := ""
+		if arguments {
+			conversation = "chat-42"
+			config.Conversation = func(context.Context) string { return conversation }
+		}
+		tools, ctx, run, _ := begin(t, WithOTel(config))
 		ctx, parent := tracers.Tracer("test").Start(ctx, "agent")
 
 		for i, c := range []struct{ tool, to, span, verdict, rule, failure string }{
@@ -36,7 +43,7 @@ func TestOTel(t *testing.T) {
 				got[attr.Key] = attr.Value.Emit()
 			}
 			for key, want := range map[attribute.Key]string{
-				"gen_ai.operation.name": "execute_tool", "gen_ai.tool.name": c.tool, "gen_ai.conversation.id": run.State().ID,
+				"gen_ai.operation.name": "execute_tool", "gen_ai.tool.name": c.tool, "gen_ai.conversation.id": conversation, "guardgen.run.id": run.State().ID,
 				"guardgen.verdict": c.verdict, "guardgen.rule": c.rule, "error.type": c.failure,
 			} {
 				if got[key] != want {

@@ -238,3 +238,31 @@ func guardEncodeguardOnceArgs(w *codec.Writer, v *guardOnceArgs) {
 	codec.WriteExtra(w, v.Extra, codec.WriteAny)
 	w.End()
 }
+
+func guardDecodeguardPublishArgs(r *codec.Reader, v *guardPublishArgs) {
+	*v = guardPublishArgs{}
+	o := r.Object(&guardKeysguardAdminArgs)
+	for o.Next() {
+		codec.ReadExtra(&o, &v.Extra, codec.ReadAny)
+	}
+}
+
+func guardValidateguardPublishArgs(v *guardPublishArgs, decoded bool) error {
+	for key, item := range v.Extra {
+		if err := guardKeysguardAdminArgs.CheckExtra(key); err != nil {
+			return err
+		}
+		if err := codec.CheckAny(item); err != nil {
+			return codec.Under(err, key)
+		}
+	}
+	return nil
+}
+
+func guardEncodeguardPublishArgs(w *codec.Writer, v *guardPublishArgs) {
+	if !w.Object() {
+		return
+	}
+	codec.WriteExtra(w, v.Extra, codec.WriteAny)
+	w.End()
+}

@@ -180,3 +180,18 @@ func guardExternalOnce(r *guard.Registry, h Handlers) *guard.Bound[guardOnceArgs
 		}
 	})
 }
+
+func guardExternalPublish(r *guard.Registry, h Handlers) *guard.Bound[guardPublishArgs, any] {
+	return guard.Bind(r, decl.Tool{
+		Name:     "publish",
+		Effect:   "write",
+		Schema:   `{"type":"object","properties":{}}`,
+		Approval: true,
+	}, func(c *guard.Call, args *guardPublishArgs, result *any) decl.Stages {
+		return decl.Stages{
+			Decode:   func(r *codec.Reader) { guardDecodeguardPublishArgs(r, args) },
+			Validate: func(decoded bool) error { return guardValidateguardPublishArgs(args, decoded) },
+			Encode:   func(w *codec.Writer) { guardEncodeguardPublishArgs(w, args) },
+		}
+	})
+}

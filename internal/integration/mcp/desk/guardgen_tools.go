@@ -16,11 +16,12 @@ import (
 //guardgen:declares manifest "greet" Handlers.Greet
 //guardgen:declares external "late_*"
 //guardgen:declares external "once"
+//guardgen:declares external "publish"
 
 const _ = guard.UpgradeGuardgenIfUndefinedV1 // undefined if the runtime is older than this code
 
 // guardHash identifies this policy and its schemas in an audit log.
-const guardHash = "3909d9efe319539822b28d18b24fd4a4"
+const guardHash = "c5c152bdc659812c3f583fa3fd5febb1"
 
 // Handlers is what the program implements. The build fails while a method is missing.
 type Handlers interface {
@@ -56,6 +57,7 @@ func New(h Handlers, opts ...guard.Option) (*Tools, error) {
 	t.toolGreet = guardToolGreet(r, h)
 	guardExternalLate(r, h)
 	guardExternalOnce(r, h)
+	guardExternalPublish(r, h)
 	handle, err := r.Open()
 	if err != nil {
 		return nil, err

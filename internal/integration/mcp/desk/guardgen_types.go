@@ -39,5 +39,10 @@ type guardOnceArgs struct {
 	Extra map[string]any `json:"-"`
 }
 
+type guardPublishArgs struct {
+	// Extra holds the properties that the schema does not declare.
+	Extra map[string]any `json:"-"`
+}
+
 // CrashResult is what crash returns.
 type CrashResult = string
