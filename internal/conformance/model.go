@@ -7,7 +7,11 @@ import (
 )
 
 // A Call is one that the model makes.
-type Call struct{ ID, Name, Args string }
+type Call struct {
+	ID, Name, Args string
+	// CutOff is set if the reply reached its token limit in this call.
+	CutOff bool
+}
 
 // A Model makes the calls of a script, one turn for each request, and then answers.
 type Model struct {

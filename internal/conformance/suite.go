@@ -37,14 +37,18 @@ type Adapter[T guard.Tools] struct {
 	Parsed bool
 	// EndsOnUnknown is set if the loop cannot go on after an unknown name.
 	EndsOnUnknown bool
+	// OwnsReplies is set if the adapter reads the provider's replies, and writes
+	// the answers to them.
+	OwnsReplies bool
 }
 
 // Run runs every scenario.
 func Run[T guard.Tools](t *testing.T, adapter Adapter[T]) {
-	for _, scenario := range []struct {
+	type scenario struct {
 		name string
 		run  func(*trial[T])
-	}{
+	}
+	scenarios := []scenario{
 		{"allow", (*trial[T]).allow},
 		{"deny", (*trial[T]).deny},
 		{"halt", (*trial[T]).halt},
@@ -60,7 +64,15 @@ func Run[T guard.Tools](t *testing.T, adapter Adapter[T]) {
 		{"roles", (*trial[T]).roles},
 		{"close", (*trial[T]).closed},
 		{"guarded twice", (*trial[T]).twice},
-	} {
+	}
+	if adapter.OwnsReplies {
+		scenarios = append(scenarios, []scenario{
+			{"cut off", (*trial[T]).cutOff},
+			{"odd name", (*trial[T]).oddName},
+			{"blank result", (*trial[T]).blankResult},
+		}...)
+	}
+	for _, scenario := range scenarios {
 		t.Run(scenario.name, func(t *testing.T) {
 			s := &trial[T]{T: t, Adapter: adapter, world: new(world)}
 			s.tools = s.registry()

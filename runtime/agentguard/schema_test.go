@@ -30,7 +30,7 @@ func TestStrict(t *testing.T) {
 		// These have no strict form.
 		{`{"type":"object"}`},
 		{`{"type":"object","additionalProperties":{"type":"string"}}`},
-		{`{"type":"array"}`},
+		{`{"type":"array","items":{}}`},
 		{`{"type":"string","not":{"const":"x"}}`},
 		{`{}`},
 		{`true`},

@@ -86,5 +86,6 @@ func Generate(dir string, tags []string) (*diag.List, error) {
 		return diags, err
 	}
 	warnOfLosses(reg, deps, diags)
+	warnOfProviderLimits(reg, diags)
 	return diags, write(reg.Dir, files, old)
 }

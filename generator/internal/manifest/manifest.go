@@ -19,7 +19,7 @@ import (
 const Name = "guardgen.yaml"
 
 // Adapters are the valid entries of the adapters key.
-var Adapters = []string{"mcp", "mcp-go", "eino", "genkit", "fantasy", "langchaingo", "openai", "anthropic", "otel"}
+var Adapters = []string{"mcp", "mcp-go", "eino", "genkit", "fantasy", "langchaingo", "openai", "anthropic", "genai", "go-openai", "bedrock", "ollama", "otel"}
 
 // A File is a manifest as it was written.
 type File struct {

@@ -61,7 +61,7 @@ func TestAnthropicMessages(t *testing.T) {
 			if err != nil {
 				return err
 			}
-			answers, err := AnthropicResults(ctx, tools, message.Content)
+			answers, err := AnthropicMessageResults(ctx, tools, message)
 			if err != nil || len(answers) == 0 {
 				return err
 			}

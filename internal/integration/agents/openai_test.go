@@ -93,3 +93,44 @@ func TestOpenAIHandlers(t *testing.T) {
 		t.Errorf("a second registry got %v, and the run has %d calls", err, run.State().Calls)
 	}
 }
+
+func TestResponsesItems(t *testing.T) {
+	bench := conformance.Toolbox{conformance.Echo("calculator"), conformance.Echo("look.up")}
+	const pay = `"type":"function_call","name":"pay","arguments":"{\\"to\\":\\"bob\\",\\"amount\\":1}"`
+	for _, c := range []struct {
+		item    string
+		effects int
+		answer  []string
+	}{
+		{pay + `,"status":"completed","caller":{"type":"program","caller_id":"p1"}`, 1, []string{"paid 1", `"caller_id":"p1"`, `"type":"program"`}},
+		{pay + `,"status":"in_progress"`, 0, []string{"cut off"}},
+		{pay + `,"namespace":"crm"`, 0, []string{"crm.pay was refused (unknown_tool)", `"namespace":"crm"`}},
+		{`"type":"function_call","name":"delegate","arguments":"","status":"incomplete"`, 0, []string{"cut off"}},
+		{`"type":"function_call","namespace":"look","name":"up","arguments":"{\\"topic\\":\\"go\\"}"`, 1, []string{"look.up {"}},
+		{`"type":"custom_tool_call","name":"calculator","input":"1+1","caller":{"type":"direct"}`, 1, []string{`"type":"custom_tool_call_output"`, "1+1", `"direct"`}},
+		{`"type":"custom_tool_call","name":"calculator","input":"1+","status":"incomplete"`, 0, []string{"cut off"}},
+		{`"type":"custom_tool_call","name":"shell","input":"ls"`, 0, []string{"unknown_tool"}},
+	} {
+		tools, ctx, _, effects := begin(t, guard.WithWorkbench(bench))
+		var output []responses.ResponseOutputItemUnion
+		if err := json.Unmarshal([]byte(`[{"type":"message"},{"call_id":"c1",`+c.item+`}]`), &output); err != nil {
+			t.Fatal(err)
+		}
+		answers := agentguard.JSON(must(OpenAIResponsesResults(ctx, tools, output)))
+		for _, want := range append(c.answer, `"call_id":"c1"`) {
+			if !strings.Contains(answers, want) || len(effects()) != c.effects {
+				t.Errorf("%s: the bodies did %q, and the answer is %s; want %s in it", c.item, effects(), answers, want)
+			}
+		}
+	}
+}
+
+func TestOpenAIChatResultsRunsWholeCalls(t *testing.T) {
+	tools, ctx, _, effects := begin(t)
+	call := openai.ChatCompletionMessageToolCallUnion{ID: "c1"}
+	call.Function.Name, call.Function.Arguments = "pay", `{"to":"bob","amount":1}`
+	answers := must(OpenAIChatResults(ctx, tools, []openai.ChatCompletionMessageToolCallUnion{call}))
+	if len(answers) != 1 || len(effects()) != 1 {
+		t.Errorf("the bodies did %q, and the answers are %s", effects(), agentguard.JSON(answers))
+	}
+}

@@ -39,52 +39,7 @@ func must[T any](v T, err error) T {
 
 var anyObject = json.RawMessage(`{"type":"object"}`)
 
-// A toolbox is a workbench of existing tools.
-type toolbox []conformance.Tool
-
-func (b *toolbox) List(context.Context) ([]guard.ToolInfo, error) {
-	return conformance.Convert(*b, func(t conformance.Tool) guard.ToolInfo { return guard.ToolInfo{Name: t.Name, InputSchema: anyObject} }), nil
-}
-
-func (b *toolbox) Call(ctx context.Context, name string, args []byte) (guard.Result, error) {
-	for _, tool := range *b {
-		if tool.Name == name {
-			text, err := tool.Run(ctx, string(args))
-			return guard.TextResult(text), err
-		}
-	}
-	return guard.Result{IsError: true, Content: []byte(`"no such tool"`)}, nil
-}
-
-// A contextBox is a workbench for a whole registry, which serves each agent the
-// toolbox in its context.
-type contextBox struct{}
-
-func (contextBox) List(ctx context.Context) ([]guard.ToolInfo, error) {
-	return ctx.Value(contextBox{}).(*toolbox).List(ctx)
-}
-
-func (contextBox) Call(ctx context.Context, name string, args []byte) (guard.Result, error) {
-	return ctx.Value(contextBox{}).(*toolbox).Call(ctx, name, args)
-}
-
-// conformLoop is conform for an SDK with no dispatcher. There the existing tools
-// are a workbench, and guarding them is wrapping it.
+// conformLoop is conform for an SDK with no dispatcher.
 func conformLoop(t *testing.T, parsed bool, loop func(context.Context, *Tools, *conformance.Model) error) {
-	conform(t, adapter{
-		New: func(opts ...guard.Option) (*Tools, error) {
-			return New(nil, append(opts, guard.WithWorkbench(contextBox{}))...)
-		},
-		Parsed: parsed,
-		Run: func(ctx context.Context, a agent) (err error) {
-			var bench guard.Workbench = contextBox{}
-			for _, tools := range a.Guards {
-				if bench, err = guard.Wrap(tools, bench); err != nil {
-					return err
-				}
-			}
-			box := toolbox(append(a.Late, a.Existing...))
-			return loop(context.WithValue(ctx, contextBox{}, &box), a.Tools, a.Model)
-		},
-	})
+	conform(t, conformance.Loop(func(opts ...guard.Option) (*Tools, error) { return New(nil, opts...) }, parsed, loop))
 }

@@ -67,12 +67,12 @@ func ChatLoop(ctx context.Context, client openai.Client, tools *Tools) (err erro
 		if err != nil {
 			return err
 		}
-		message := completion.Choices[0].Message
-		answers, err := OpenAIChatResults(ctx, tools, message.ToolCalls)
+		choice := completion.Choices[0]
+		answers, err := OpenAIChoiceResults(ctx, tools, choice)
 		if err != nil || len(answers) == 0 {
 			return err
 		}
-		params.Messages = append(append(params.Messages, message.ToParam()), answers...)
+		params.Messages = append(append(params.Messages, choice.Message.ToParam()), answers...)
 	}
 }
 
