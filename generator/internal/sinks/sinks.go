@@ -13,7 +13,7 @@ import (
 )
 
 // Frameworks lists the known frameworks.
-var Frameworks = []*Framework{goSDK, mcpGo, eino, langChain, genkit, fantasy, openAI, anthropic}
+var Frameworks = []*Framework{goSDK, mcpGo, eino, langChain, genkit, fantasy, openAI, anthropic, genAI, goOpenAI, bedrock, ollama}
 
 // A Framework is one module's table.
 type Framework struct {

@@ -28,10 +28,6 @@ var Unadapted = []*SDK{
 	{"github.com/metoro-io/mcp-golang", []string{".RegisterTool"}},
 	{"github.com/ThinkInAIXYZ/go-mcp", []string{"protocol.NewTool*", "server.RegisterTool"}},
 
-	{"google.golang.org/genai", []string{".Tool", ".FunctionDeclaration"}},
-	{"github.com/sashabaranov/go-openai", []string{".Tool", ".AssistantTool", ".FunctionDefinition"}},
-	{"github.com/aws/aws-sdk-go-v2/service/bedrockruntime", []string{"types.Tool", "types.ToolMember*", "types.ToolSpecification"}},
-	{"github.com/ollama/ollama", []string{"api.Tool", "api.Tools", "api.ToolFunction"}},
 	{"github.com/google/generative-ai-go", []string{"genai.Tool", "genai.FunctionDeclaration"}},
 	{"github.com/Azure/azure-sdk-for-go/sdk/ai/azopenai", []string{".ChatCompletionsFunctionToolDefinition*", ".FunctionDefinition"}},
 	{"github.com/liushuangls/go-anthropic", []string{".ToolDefinition"}},
