@@ -37,7 +37,7 @@ const {patterns, texts} = JSON.parse(require("fs").readFileSync(0, "utf8"));
 console.log(JSON.stringify(patterns.map(p => { const re = new RegExp(p, "u"); return texts.map(t => re.test(t)); })));`
 
 func TestNodeMatchesWhatGoDoes(t *testing.T) {
-	node := NODE
+	node := testenv.Program(t, "node", "install Node.js")
 	parts := strings.Fields(`a b K é - ] { } . ^ $ | * + ? *? {2} {1,} {,2} (a|b) (?i) (?s) (?m) (?U) (?i:k) (?P<n>a) () \A \z \b \d \W \- \_ \pL \PL
 		\p{Greek} \p{Lu} \x{3b1} \101 \a \Qa.\E [[:alpha:]] [^[:punct:]] []a] [^]a] [\w-.] [a-c-e] [--a] [a\-z] [\pN\pL_] [a[] [\d-]`)
 	texts := []string{"", "a", "A", "ab", "aa", "k", "K", "é", "α", "-", ".", "]", "{", "_", "1", "a\nb", "a.", "\a", "a{,2}", "d"}

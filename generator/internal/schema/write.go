@@ -1,9 +1,11 @@
 package schema
 
 import (
+	"encoding/json"
 	"slices"
 	"strings"
 
+	"github.com/guardgen/guardgen/generator/internal/ecma"
 	"github.com/guardgen/guardgen/generator/internal/gospell"
 	"github.com/guardgen/guardgen/generator/internal/model"
 )
@@ -103,13 +105,21 @@ func (w *writer) object(keywords []model.Keyword) {
 
 func (w *writer) keyword(k model.Keyword) {
 	switch {
+	case k.Name == "pattern":
+		var expr string
+		_ = json.Unmarshal(k.Value, &expr) // the parser took only a string
+		w.Write(marshal(w.pattern(expr)))
 	case k.Value != nil:
 		w.Write(k.Value)
 	case slices.Contains(schemaLists, k.Name):
 		w.list('[', len(k.Schemas), ']', func(i int) { w.object(w.use(k.Schemas[i])) })
 	case slices.Contains(schemaMaps, k.Name):
 		w.list('{', len(k.Keys), '}', func(i int) {
-			w.key(k.Keys[i])
+			key := k.Keys[i]
+			if k.Name == "patternProperties" {
+				key = w.pattern(key)
+			}
+			w.key(key)
 			w.object(w.use(k.Schemas[i]))
 		})
 	case k.Schemas[0].Never:
@@ -117,6 +127,14 @@ func (w *writer) keyword(k model.Keyword) {
 	default:
 		w.object(w.use(k.Schemas[0]))
 	}
+}
+
+// pattern returns a regular expression in the syntax of whoever reads the schema.
+func (w *writer) pattern(expr string) string {
+	if w.forRuntime {
+		return expr
+	}
+	return ecma.Pattern(expr)
 }
 
 func (w *writer) key(name string) {

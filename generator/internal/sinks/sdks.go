@@ -8,7 +8,7 @@ var genAI = &Framework{
 	Module: "google.golang.org/genai",
 	Sinks: []Sink{
 		{Kind: Define, Symbol: ".FunctionDeclaration.Name", Name: "0"},
-		{Kind: Define, Symbol: "interactions/models/interactions.Function.Name", Name: "0"},
+		{Kind: Define, Symbol: "interactions/models/interactions.Function.Name", Name: "0.*"},
 
 		{Kind: Declare, Symbol: ".GenerateContentConfig.Tools", Tools: "0"},
 		{Kind: Declare, Symbol: ".CreateCachedContentConfig.Tools", Tools: "0"},
@@ -60,7 +60,7 @@ var bedrock = &Framework{
 	Name:   "bedrock",
 	Module: "github.com/aws/aws-sdk-go-v2/service/bedrockruntime",
 	Sinks: []Sink{
-		{Kind: Define, Symbol: "types.ToolSpecification.Name", Name: "0"},
+		{Kind: Define, Symbol: "types.ToolSpecification.Name", Name: "0.*"},
 
 		{Kind: Declare, Symbol: "types.ToolConfiguration.Tools", Tools: "0"},
 		{Kind: Declare, Symbol: ".ConverseInput.ToolConfig", Tools: "0", Holder: true},

@@ -102,8 +102,8 @@ const (
 // A Path selects a value. It starts with the index of an argument, or "recv" for
 // the receiver; the value stored in a field counts
 // as argument 0. It goes on, after dots, with field names, "[]" for elements,
-// "keys" for the keys of a map, and "()" for what a
-// function returns.
+// "keys" for the keys of a map, "*" for what a pointer points to, and "()" for
+// what a function returns.
 type Path string
 
 // A Sink is one function, method, field or type of a framework.

@@ -208,7 +208,10 @@ func (t *trail) isComputed(v ssa.Value) bool {
 
 // showing lists the packages, beside glue, that a loop may use to print or
 // reshape a call.
-var showing = []string{"bufio", "bytes", "cmp", "io", "maps", "math", "regexp", "slices", "sort", "sync", "unicode", "unicode/utf8"}
+var showing = []string{
+	"bufio", "bytes", "cmp", "io", "maps", "math", "regexp", "slices", "sort", "sync", "unicode", "unicode/utf8",
+	"github.com/aws/aws-sdk-go-v2/aws", "github.com/aws/smithy-go/document",
+}
 
 func onlyShows(fn *types.Func) bool {
 	if fn == nil || fn.Pkg() == nil {

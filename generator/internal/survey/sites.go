@@ -336,6 +336,8 @@ func (s *survey) follow(set valueflow.Set, path string) []valueflow.Set {
 		return []valueflow.Set{set}
 	case "[]":
 		return s.follow(set.Elements(), rest)
+	case "*":
+		return s.follow(set.Deref(), rest)
 	case "keys":
 		keys, _ := set.Entries()
 		return s.follow(keys, rest)

@@ -21,12 +21,30 @@ type entry struct {
 	doubtful bool
 }
 
+// Ollama keeps properties in an ordered map of its own.
+const (
+	ollamaMapNew = "github.com/ollama/ollama/api.NewToolPropertiesMap"
+	ollamaMapSet = "(*github.com/ollama/ollama/api.ToolPropertiesMap).Set"
+)
+
+func makesMap(v ssa.Value) bool {
+	if call, isCall := v.(*ssa.Call); isCall {
+		fn := valueflow.Callee(&call.Call)
+		return fn != nil && fn.FullName() == ollamaMapNew
+	}
+	_, isMap := v.(*ssa.MakeMap)
+	return isMap
+}
+
 func (r *Reader) indexUpdate(instr ssa.Instruction) {
 	switch instr := instr.(type) {
 	case *ssa.MapUpdate:
 		r.updates = append(r.updates, update{instr.Map, instr.Key, instr.Value})
 	case *ssa.Call:
 		fn := valueflow.Callee(&instr.Call)
+		if fn != nil && fn.FullName() == ollamaMapSet {
+			r.updates = append(r.updates, update{instr.Call.Args[0], instr.Call.Args[1], instr.Call.Args[2]})
+		}
 		if fn == nil || fn.Pkg() == nil || fn.Pkg().Path() != "maps" {
 			return
 		}
@@ -66,7 +84,7 @@ func sameAs(t types.Type) func(types.Type) bool {
 
 // entries returns what a map holds, and whether all of its keys are known.
 func (t trail) entries(m *valueflow.Origin) (entries []entry, complete bool) {
-	if _, isMap := m.Value.(*ssa.MakeMap); !isMap || len(t.conds) > maxTrail {
+	if !makesMap(m.Value) || len(t.conds) > maxTrail {
 		return nil, false
 	}
 	t.aimUpdates(m.Value.Type())

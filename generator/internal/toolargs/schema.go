@@ -30,6 +30,8 @@ func (t trail) schema(o *valueflow.Origin) *Shape {
 		return t.schemaFromLibrary(o)
 	case !o.Unseen() && (hasField(o.Type, "Type") || hasField(o.Type, "Properties")):
 		return t.schemaStruct(o)
+	case !o.Unseen() && hasField(o.Type, "Value") && ofFramework(deref(o.Type)): // a member of one of Bedrock's unions
+		return t.oneOf(t.flow.At(o).Field("Value"), trail.schema)
 	}
 	return new(Shape)
 }

@@ -19,7 +19,9 @@ var row = regexp.MustCompile(`(?m)^([a-z-]+) +(\S*/[^./\s]+)\.(\w+)(?:\.(\w+))?(
 
 // TestEverySink uses each sink once, on values from an unknown library.
 func TestEverySink(t *testing.T) {
-	for table, like := range map[string]string{"sinks.txt": ".", "genkit/sinks.txt": "testdata/genkit", "fantasy/sinks.txt": "testdata/fantasy"} {
+	for table, like := range map[string]string{
+		"sinks.txt": ".", "genkit/sinks.txt": "testdata/genkit", "fantasy/sinks.txt": "testdata/fantasy", "providers/sinks.txt": "../providers",
+	} {
 		t.Run(like, func(t *testing.T) {
 			text, err := os.ReadFile("testdata/" + table)
 			if err != nil {
