@@ -12,7 +12,7 @@ func TestSDKsWithNoDispatcher(t *testing.T) {
 	for _, tool := range m.scanned() {
 		got[tool.Name] = tool.types()["path"]
 	}
-	want := map[string]string{"gemini_remove": "string", "gemini_step": "", "chat_remove": "string", "converse_remove": "string", "local_remove": "string"}
+	want := map[string]string{"pay": "", "gemini_remove": "string", "gemini_step": "", "chat_remove": "string", "converse_remove": "string", "local_remove": "string"}
 	if !maps.Equal(got, want) {
 		t.Errorf("scan gives the argument path the types %v, want %v", got, want)
 	}
