@@ -13,6 +13,7 @@ import (
 	"github.com/guardgen/guardgen/runtime/agentguard"
 	"github.com/guardgen/guardgen/runtime/decl"
 	"github.com/guardgen/guardgen/runtime/guard"
+	"github.com/guardgen/guardgen/runtime/toolspec"
 )
 
 // AnthropicTools returns the registry's tools, for a tool runner. If ctx carries
@@ -20,9 +21,8 @@ import (
 // so run it inside guard.Invoke, which cancels it on a halt.
 func AnthropicTools(ctx context.Context, tools *Tools) ([]anthropic.BetaTool, error) {
 	g := agentguard.New(tools)
-	return agentguard.Offer(ctx, g, func(info guard.ToolInfo) (anthropic.BetaTool, error) {
-		schema, err := agentguard.Split(info.InputSchema)
-		return guardAnthropicOwn{g, info, schema}, err
+	return agentguard.Declare(ctx, g, toolspec.Anthropic, func(d agentguard.Declaration) (anthropic.BetaTool, error) {
+		return guardAnthropicOwn{g, d}, nil
 	})
 }
 
@@ -41,25 +41,41 @@ func GuardAnthropicTools(ctx context.Context, tools *Tools, list []anthropic.Bet
 
 // AnthropicToolParams declares the registry's tools for Messages.New.
 func AnthropicToolParams(ctx context.Context, tools *Tools) ([]anthropic.ToolUnionParam, error) {
-	return agentguard.Offer(ctx, agentguard.New(tools), func(info guard.ToolInfo) (anthropic.ToolUnionParam, error) {
-		schema, err := agentguard.Split(info.InputSchema)
+	return agentguard.Declare(ctx, agentguard.New(tools), toolspec.Anthropic, func(d agentguard.Declaration) (anthropic.ToolUnionParam, error) {
+		schema := d.Object()
 		return anthropic.ToolUnionParam{OfTool: &anthropic.ToolParam{
-			Name: info.Name, Description: anthropic.String(info.Description),
+			Name: d.Name, Description: anthropic.String(d.Description),
 			InputSchema: anthropic.ToolInputSchemaParam{Properties: schema.Properties, Required: schema.Required, ExtraFields: schema.Rest},
-		}}, err
+		}}, nil
 	})
 }
 
-// AnthropicResults runs the calls in a message's content in order, and returns
-// the answer to each. The error is a refusal that ends the run.
-func AnthropicResults(ctx context.Context, tools *Tools, content []anthropic.ContentBlockUnion) (answers []anthropic.ContentBlockParamUnion, halt error) {
-	for _, block := range content {
-		if block.Type == "tool_use" {
-			result := agentguard.New(tools).Call(ctx, block.Name, string(block.Input))
-			answers, halt = append(answers, anthropic.NewToolResultBlock(block.ID, result.Text(), result.IsError)), cmp.Or(halt, agentguard.Halt(result))
-		}
+// AnthropicMessageResults runs the calls of a message in order, and returns the
+// answer to each. If the message was cut off, none runs. The error is a refusal
+// that ends the run.
+func AnthropicMessageResults(ctx context.Context, tools *Tools, message *anthropic.Message) ([]anthropic.ContentBlockParamUnion, error) {
+	if message == nil {
+		message = new(anthropic.Message)
 	}
-	return answers, halt
+	// A stream that broke off leaves no stop reason.
+	cutOff := message.StopReason != anthropic.StopReasonToolUse && message.StopReason != anthropic.StopReasonEndTurn
+	turn := agentguard.NewTurn(tools, toolspec.Anthropic, cutOff)
+	var answers []anthropic.ContentBlockParamUnion
+	for _, block := range message.Content {
+		if block.Type != "tool_use" {
+			continue
+		}
+		result := turn.Run(ctx, agentguard.ToolCall{Name: block.Name, Args: string(block.Input)})
+		answer := anthropic.NewToolResultBlock(block.ID, agentguard.NonBlank(result), result.IsError)
+		answers = append(answers, answer)
+	}
+	return answers, turn.Err()
+}
+
+// AnthropicResults is AnthropicMessageResults for content that is known to be
+// whole. It cannot see the stop reason, so it runs what is left of a cut-off call.
+func AnthropicResults(ctx context.Context, tools *Tools, content []anthropic.ContentBlockUnion) (answers []anthropic.ContentBlockParamUnion, halt error) {
+	return AnthropicMessageResults(ctx, tools, &anthropic.Message{Content: content, StopReason: anthropic.StopReasonToolUse})
 }
 
 type guardAnthropicContent = []anthropic.BetaToolResultBlockParamContentUnion
@@ -77,8 +93,8 @@ var guardAnthropicForm = agentguard.Form[guardAnthropicContent]{
 	Write: func(result guard.Result) (guardAnthropicContent, error) {
 		switch text := result.Text(); {
 		case result.IsError:
-			return nil, cmp.Or(agentguard.Halt(result), errors.New(text))
-		case text == "": // the API refuses an empty block
+			return nil, cmp.Or(agentguard.Halt(result), errors.New(agentguard.NonBlank(result)))
+		case strings.TrimSpace(text) == "": // the API refuses a blank block
 			return nil, nil
 		default:
 			block := anthropic.BetaToolResultBlockParamContentUnion{OfText: &anthropic.BetaTextBlockParam{Text: text}}
@@ -89,19 +105,19 @@ var guardAnthropicForm = agentguard.Form[guardAnthropicContent]{
 
 type guardAnthropicOwn struct {
 	agentguard.Guard
-	info   guard.ToolInfo
-	schema agentguard.Object
+	declared agentguard.Declaration
 }
 
-func (t guardAnthropicOwn) Name() string        { return t.info.Name }
-func (t guardAnthropicOwn) Description() string { return t.info.Description }
+func (t guardAnthropicOwn) Name() string        { return t.declared.Name }
+func (t guardAnthropicOwn) Description() string { return t.declared.Description }
 
 func (t guardAnthropicOwn) InputSchema() anthropic.BetaToolInputSchemaParam {
-	return anthropic.BetaToolInputSchemaParam{Properties: t.schema.Properties, Required: t.schema.Required, ExtraFields: t.schema.Rest}
+	schema := t.declared.Object()
+	return anthropic.BetaToolInputSchemaParam{Properties: schema.Properties, Required: schema.Required, ExtraFields: schema.Rest}
 }
 
 func (t guardAnthropicOwn) Execute(ctx context.Context, input json.RawMessage) (guardAnthropicContent, error) {
-	return guardAnthropicForm.Write(t.Call(ctx, t.info.Name, string(input)))
+	return guardAnthropicForm.Write(t.Call(ctx, t.declared.Tool.Name, string(input)))
 }
 
 type guardAnthropicTool struct {

@@ -18,6 +18,7 @@ import (
 	"github.com/guardgen/guardgen/runtime/agentguard"
 	"github.com/guardgen/guardgen/runtime/decl"
 	"github.com/guardgen/guardgen/runtime/guard"
+	"github.com/guardgen/guardgen/runtime/toolspec"
 )
 
 // EinoTools returns the registry's tools. If ctx carries a run, it returns only
@@ -25,9 +26,13 @@ import (
 func EinoTools(ctx context.Context, tools *Tools) ([]tool.BaseTool, error) {
 	g := agentguard.New(tools)
 	return agentguard.Offer(ctx, g, func(info guard.ToolInfo) (tool.BaseTool, error) {
+		d, err := agentguard.Fit(toolspec.Any, info)
+		if err != nil {
+			return nil, err
+		}
 		params := new(jsonschema.Schema)
-		own := guardEinoOwn{g, schema.ToolInfo{Name: info.Name, Desc: info.Description, ParamsOneOf: schema.NewParamsOneOfByJSONSchema(params)}}
-		return own, json.Unmarshal(info.InputSchema, params)
+		own := guardEinoOwn{g, schema.ToolInfo{Name: info.Name, Desc: d.Description, ParamsOneOf: schema.NewParamsOneOfByJSONSchema(params)}}
+		return own, json.Unmarshal(d.SchemaJSON(), params)
 	})
 }
 

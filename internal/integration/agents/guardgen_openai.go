@@ -8,9 +8,8 @@ import (
 
 	"github.com/guardgen/guardgen/runtime/agentguard"
 	"github.com/guardgen/guardgen/runtime/decl"
-	"github.com/guardgen/guardgen/runtime/guard"
+	"github.com/guardgen/guardgen/runtime/toolspec"
 	"github.com/openai/openai-go/v3"
-	"github.com/openai/openai-go/v3/packages/param"
 	"github.com/openai/openai-go/v3/responses"
 	"github.com/openai/openai-go/v3/shared"
 )
@@ -19,67 +18,74 @@ import (
 // strict schemas where they have a strict form. If ctx carries a run, it
 // declares only those that the run may call.
 func OpenAIChatTools(ctx context.Context, tools *Tools) ([]openai.ChatCompletionToolUnionParam, error) {
-	return agentguard.Offer(ctx, agentguard.New(tools), func(info guard.ToolInfo) (openai.ChatCompletionToolUnionParam, error) {
-		schema, strict, err := agentguard.Strict(info.InputSchema)
+	return agentguard.Declare(ctx, agentguard.New(tools), toolspec.OpenAI, func(d agentguard.Declaration) (openai.ChatCompletionToolUnionParam, error) {
 		return openai.ChatCompletionFunctionTool(shared.FunctionDefinitionParam{
-			Name: info.Name, Description: openai.String(info.Description), Parameters: schema, Strict: openai.Bool(strict),
-		}), err
+			Name: d.Name, Description: openai.String(d.Description), Parameters: d.Schema, Strict: openai.Bool(d.Strict),
+		}), nil
 	})
 }
 
-// OpenAIChatResults runs the calls of a message in order, and returns the
-// answer to each. The error is a refusal that ends the run.
-func OpenAIChatResults(ctx context.Context, tools *Tools, calls []openai.ChatCompletionMessageToolCallUnion) (answers []openai.ChatCompletionMessageParamUnion, halt error) {
-	for _, call := range calls {
-		result := agentguard.New(tools).Call(ctx, cmp.Or(call.Function.Name, call.Custom.Name), cmp.Or(call.Function.Arguments, call.Custom.Input))
-		answers, halt = append(answers, openai.ToolMessage(result.Text(), call.ID)), cmp.Or(halt, agentguard.Halt(result))
+// OpenAIChoiceResults runs the calls of a choice in order, and returns the answer
+// to each. If the choice was cut off, none runs. The error is a refusal that ends the run.
+func OpenAIChoiceResults(ctx context.Context, tools *Tools, choice openai.ChatCompletionChoice) ([]openai.ChatCompletionMessageParamUnion, error) {
+	turn := agentguard.NewTurn(tools, toolspec.OpenAI, agentguard.ChatCutOff(choice.FinishReason))
+	var answers []openai.ChatCompletionMessageParamUnion
+	for _, call := range choice.Message.ToolCalls {
+		result := turn.Run(ctx, agentguard.ToolCall{
+			Name: cmp.Or(call.Function.Name, call.Custom.Name), Args: cmp.Or(call.Function.Arguments, call.Custom.Input), FreeText: call.Type == "custom",
+		})
+		answers = append(answers, openai.ToolMessage(result.Text(), call.ID))
 	}
-	return answers, halt
+	return answers, turn.Err()
+}
+
+// OpenAIChatResults is OpenAIChoiceResults for calls that are known to be whole.
+// It cannot see the finish reason, and reads empty arguments as {}.
+func OpenAIChatResults(ctx context.Context, tools *Tools, calls []openai.ChatCompletionMessageToolCallUnion) (answers []openai.ChatCompletionMessageParamUnion, halt error) {
+	return OpenAIChoiceResults(ctx, tools, openai.ChatCompletionChoice{Message: openai.ChatCompletionMessage{ToolCalls: calls}})
 }
 
 // OpenAIResponsesTools is OpenAIChatTools for the Responses API.
 func OpenAIResponsesTools(ctx context.Context, tools *Tools) ([]responses.ToolUnionParam, error) {
-	return agentguard.Offer(ctx, agentguard.New(tools), func(info guard.ToolInfo) (responses.ToolUnionParam, error) {
-		schema, strict, err := agentguard.Strict(info.InputSchema)
-		tool := responses.ToolParamOfFunction(info.Name, schema, strict)
-		tool.OfFunction.Description = openai.String(info.Description)
-		return tool, err
+	return agentguard.Declare(ctx, agentguard.New(tools), toolspec.OpenAI, func(d agentguard.Declaration) (responses.ToolUnionParam, error) {
+		tool := responses.ToolParamOfFunction(d.Name, d.Schema, d.Strict)
+		tool.OfFunction.Description = openai.String(d.Description)
+		return tool, nil
 	})
 }
 
-// OpenAIResponsesResults runs the function calls in a response's output in
-// order, and returns the answer to each. The error is a refusal that ends the run.
+// OpenAIResponsesResults runs the function and custom calls in a response's
+// output in order, and returns the answer to each. A call that was cut off does
+// not run. The error is a refusal that ends the run, or an item that cannot be read.
 func OpenAIResponsesResults(ctx context.Context, tools *Tools, output []responses.ResponseOutputItemUnion) (answers []responses.ResponseInputItemUnionParam, halt error) {
+	turn := agentguard.NewTurn(tools, toolspec.OpenAI, false)
 	for _, item := range output {
-		if item.Type != "function_call" {
+		var answer responses.ResponseInputItemUnionParam
+		var err error
+		switch item.Type {
+		case "function_call":
+			answer.OfFunctionCallOutput = new(responses.ResponseInputItemFunctionCallOutputParam)
+			err = turn.RunResponsesItem(ctx, item.RawJSON(), answer.OfFunctionCallOutput)
+		case "custom_tool_call":
+			answer.OfCustomToolCallOutput = new(responses.ResponseCustomToolCallOutputParam)
+			err = turn.RunResponsesItem(ctx, item.RawJSON(), answer.OfCustomToolCallOutput)
+		default:
 			continue
 		}
-		call := item.AsFunctionCall()
-		result := agentguard.New(tools).Call(ctx, call.Name, call.Arguments)
-		answer := new(responses.ResponseInputItemFunctionCallOutputParam)
-		answer.Output.OfString = openai.String(result.Text())
-		guardOpenAISet(&answer.CallID, call.CallID)
-		answers, halt = append(answers, responses.ResponseInputItemUnionParam{OfFunctionCallOutput: answer}), cmp.Or(halt, agentguard.Halt(result))
+		if err != nil {
+			return answers, cmp.Or(turn.Err(), err)
+		}
+		answers = append(answers, answer)
 	}
-	return answers, halt
-}
-
-// guardOpenAISet sets a field that only later versions of the SDK make optional.
-func guardOpenAISet(field any, value string) {
-	switch field := field.(type) {
-	case *string:
-		*field = value
-	case *param.Opt[string]:
-		*field = openai.String(value)
-	}
+	return answers, turn.Err()
 }
 
 // OpenAIHandlers returns the registry's tools as the ToolHandlers of an agent's session.
 func OpenAIHandlers(ctx context.Context, tools *Tools) (map[string]openai.AgentToolHandler, error) {
 	g, handlers := agentguard.New(tools), map[string]openai.AgentToolHandler{}
-	_, err := agentguard.Offer(ctx, g, func(info guard.ToolInfo) (string, error) {
-		handlers[info.Name] = g.MapHandler(info.Name, nil)
-		return info.Name, nil
+	_, err := agentguard.Declare(ctx, g, toolspec.OpenAI, func(d agentguard.Declaration) (string, error) {
+		handlers[d.Name] = g.MapHandler(d.Tool.Name, nil)
+		return d.Name, nil
 	})
 	return handlers, err
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/guardgen/guardgen/runtime/agentguard"
 	"github.com/guardgen/guardgen/runtime/decl"
 	"github.com/guardgen/guardgen/runtime/guard"
+	"github.com/guardgen/guardgen/runtime/toolspec"
 )
 
 // FantasyTools returns the registry's tools. If ctx carries a run, it returns
@@ -16,7 +17,8 @@ import (
 func FantasyTools(ctx context.Context, tools *Tools) ([]fantasy.AgentTool, error) {
 	g := agentguard.New(tools)
 	return agentguard.Offer(ctx, g, func(info guard.ToolInfo) (fantasy.AgentTool, error) {
-		_, err := agentguard.Inline(info.InputSchema)
+		d, err := agentguard.Fit(toolspec.Any, info)
+		info.Description = d.Description
 		return &guardFantasyOwn{Guard: g, info: info}, err
 	})
 }

@@ -15,6 +15,7 @@ import (
 	"github.com/guardgen/guardgen/runtime/agentguard"
 	"github.com/guardgen/guardgen/runtime/decl"
 	"github.com/guardgen/guardgen/runtime/guard"
+	"github.com/guardgen/guardgen/runtime/toolspec"
 )
 
 // GenkitTools returns the registry's tools, for ai.WithTools. If ctx carries a
@@ -23,11 +24,11 @@ import (
 func GenkitTools(ctx context.Context, tools *Tools, g *genkit.Genkit) ([]ai.ToolRef, error) {
 	reg := agentguard.New(tools)
 	return agentguard.Offer(ctx, reg, func(info guard.ToolInfo) (ai.ToolRef, error) {
-		schema, err := agentguard.Schema(info.InputSchema)
+		d, err := agentguard.Fit(toolspec.Genkit, info)
 		if err != nil {
 			return nil, err
 		}
-		return guardGenkitNew(reg, g, &ai.ToolDefinition{Name: info.Name, Description: info.Description, InputSchema: schema},
+		return guardGenkitNew(reg, g, &ai.ToolDefinition{Name: d.Name, Description: d.Description, InputSchema: d.Schema},
 			func(ctx context.Context, args string) (*ai.MultipartToolResponse, error) {
 				return guardGenkitForm.Write(reg.Call(ctx, info.Name, args))
 			})
