@@ -17,6 +17,8 @@ type checker struct {
 	// testing is set under not, if and contains, where refusing more than JSON
 	// Schema does could let a value through.
 	testing bool
+	// readOnly is that of the [Reader].
+	readOnly bool
 }
 
 func newChecker(v any) *checker {
@@ -27,6 +29,10 @@ func newChecker(v any) *checker {
 func countValues(value any) int {
 	n := 1
 	switch v := value.(type) {
+	case string:
+		if holdsJSON(v) { // which respell may read
+			n += strings.Count(v, ",")
+		}
 	case []any:
 		for _, item := range v {
 			n += countValues(item)

@@ -24,6 +24,8 @@ type Options struct {
 	// hold keys that its schema lacks. Otherwise the input is a tool's
 	// arguments, for which empty text and null stand for {}.
 	Result bool
+	// ReadOnly is set for the arguments of a tool with no effects. See [Reader.BlankText].
+	ReadOnly bool
 }
 
 // A Reader reads one JSON text. After the first error every read does nothing,
@@ -37,6 +39,8 @@ type Reader struct {
 	depth    int
 	maxDepth int
 	result   bool
+	readOnly bool
+	outer    []outerText
 	fault    *fault
 	scratch  []byte
 	spare    []string
@@ -51,6 +55,7 @@ func (r *Reader) Reset(data []byte, opts Options) {
 		opts.MaxDepth = defaultMaxDepth
 	}
 	r.at, r.depth, r.maxDepth, r.result, r.fault = 0, 0, min(opts.MaxDepth, Deepest), opts.Result, nil
+	r.readOnly, r.outer = opts.ReadOnly, nil
 	if len(data) > opts.MaxBytes {
 		r.text = ""
 		r.fail(fmt.Sprintf("is larger than %d bytes; send less", opts.MaxBytes))
@@ -71,7 +76,7 @@ func (r *Reader) Finish() error {
 		r.fail("has more text after the JSON value; send exactly one value")
 	}
 	f := r.fault
-	r.text, r.at, r.fault, r.spare = "", 0, nil, nil
+	r.text, r.at, r.fault, r.spare, r.outer = "", 0, nil, nil, nil
 	if cap(r.scratch) > keptBuffer {
 		r.scratch = nil
 	}
@@ -127,7 +132,7 @@ func (r *Reader) word(word string) bool {
 
 // enter reads the bracket that opens an object or an array.
 func (r *Reader) enter(bracket byte, what string) bool {
-	if r.peek() != bracket {
+	if r.peek() != bracket && !r.unwrap(bracket) {
 		r.mismatch(what)
 		return false
 	}
@@ -146,6 +151,9 @@ func (r *Reader) more(first bool, bracket byte) bool {
 	case c == bracket:
 		r.at++
 		r.depth--
+		if len(r.outer) > 0 {
+			r.rewrap()
+		}
 		return false
 	case first:
 		return true

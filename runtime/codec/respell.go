@@ -11,6 +11,9 @@ func (c *checker) respell(r *rule, value any) any {
 	if c.steps < 0 || c.valid(r, value) {
 		return value
 	}
+	if text, ok := value.(string); ok && holdsJSON(text) {
+		value = c.unwrap(r, text)
+	}
 	switch v := value.(type) {
 	case string:
 		value = r.respellString(v)
@@ -27,6 +30,20 @@ func (c *checker) respell(r *rule, value any) any {
 		value = c.respell(part, value)
 	}
 	return c.respellUnion(r.oneOf, c.respellUnion(r.anyOf, value))
+}
+
+// unwrap returns the object or array that text holds, if r wants one and no string.
+func (c *checker) unwrap(r *rule, text string) any {
+	wanted := slices.Contains(r.types, "object") || slices.Contains(r.types, "array")
+	if !wanted || slices.Contains(r.types, "string") {
+		return text
+	}
+	c.steps -= len(text) / 16
+	meant, err := Parse([]byte(text), Options{MaxBytes: len(text)})
+	if err != nil || !slices.ContainsFunc(r.types, func(name string) bool { return hasType(meant, name) }) {
+		return text
+	}
+	return meant
 }
 
 func (r *rule) respellString(s string) any {
@@ -70,7 +87,7 @@ func (c *checker) respellUnion(union []*rule, v any) any {
 	return v
 }
 
-func (c *checker) skipsBlank(r *rule) bool { return c.closedSet(r) && !c.valid(r, "") }
+func (c *checker) skipsBlank(r *rule) bool { return (c.readOnly || c.closedSet(r)) && !c.valid(r, "") }
 
 // closedSet reports whether r names numbers, booleans or a list of choices.
 func (c *checker) closedSet(r *rule) bool {

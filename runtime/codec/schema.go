@@ -59,7 +59,9 @@ func CheckAs[T any](s *Schema, v T, write func(*Writer, *T)) error {
 // spellings that typed values accept, such as "5" for 5.
 func (s *Schema) Read(r *Reader, v *any) {
 	if *v = r.value(); r.fault == nil {
-		*v = newChecker(*v).respell(s.root(), *v)
+		c := newChecker(*v)
+		c.readOnly = r.readOnly
+		*v = c.respell(s.root(), *v)
 	}
 }
 

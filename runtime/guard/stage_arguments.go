@@ -36,7 +36,9 @@ func planArguments(t *tool) plan {
 func readArguments(c *call) {
 	fromJSON := c.source != typedCall
 	if fromJSON {
-		c.reader.Reset(c.raw, c.reg.decoding)
+		options := c.reg.decoding
+		options.ReadOnly = Effect(c.tool.Effect) == Read
+		c.reader.Reset(c.raw, options)
 		c.frame.Decode(&c.reader)
 		if err := c.reader.Finish(); err != nil {
 			c.cannotDecode(err)

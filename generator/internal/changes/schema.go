@@ -28,7 +28,7 @@ func (r recorder) schema(path string, before, after *model.Type, seen map[[2]*mo
 	case differs && is.Kind == model.Any && !restricts(is):
 		r.note(Looser, "%s may now be of any type", path)
 		return
-	case differs || was.Len != is.Len || was.Kind == model.Custom && fmt.Sprint(was.Go) != fmt.Sprint(is.Go):
+	case differs || was.Len != is.Len || was.Duration != is.Duration || was.Kind == model.Custom && fmt.Sprint(was.Go) != fmt.Sprint(is.Go):
 		r.note(Unknown, "the type of %s changes", path)
 		return
 	}
@@ -76,6 +76,7 @@ func (r recorder) fields(path string, before, after *model.Type, seen map[[2]*mo
 
 func (r recorder) field(path string, was, is *model.Field, seen map[[2]*model.Type]bool) {
 	r.value("optional on "+path, was.Optional, is.Optional, looserIf(is.Optional))
+	r.value("keep_null on "+path, was.KeepsNull, is.KeepsNull, Unknown)
 	r.value("the default of "+path, string(was.Default), string(is.Default), Unknown)
 	r.value("the Go field that receives "+path, was.GoName, is.GoName, Unknown)
 	r.annotations(path, was.Doc, is.Doc, was.Notes, is.Notes)

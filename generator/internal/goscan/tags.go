@@ -13,6 +13,7 @@ import (
 
 	"github.com/guardgen/guardgen/generator/internal/diag"
 	"github.com/guardgen/guardgen/generator/internal/model"
+	"github.com/guardgen/guardgen/generator/internal/schema"
 	"github.com/guardgen/guardgen/runtime/spell"
 )
 
@@ -180,6 +181,7 @@ func bound(t *model.Type, s setting) error {
 	if t.Kind != model.Int && t.Kind != model.Uint && t.Kind != model.Float {
 		return errors.New("it applies to numbers; remove it")
 	}
+	s.value = schema.Nanoseconds(t, s.value)
 	if !jsonNumber.MatchString(s.value) {
 		return fmt.Errorf("%q is not a number; write one such as 10 or 0.5", s.value)
 	}
@@ -275,6 +277,7 @@ func narrow(t *model.Type, texts []string) error {
 
 // literal reads a value of a scalar type from a tag, as JSON.
 func literal(t *model.Type, text string) (json.RawMessage, error) {
+	text = schema.Nanoseconds(t, text)
 	value, bits := json.RawMessage(text), t.Bits
 	var err error
 	switch t.Kind {

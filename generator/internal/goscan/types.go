@@ -75,8 +75,10 @@ func (c *converter) typeOf(t types.Type, where place) *model.Type {
 	out.Marshals, out.Unmarshals = methods(t)
 	if out.Marshals != model.NoMethod || out.Unmarshals != model.NoMethod || isNamed(t, "encoding/json", "Number") {
 		out.Kind, out.Go = model.Custom, t
+		describeWellKnown(out)
 		return out
 	}
+	out.Duration = isNamed(t, "time", "Duration")
 	c.structure(t, out, where)
 	return out
 }

@@ -25,6 +25,7 @@ func (r reader) entry(key, value *yamldoc.Node) *Entry {
 		"remote":      func(n *yamldoc.Node) { t.Remote = *r.Boolean(n, "remote") },
 		"go_name":     func(n *yamldoc.Node) { t.GoName = r.goName(n) },
 		"args":        func(n *yamldoc.Node) { e.Args = r.schemas(n, "args") },
+		"lift":        func(n *yamldoc.Node) { e.Lift = n },
 		"result":      func(n *yamldoc.Node) { e.Result = n },
 		"mode":        func(n *yamldoc.Node) { e.Observe = r.mode(n) },
 		"on_refusal":  func(n *yamldoc.Node) { e.Halt = r.onRefusal(n) },

@@ -58,6 +58,9 @@ type Type struct {
 	Extra      *Type
 	ExtraField string
 
+	// Duration marks an Int that counts nanoseconds, and is also read from text such as "30s".
+	Duration bool
+
 	// Marshals and Unmarshals say how a Custom type crosses JSON.
 	Marshals, Unmarshals Method
 
@@ -107,6 +110,8 @@ type Field struct {
 	// when it is nil. Any other, which only the user's own structs have, can
 	// always be read, and counts as given when it is not the zero value.
 	Optional bool
+	// KeepsNull is set on an optional Pointer whose Elem is nil for null.
+	KeepsNull bool
 	// Default is the JSON value that policy sees when the field is absent.
 	Default json.RawMessage
 	// Notes are the annotations that stand on the property and not on its type.

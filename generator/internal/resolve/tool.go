@@ -32,9 +32,9 @@ func (r *resolver) tool(e *manifest.Entry) *model.Tool {
 	case imported:
 		t.Imported, t.Description = true, cmp.Or(t.Description, listed.Description)
 		t.GoName = cmp.Or(t.GoName, gospell.Exported(t.Name))
-		t.Args = r.schemas.Refine(r.schemas.Imported(t.GoName+"Args", listed.Input, external), e.Args)
+		t.Args = r.schemas.ImportedArgs(t.GoName+"Args", listed.Input, external, e.Args, e.Lift)
 		if listed.Output != nil {
-			t.Result = r.schemas.RefineResult(r.schemas.Imported(t.GoName+"Result", listed.Output, external), e.Result)
+			t.Result = r.schemas.ImportedResult(t.GoName+"Result", listed.Output, external, e.Result)
 		} else {
 			t.Result = r.schemas.Result(t.GoName+"Result", e.Result, external)
 		}
@@ -42,6 +42,9 @@ func (r *resolver) tool(e *manifest.Entry) *model.Tool {
 		prefix := r.typePrefix(t)
 		t.Args = r.schemas.Args(prefix+"Args", e.Args, external)
 		t.Result = r.schemas.Result(prefix+"Result", e.Result, external)
+	}
+	if external {
+		r.schemas.LeaveDefaults(t.Args, len(t.Checks) > 0) // a check is Go code over these types
 	}
 	r.checkEntry(t, e)
 	return t
@@ -91,6 +94,9 @@ func (r *resolver) checkEntry(t *model.Tool, e *manifest.Entry) {
 	}
 	if t.Pattern() && !external {
 		r.Errorf(t.Pos, "%q is a pattern, and only existing handlers can serve one; add external: true", t.Name)
+	}
+	if e.Lift != nil && !t.Imported {
+		r.Errorf(e.Keys["lift"], "lift applies to a tool from a file under schemas, and %q is not one; remove this key", t.Name)
 	}
 	if t.Remote && !external {
 		r.Errorf(e.Keys["remote"], "only an external tool can be remote; add external: true, or remove this key")

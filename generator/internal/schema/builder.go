@@ -32,6 +32,8 @@ type Builder struct {
 	goNames  map[string]string // by the identity of a set of nodes
 	taken    map[string]bool
 	names    []model.Ref
+	shared   map[string]bool       // the Go names of the manifest's types, and of their parts
+	demanded map[*model.Field]bool // the fields that the manifest itself requires
 
 	// pending fills in the insides of types, in the order that they were made,
 	// so that a recursive type exists before anything refers to it.
@@ -44,6 +46,7 @@ func NewBuilder(diags *diag.List) *Builder {
 	return &Builder{
 		diags: diags, named: map[string]*node{}, built: map[variant]*model.Type{},
 		exported: map[exportKey]*model.Schema{}, goNames: map[string]string{}, taken: map[string]bool{},
+		shared: map[string]bool{}, demanded: map[*model.Field]bool{},
 	}
 }
 
@@ -90,6 +93,9 @@ func (b *Builder) Define(types *yamldoc.Node) []*model.Type {
 		defined = append(defined, t)
 	}
 	b.finish(defined...)
+	for _, t := range Reachable(defined...) {
+		b.shared[t.Name] = true
+	}
 	return defined
 }
 
@@ -134,10 +140,22 @@ func (b *Builder) Result(goName string, doc *yamldoc.Node, external bool) *model
 
 // Imported reads a tool's input or output schema from a file into a struct.
 func (b *Builder) Imported(goName string, doc *yamldoc.Node, external bool) *model.Type {
+	return b.imported(goName, doc, external, nil)
+}
+
+// imported leaves out what edit lifts, unless that is nil.
+func (b *Builder) imported(goName string, doc *yamldoc.Node, external bool, edit *node) *model.Type {
 	if doc == nil {
 		doc = &yamldoc.Node{Kind: yamldoc.Map}
 	}
-	n := b.parseWhole(doc, dialect{imported: true, external: external})
+	p := b.newParser()
+	p.document = importedDocument(doc)
+	n := p.schema(doc, dialect{imported: true, external: external})
+	p.settle()
+	if edit != nil {
+		n = (&lifter{b, map[[2]*node]*node{}}).loosened(n, edit)
+	}
+	p.reportRejections(n)
 	if n.allowed() == objectType && slices.ContainsFunc(flatten(n), func(n *node) bool { return len(n.properties) > 0 }) {
 		return b.root(goName, n)
 	}
@@ -153,9 +171,6 @@ func (b *Builder) Imported(goName string, doc *yamldoc.Node, external bool) *mod
 
 func (b *Builder) parseWhole(doc *yamldoc.Node, d dialect) *node {
 	p := b.newParser()
-	if d.imported {
-		p.document = importedDocument(doc)
-	}
 	n := p.schema(doc, d)
 	p.settle()
 	return n

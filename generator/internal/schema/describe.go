@@ -14,7 +14,9 @@ func JSON(t *model.Type) []byte {
 	if t.Deref().Kind == model.Object && !t.Nullable {
 		t = t.Deref()
 	}
-	return []byte(write(newDescriber(false).of(t), false))
+	d := newDescriber(false)
+	d.forModel = true
+	return []byte(write(d.of(t), false))
 }
 
 // Accepts returns t's schema less its annotations, or "" if t is nil.
@@ -66,7 +68,9 @@ func conjoin(keywords []model.Keyword, others []*model.Schema) *model.Schema {
 type describer struct {
 	// exact adds the limits of Go's widest types, which models need not read.
 	exact bool
-	done  map[*model.Type]*model.Schema
+	// forModel shows a duration as text.
+	forModel bool
+	done     map[*model.Type]*model.Schema
 }
 
 func newDescriber(exact bool) *describer {
@@ -84,7 +88,7 @@ func (d *describer) orNull(t *model.Type, nullable bool) *model.Schema {
 	switch {
 	case !nullable || typesHeld(t) == anyType:
 		return s
-	case Scalar(t) && t.Enum == nil && t.Also == nil:
+	case Scalar(t) && t.Enum == nil && t.Also == nil && !t.Duration:
 		return schemaOf(slices.Concat([]model.Keyword{plain("type", (typesHeld(t) | nullType).names())}, s.Keywords[1:]))
 	}
 	return schemaOf([]model.Keyword{holding("anyOf", s, schemaOf([]model.Keyword{plain("type", "null")}))})
@@ -99,6 +103,10 @@ func (d *describer) value(t *model.Type) *model.Schema {
 		s.Name = named.Obj().Name()
 	}
 	d.done[t] = s
+	if t.Duration && d.forModel {
+		s.Keywords = durationSchema(t)
+		return s
+	}
 	var keywords []model.Keyword
 	if set := typesHeld(t); set != anyType {
 		keywords = append(keywords, plain("type", set.names()[0]))
@@ -184,9 +192,13 @@ func (d *describer) objectShape(t *model.Type) []model.Keyword {
 		if f.Quoted && !d.exact {
 			s = schemaOf([]model.Keyword{plain("type", "string")})
 		}
-		notes := slices.Concat(docNote(f.Doc), f.Notes)
+		doc, fallback := f.Doc, f.Default
+		if held := f.Type.Deref(); held.Duration && d.forModel {
+			doc, fallback = durationDoc(doc, held), durationText(fallback)
+		}
+		notes := slices.Concat(docNote(doc), f.Notes)
 		if f.Default != nil && !f.Type.Marked(func(m model.Marks) bool { return m.Secret }) {
-			notes = slices.Insert(notes, 0, model.Keyword{Name: "default", Value: f.Default, Note: true})
+			notes = slices.Insert(notes, 0, model.Keyword{Name: "default", Value: fallback, Note: true})
 		}
 		properties.Keys, properties.Schemas = append(properties.Keys, f.Name), append(properties.Schemas, conjoin(notes, []*model.Schema{s}))
 		if !f.Optional {
@@ -209,7 +221,7 @@ func (d *describer) objectShape(t *model.Type) []model.Keyword {
 // WritesNull reports whether an absent field is written as null, as
 // encoding/json writes a pointer whose tag does not omit it.
 func WritesNull(owner *model.Type, f *model.Field) bool {
-	return owner.Go != nil && f.Optional && f.Type.Kind == model.Pointer && !f.OmitEmpty && !f.OmitZero
+	return owner.Go != nil && f.Optional && f.Type.Kind == model.Pointer && !f.OmitEmpty && !f.OmitZero && !f.KeepsNull
 }
 
 func constraints(t *model.Type) (keywords []model.Keyword) {

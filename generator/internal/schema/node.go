@@ -29,12 +29,18 @@ type node struct {
 	closed     bool // by the manifest's default, which allOf may widen
 	record     bool // must become a struct even with no properties
 	lossy      bool // lacks a keyword that cannot be enforced
+	nullable   bool // says nullable: true
+
+	reading  string // the keyword that the parser is at
+	rejected []*rejection
+	lifts    []*lift
 
 	doc      string
 	notes    []model.Keyword
 	fallback *yamldoc.Node
 	optional *yamldoc.Node
 	goName   *yamldoc.Node
+	keepNull *yamldoc.Node
 	marks    []mark
 
 	// What allowed and acceptsNull have found, since nodes are shared.

@@ -101,8 +101,13 @@ func schemasFor(key string, parts []*node) (nodes []*node) {
 }
 
 func (b *Builder) lowerField(f *model.Field, nodes []*node, at place) {
-	if f.Type = b.lower(nodes, at); f.Optional {
+	f.Type = b.lower(nodes, at)
+	b.demanded[f] = slices.ContainsFunc(nodes, (*node).saysRequired)
+	if f.Optional {
 		f.Type = absentable(f.Type)
+	}
+	if i := slices.IndexFunc(nodes, func(n *node) bool { return n.keepNull != nil }); i >= 0 {
+		b.keepNull(f, nodes[i].keepNull, false)
 	}
 	for _, n := range flatten(nodes...) {
 		f.Doc = cmp.Or(f.Doc, n.doc)

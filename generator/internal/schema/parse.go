@@ -22,7 +22,7 @@ var (
 	// These say how to find or read a schema, and nothing of values.
 	frameKeywords = []string{"$schema", "$id", "$anchor", "$defs", "definitions"}
 	// Schema generators write these beside the standard keywords.
-	foreignNotes = []string{"discriminator", "enumNames", "enumDescriptions", "markdownDescription", "propertyOrdering", "contentSchema", "externalDocs"}
+	foreignNotes = []string{"discriminator", "enumNames", "enumDescriptions", "markdownDescription", "propertyOrdering", "contentSchema", "externalDocs", "id"}
 
 	oneSchema   = []string{"items", "additionalItems", "additionalProperties", "contains", "propertyNames", "not", "if", "then", "else"}
 	schemaLists = []string{"allOf", "anyOf", "oneOf", "prefixItems"}
@@ -42,7 +42,7 @@ var (
 	knownKeywords = slices.Concat(boundKeywords, countKeywords, noteKeywords, frameKeywords, oneSchema, schemaLists, schemaMaps, []string{
 		"type", "nullable", "enum", "const", "pattern", "format", "uniqueItems", "required", "dependentRequired", "$ref", "description", "default",
 	})
-	manifestKeywords = []string{"optional", "go_name", "secret", "origin", "links", "within", "hosts"}
+	manifestKeywords = []string{"optional", "keep_null", "lift", "go_name", "secret", "origin", "links", "within", "hosts"}
 )
 
 // maxChain bounds the nesting of schemas through references.
@@ -52,8 +52,9 @@ const maxChain = 1000
 type parser struct {
 	*Builder
 	document
-	nodes   map[site]*node
-	created []*node
+	nodes      map[site]*node
+	created    []*node
+	rejections []*rejection // of an imported schema
 }
 
 type site struct {
@@ -76,7 +77,7 @@ func (p *parser) schema(doc *yamldoc.Node, d dialect) *node {
 }
 
 func (p *parser) notProperty(n *node) {
-	for key, given := range map[string]*yamldoc.Node{"optional": n.optional, "go_name": n.goName} {
+	for key, given := range map[string]*yamldoc.Node{"optional": n.optional, "keep_null": n.keepNull, "go_name": n.goName} {
 		if given != nil {
 			p.diags.Errorf(given.Pos, "%s applies only to a property; move it to one, or remove it", key)
 		}
@@ -122,10 +123,12 @@ func (p *parser) read(n *node, doc *yamldoc.Node) {
 	}
 	p.enclosing = append(p.enclosing, doc)
 	for _, pair := range doc.Pairs {
+		n.reading = pair.Key.Text
 		p.keyword(n, doc, pair.Key, pair.Value)
 	}
+	n.reading = ""
 	p.enclosing = p.enclosing[:len(p.enclosing)-1]
-	if doc.Get("nullable") != nil && doc.Get("nullable").Text == "true" {
+	if doc.Get("nullable") != nil && doc.Get("nullable").Text == "true" || n.keepNull != nil {
 		p.allowNull(n)
 	}
 	if n.implies() {
@@ -133,14 +136,24 @@ func (p *parser) read(n *node, doc *yamldoc.Node) {
 	}
 }
 
-// allowNull applies OpenAPI's nullable to a type, named or not.
+// allowNull applies OpenAPI's nullable to a type, named or not, an enum or a union.
 func (p *parser) allowNull(n *node) {
+	n.nullable = true
 	n.types |= nullType
+	for i, v := range n.values {
+		if v.name == "enum" && typesOf(v.json, false)&nullType == 0 {
+			n.values[i].json = marshal(append(elements(v.json), json.RawMessage("null")))
+		}
+	}
 	for i, s := range n.subs {
-		if s.name == "allOf" && len(s.nodes) == 1 {
-			null := p.newNode(s.pos, n.dialect)
-			null.types = nullType
-			n.subs[i] = sub{name: "anyOf", pos: s.pos, nodes: []*node{s.nodes[0], null}}
+		switch {
+		case s.name == "allOf" && len(s.nodes) == 1:
+			n.subs[i] = p.orNull(s.nodes[0])
+		case s.name == "anyOf" || s.name == "oneOf" || s.name == "allOf" && n.imported:
+			rest := p.newNode(s.pos, n.dialect)
+			rest.subs = []sub{s}
+			p.created = append(p.created, rest)
+			n.subs[i] = p.orNull(rest)
 		}
 	}
 }
@@ -164,11 +177,19 @@ func (n *node) imply(listsRequired bool) {
 // handler still enforces its imported schema, so there it is a warning.
 func (p *parser) reject(n *node, pos diag.Pos, format string, args ...any) {
 	n.lossy = true
-	if n.imported && n.external {
-		p.diags.Warnf(pos, "%s (the guard leaves this to the tool's own handler)", fmt.Sprintf(format, args...))
-	} else {
+	if !n.imported {
 		p.diags.Errorf(pos, format, args...)
+		return
 	}
+	r := &rejection{keyword: n.reading, Diagnostic: diag.Diagnostic{Pos: pos, Message: fmt.Sprintf(format, args...), Warning: n.external}}
+	switch {
+	case n.external:
+		r.Message += " (the guard leaves this to the tool's own handler)"
+	case n.reading == "pattern":
+		r.Message += " (a pattern under the tool's args in the manifest replaces this one)"
+	}
+	n.rejected = append(n.rejected, r)
+	p.rejections = append(p.rejections, r)
 }
 
 // is reports whether a keyword's value has the kind, and rejects it if not.
@@ -217,9 +238,27 @@ func (p *parser) keyword(n *node, doc, key, v *yamldoc.Node) {
 		if p.is(n, key, v, yamldoc.Map) {
 			p.keyed(n, key, v)
 		}
+	case v.Kind == yamldoc.Bool && inclusiveBounds[name] != "":
+		if v.Text == "true" && doc.Get(inclusiveBounds[name]) == nil {
+			p.reject(n, v.Pos, "%s: true needs %s beside it; write the bound in place of true", name, inclusiveBounds[name])
+		}
 	default:
-		p.assertion(n, key, v)
+		p.assertion(n, exclusiveKey(doc, key), v)
 	}
+}
+
+// inclusiveBounds names the bound that each flag of draft 4 makes exclusive.
+var inclusiveBounds = map[string]string{"exclusiveMinimum": "minimum", "exclusiveMaximum": "maximum"}
+
+// exclusiveKey returns the key of a bound under the name that its flag gives it,
+// and any other key as it is.
+func exclusiveKey(doc, key *yamldoc.Node) *yamldoc.Node {
+	for exclusive, bound := range inclusiveBounds {
+		if flag := doc.Get(exclusive); key.Text == bound && flag != nil && flag.Kind == yamldoc.Bool && flag.Text == "true" {
+			return &yamldoc.Node{Kind: yamldoc.String, Pos: key.Pos, Text: exclusive}
+		}
+	}
+	return key
 }
 
 func (n *node) note(name string, v json.RawMessage) {
@@ -248,6 +287,12 @@ func (p *parser) manifestKeyword(n *node, key, v *yamldoc.Node) {
 		if p.is(n, key, v, yamldoc.Bool) {
 			n.optional = v
 		}
+	case "keep_null":
+		if p.is(n, key, v, yamldoc.Bool) && v.Text == "true" {
+			n.keepNull = key
+		}
+	case "lift":
+		p.readLifts(n, v)
 	case "go_name":
 		if token.IsIdentifier(v.Text) && token.IsExported(v.Text) {
 			n.goName = v

@@ -9,7 +9,7 @@ import (
 	"github.com/guardgen/guardgen/generator/internal/yamldoc"
 )
 
-// Refine returns t, a tool's arguments from Go code or from a file, with what
+// Refine returns t, a tool's arguments from Go code, with what
 // the manifest's args add to its fields. It leaves t as it is.
 func (b *Builder) Refine(t *model.Type, args *yamldoc.Node) *model.Type {
 	if args == nil {
@@ -24,6 +24,28 @@ func (b *Builder) RefineResult(t *model.Type, doc *yamldoc.Node) *model.Type {
 		return t
 	}
 	return b.refineRoot(t, b.parseWhole(doc, dialect{partial: true, result: true, external: t.External}))
+}
+
+// ImportedArgs reads a tool's input schema from a file, with what the manifest's
+// args lift from it and add to it. Lifts are those for the arguments as a whole.
+func (b *Builder) ImportedArgs(goName string, doc *yamldoc.Node, external bool, args, lifts *yamldoc.Node) *model.Type {
+	if args == nil && lifts == nil {
+		return b.Imported(goName, doc, external)
+	}
+	edit := b.argsNode(args, dialect{partial: true, external: external})
+	if lifts != nil {
+		b.readLifts(edit, lifts)
+	}
+	return b.refineRoot(b.imported(goName, doc, external, edit), edit)
+}
+
+// ImportedResult is ImportedArgs for an output schema and the manifest's result.
+func (b *Builder) ImportedResult(goName string, doc *yamldoc.Node, external bool, result *yamldoc.Node) *model.Type {
+	if result == nil {
+		return b.Imported(goName, doc, external)
+	}
+	edit := b.parseWhole(result, dialect{partial: true, result: true, external: external})
+	return b.refineRoot(b.imported(goName, doc, external, edit), edit)
 }
 
 func (b *Builder) refineRoot(t *model.Type, n *node) *model.Type {
@@ -115,7 +137,7 @@ func (r *refiner) refineInside(t, original *model.Type, n *node) {
 	}
 	for _, key := range n.required {
 		if f := r.field(t, key); f != nil {
-			f.Optional = false
+			f.Optional, r.demanded[f] = false, true
 		}
 	}
 }
@@ -135,9 +157,17 @@ func (r *refiner) field(t *model.Type, key *yamldoc.Node) *model.Field {
 
 func (r *refiner) refineField(owner, original *model.Type, f *model.Field, n *node) {
 	f.Type, f.Doc = r.refine(f.Type, n), cmp.Or(n.doc, f.Doc)
+	r.demanded[f] = n.saysRequired()
 	if n.optional != nil {
-		if f.Optional = n.optional.Text == "true"; f.Optional && owner.Go == nil && !f.Type.Nilable() {
+		f.Optional = n.optional.Text == "true"
+		if f.Optional && owner.Go == nil && !f.Type.Nilable() {
 			f.Type = absentable(f.Type)
+			r.reshaped(owner, original)
+		}
+	}
+	if n.keepNull != nil && !f.KeepsNull {
+		r.keepNull(f, n.keepNull, owner.Go != nil)
+		if owner.Go == nil {
 			r.reshaped(owner, original)
 		}
 	}
@@ -155,6 +185,9 @@ func (r *refiner) refineField(owner, original *model.Type, f *model.Field, n *no
 	for _, part := range slices.Backward(flatten(n)) {
 		if part.fallback != nil {
 			f.Default, pos = part.fallback.JSON(), part.fallback.Pos
+			if number := Nanoseconds(f.Type, part.fallback.Text); number != part.fallback.Text {
+				f.Default = []byte(number)
+			}
 		}
 	}
 	if f.Default != nil {
