@@ -38,7 +38,7 @@ type Entry struct {
 	// Tool has neither types nor a source yet, and its mode is not set.
 	Tool model.Tool
 
-	Args, Result            *yamldoc.Node
+	Args, Result, Lift      *yamldoc.Node
 	External, Observe, Halt *bool
 	// Keys says where each of the entry's keys stands.
 	Keys map[string]diag.Pos
