@@ -38,7 +38,6 @@ var wireForms = map[string]wireForm{
 	"net/netip.Addr":                            addressForm,
 	"net/netip.Prefix":                          {"string", "", `An IP network, such as "192.0.2.0/24".`},
 	"net/netip.AddrPort":                        {"string", "", `An IP address and a port, such as "192.0.2.1:443".`},
-	"regexp.Regexp":                             {"string", "", "A regular expression in RE2 syntax."},
 	"log/slog.Level":                            {"string", "", "DEBUG, INFO, WARN or ERROR."},
 }
 
