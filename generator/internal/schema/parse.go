@@ -22,7 +22,7 @@ var (
 	// These say how to find or read a schema, and nothing of values.
 	frameKeywords = []string{"$schema", "$id", "$anchor", "$defs", "definitions"}
 	// Schema generators write these beside the standard keywords.
-	foreignNotes = []string{"discriminator", "enumNames", "enumDescriptions", "markdownDescription", "propertyOrdering", "contentSchema", "externalDocs", "id"}
+	foreignNotes = []string{"discriminator", "enumNames", "enumDescriptions", "markdownDescription", "propertyOrdering", "contentSchema", "externalDocs"}
 
 	oneSchema   = []string{"items", "additionalItems", "additionalProperties", "contains", "propertyNames", "not", "if", "then", "else"}
 	schemaLists = []string{"allOf", "anyOf", "oneOf", "prefixItems"}
@@ -212,6 +212,7 @@ func (p *parser) keyword(n *node, doc, key, v *yamldoc.Node) {
 	case name == "default", slices.Contains(noteKeywords, name),
 		n.imported && (strings.HasPrefix(name, "x-") || slices.Contains(foreignNotes, name)):
 		n.note(name, v.JSON())
+	case name == "id" && n.imported && v.Kind == yamldoc.String: // draft 4's $id
 	case slices.Contains(frameKeywords, name):
 		p.frame(n, key, v)
 	case p.draft7 && name != "$ref" && doc.Get("$ref") != nil:
