@@ -78,7 +78,6 @@ func (c *converter) typeOf(t types.Type, where place) *model.Type {
 		describeWellKnown(out)
 		return out
 	}
-	out.Duration = isNamed(t, "time", "Duration")
 	c.structure(t, out, where)
 	return out
 }
