@@ -10,15 +10,16 @@ import (
 )
 
 // An update is target[key] = value, or with no key maps.Copy(target, value).
-type update struct{ target, key, value ssa.Value }
+type update struct {
+	instr              ssa.Instruction
+	target, key, value ssa.Value
+}
 
 // An entry is one key of a map, with one of its values.
 type entry struct {
-	key   string
-	value located
-	// doubtful is set where the entry may be in a clone of the map only. A trail
-	// does not tell a clone from its original.
-	doubtful bool
+	key    string
+	value  located
+	chance chance
 }
 
 // Ollama keeps properties in an ordered map of its own.
@@ -39,7 +40,7 @@ func makesMap(v ssa.Value) bool {
 func (r *Reader) indexUpdate(instr ssa.Instruction) {
 	switch instr := instr.(type) {
 	case *ssa.MapUpdate:
-		r.updates = append(r.updates, update{instr.Map, instr.Key, instr.Value})
+		r.updates = append(r.updates, update{instr, instr.Map, instr.Key, instr.Value})
 	case *ssa.Call:
 		fn := valueflow.Callee(&instr.Call)
 		if fn != nil && fn.FullName() == ollamaMapSet {
@@ -49,7 +50,7 @@ func (r *Reader) indexUpdate(instr ssa.Instruction) {
 			return
 		}
 		if fn.Name() == "Copy" {
-			r.updates = append(r.updates, update{target: instr.Call.Args[0], value: instr.Call.Args[1]})
+			r.updates = append(r.updates, update{instr: instr, target: instr.Call.Args[0], value: instr.Call.Args[1]})
 		}
 		if fn.Name() == "Clone" {
 			r.clones[instr.Parent()] = append(r.clones[instr.Parent()], instr.Type())
@@ -101,14 +102,26 @@ func (t trail) entries(m *valueflow.Origin) (entries []entry, complete bool) {
 		}
 		more, known := inner.written(a.change)
 		fn := a.change.target.Parent()
-		doubtful := a.object != nil && fn != t.home && slices.ContainsFunc(t.clones[fn], sameAs(m.Value.Type()))
+		// A trail does not tell a clone from its original.
+		inClone := a.object != nil && fn != t.home.Parent() && slices.ContainsFunc(t.clones[fn], sameAs(m.Value.Type()))
 		for _, e := range more {
-			e.doubtful = e.doubtful || doubtful
+			if inClone {
+				e.chance = never
+			}
 			entries = append(entries, e)
 		}
 		complete = complete && known
 	}
 	return entries, complete
+}
+
+// writes judges whether an update runs. One in the block that makes its map
+// does whenever there is such a map.
+func (t trail) writes(u update) chance {
+	if made, direct := u.target.(*ssa.MakeMap); direct && made.Block() == u.instr.Block() {
+		return always
+	}
+	return t.runs(u.instr, 0)
 }
 
 // written returns the entries that an update writes, and whether all are known.
@@ -117,7 +130,10 @@ func (t trail) written(u update) (entries []entry, complete bool) {
 	if u.key == nil {
 		for source, inner := range t.origins(t.flow.Of(u.value)) {
 			copied, known := inner.entries(source)
-			entries = append(entries, copied...)
+			for _, e := range copied {
+				e.chance = min(e.chance, inner.writes(u))
+				entries = append(entries, e)
+			}
 			complete = complete && known
 		}
 		return entries, complete
@@ -127,7 +143,7 @@ func (t trail) written(u update) (entries []entry, complete bool) {
 			complete = false
 			continue
 		}
-		entries = append(entries, entry{key: key.Value, value: located{inner, t.flow.Of(u.value)}})
+		entries = append(entries, entry{key.Value, located{inner, t.flow.Of(u.value)}, inner.writes(u)})
 	}
 	return entries, complete
 }

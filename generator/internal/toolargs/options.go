@@ -106,9 +106,9 @@ func (t trail) laterEdits(tool ssa.Value) (parts []*Shape) {
 func (t trail) edited(e edit) *Shape {
 	switch instr := e.instr.(type) {
 	case *ssa.Call:
-		return t.options(t.flow.Of(instr.Call.Value))
+		return t.options(t.flow.Of(instr.Call.Value)).asLikelyAs(t.branchesTo(instr.Block()))
 	case *ssa.MapUpdate:
-		return propertiesOf(t.written(update{instr.Map, instr.Key, instr.Value}))
+		return propertiesOf(t.written(update{instr, instr.Map, instr.Key, instr.Value}))
 	}
 	store := e.instr.(*ssa.Store)
 	if keys, rewrites := rewritten(store); rewrites {
@@ -147,7 +147,7 @@ func (t trail) options(set valueflow.Set) *Shape {
 	s := object()
 	for o, inner := range t.origins(set) {
 		if fn := o.Func(); fn != nil {
-			s.add(inner.ownOption(fn))
+			s.add(inner.ownOption(fn).asLikelyAs(inner.madeBy(o)))
 		} else {
 			s.add(inner.libraryOption(o))
 		}
@@ -190,12 +190,12 @@ func (t trail) libraryOption(o *valueflow.Origin) *Shape {
 		return new(Shape)
 	case addsArgument:
 		s := object()
-		for name := range t.texts(t.flow.Arg(o, 0)) {
+		for name, inner := range t.texts(t.flow.Arg(o, 0)) {
 			if name.Unknown != nil {
 				s.Complete = false
 				continue
 			}
-			s.Fields[name.Value] = &Shape{Type: jsonType}
+			s.add(withField(name.Value, &Shape{Type: jsonType}).asLikelyAs(inner.madeBy(o)))
 		}
 		return s
 	case fn.Name() == "WithInputSchema":

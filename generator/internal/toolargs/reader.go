@@ -48,7 +48,7 @@ func New(flow *valueflow.Program) *Reader {
 // conditions keep that tool apart from others that share a helper or a table.
 type trail struct {
 	*Reader
-	home  *ssa.Function // where the tool is defined
+	home  *ssa.BasicBlock // where the tool is defined
 	conds []valueflow.Cond
 	depth int // of objects inside the arguments
 }
@@ -109,7 +109,7 @@ var schemaFields = []string{"InputSchema", "RawInputSchema", "Parameters", "Para
 // instruction is a call of a constructor, or a store to a field of the struct
 // tool. It returns nil if the definition has no schema.
 func (r *Reader) Defined(instr ssa.Instruction, tool ssa.Value, when valueflow.Cond) *Shape {
-	t := trail{Reader: r, home: instr.Parent(), conds: []valueflow.Cond{when}}
+	t := trail{Reader: r, home: instr.Block(), conds: []valueflow.Cond{when}}
 	var parts []*Shape
 	if call, isCall := instr.(*ssa.Call); isCall {
 		tool = call

@@ -100,7 +100,7 @@ func (t trail) schemaMap(o *valueflow.Origin) *Shape {
 	entries, complete := t.entries(o)
 	s := t.keywords(func(keyword string) (values []located) {
 		for _, e := range entries {
-			if e.key == keyword {
+			if e.key == keyword && e.chance != never {
 				values = append(values, e.value)
 			}
 		}
@@ -180,11 +180,11 @@ func propertiesOf(entries []entry, complete bool) *Shape {
 	s := object()
 	s.Complete = complete
 	for _, e := range entries {
-		if e.doubtful {
-			s.doubtful = append(s.doubtful, e.key)
-		} else {
-			s.Fields[e.key] = Either(s.Fields[e.key], e.value.property())
+		property := new(Shape)
+		if e.chance != never {
+			property = e.value.property()
 		}
+		s.add(withField(e.key, property).asLikelyAs(e.chance))
 	}
 	return s
 }

@@ -21,7 +21,7 @@ type Shape struct {
 	Fields map[string]*Shape
 	// Complete is set if it has no others, apart from the doubtful ones.
 	Complete bool
-	// Sometimes marks a property that only some of the shapes in a [Union] have.
+	// Sometimes marks a property that depends on something which is not known here.
 	Sometimes bool
 
 	doubtful []string // properties that only some paths give it
@@ -46,6 +46,13 @@ func (s *Shape) Field(name string) *Shape {
 // object returns an object that has no properties so far.
 func object() *Shape { return &Shape{Type: "object", Fields: map[string]*Shape{}, Complete: true} }
 
+// withField returns an object that has one property.
+func withField(name string, field *Shape) *Shape {
+	s := object()
+	s.Fields[name] = field
+	return s
+}
+
 // add gives s the properties of another part of its schema.
 func (s *Shape) add(part *Shape) {
 	if part == nil {
@@ -67,6 +74,7 @@ func Either(a, b *Shape) *Shape {
 		return a
 	}
 	both := &Shape{Fields: map[string]*Shape{}, Complete: a.Complete && b.Complete, doubtful: slices.Concat(a.doubtful, b.doubtful)}
+	both.Sometimes = a.Sometimes || b.Sometimes
 	if a.Type == b.Type {
 		both.Type = a.Type
 	}
@@ -99,7 +107,7 @@ func Union(shapes ...*Shape) (all *Shape) {
 		}
 		for name, field := range s.Fields {
 			merged := *Either(union.Fields[name], field)
-			merged.Sometimes = all.Fields[name] == nil
+			merged.Sometimes = merged.Sometimes || all.Fields[name] == nil
 			union.Fields[name] = &merged
 		}
 	}
