@@ -168,6 +168,13 @@ func (r *run) apply(s *state, effect Effect, c call, result ssa.Value) {
 		if r.applyGuard(s, c) {
 			return
 		}
+	case Makes:
+		r.release(s, args)
+		s.forgetShared(false)
+		failed := s.fork()
+		r.resume(failed, result, tuple(value{kind: zero}, r.notNil(failed)))
+		r.resume(s, result, tuple(r.notNil(s), value{kind: zero}))
+		return
 	case Wraps:
 		if result != nil {
 			r.set(s, result, r.wrapped(s, c, result.Type()))

@@ -63,6 +63,8 @@ const (
 	Guards
 	// Copies returns guarded copies of its arguments.
 	Copies
+	// Makes is Keeps, and returns either something that is not nil or an error.
+	Makes
 	// Exits ends the program.
 	Exits
 )

@@ -12,7 +12,15 @@ import (
 	"github.com/guardgen/guardgen/generator/internal/valueflow"
 )
 
-const guardPackage = "github.com/guardgen/guardgen/runtime/guard"
+const (
+	guardPackage = runtimePackages + "guard"
+	bindPackage  = runtimePackages + "bind"
+)
+
+// registryBuilders are the functions with which generated code builds a registry.
+var registryBuilders = []string{
+	bindPackage + ".New", bindPackage + ".Add", bindPackage + ".Open", guardPackage + ".NewRegistry", guardPackage + ".Bind",
+}
 
 // handlersOf returns a registry's Handlers, or nil if it is out of sight.
 func (s *survey) handlersOf(r *Registry) types.Type {
@@ -125,7 +133,7 @@ func (s *survey) checkBodies() {
 				inBody = obj != nil && s.mayUseBodies(obj)
 				s.checkDirective(fn, obj != nil && s.isBody(obj))
 			}
-			if len(s.registries()) == 0 && s.visible[guardPackage] == nil {
+			if len(s.registries()) == 0 && s.visible[guardPackage] == nil && s.visible[bindPackage] == nil {
 				continue
 			}
 			for n := range ast.Preorder(decl) {
@@ -203,15 +211,15 @@ func (s *survey) checkDirective(fn *ast.FuncDecl, isBody bool) {
 
 // checkHandMade reports a registry that does not come from the generated New.
 func (s *survey) checkHandMade(src source, n ast.Node) {
-	if strings.HasPrefix(src.Types.Path(), strings.TrimSuffix(guardPackage, "guard")) {
+	if strings.HasPrefix(src.Types.Path(), runtimePackages) {
 		return
 	}
 	var made types.Type
 	switch n := n.(type) {
 	case *ast.Ident:
-		if fn, ok := src.Info.Uses[n].(*types.Func); ok && (fn.FullName() == guardPackage+".NewRegistry" || fn.FullName() == guardPackage+".Bind") {
-			s.report(RuleRegistry, n.Pos(), fn.Name(), nil, "guard.%s is for generated code: a registry built by hand has none of the manifest's policy; "+
-				"declare the tool in guardgen.yaml and use the generated New", fn.Name())
+		if fn, ok := src.Info.Uses[n].(*types.Func); ok && slices.Contains(registryBuilders, fn.FullName()) {
+			s.report(RuleRegistry, n.Pos(), fn.Name(), nil, "%s is for generated code: a registry built by hand has none of the manifest's policy; "+
+				"declare the tool in guardgen.yaml and use the generated New", shortName(fn))
 		}
 	case *ast.CompositeLit:
 		if made = src.Info.TypeOf(n); namedOf(made) != nil {

@@ -130,22 +130,8 @@ func (s *survey) effect(fn *types.Func, subject proof.Subject, mounts map[*types
 		return s.effectOnTools(fn)
 	case s.known.Packages[path] || s.known.Followed[path]:
 		return s.importedEffect(fn, subject)
-	case isLogger(path) && (strings.HasPrefix(fn.Name(), "Fatal") || strings.HasPrefix(fn.Name(), "Panic")) && fn.Signature().Results().Len() == 0:
-		return proof.Exits
-	case isLogger(path):
-		return proof.Reads
 	}
-	return proof.Anything
-}
-
-// loggers are the widely used modules that only write what they are given.
-var loggers = []string{
-	"github.com/sirupsen/logrus", "go.uber.org/zap", "github.com/rs/zerolog", "github.com/go-logr/logr", "k8s.io/klog",
-	"github.com/golang/glog", "github.com/hashicorp/go-hclog", "github.com/charmbracelet/log", "github.com/fatih/color",
-}
-
-func isLogger(importPath string) bool {
-	return slices.ContainsFunc(loggers, func(module string) bool { return strings.HasPrefix(importPath+"/", module+"/") })
+	return libraryEffect(fn)
 }
 
 func (s *survey) generatedEffect(fn *types.Func, subject proof.Subject) proof.Effect {
@@ -153,6 +139,8 @@ func (s *survey) generatedEffect(fn *types.Func, subject proof.Subject) proof.Ef
 		return s.serverKind(v.Type()) != nil
 	})
 	switch {
+	case fn.Name() == "New" && fn.Signature().Recv() == nil:
+		return proof.Makes
 	case !s.isGuard(fn) || takesServer != subject.Server:
 		return proof.Keeps
 	case guardsInPlace(fn):

@@ -21,7 +21,7 @@ func (s *survey) checkMiddleware() {
 			continue
 		}
 		for _, o := range s.origins(at, at.Tools) {
-			answer := s.answerOf(o.Func())
+			answer := s.answerOf(o)
 			if answer == nil {
 				continue
 			}
@@ -61,9 +61,10 @@ func (s *survey) insideGuard(at *site) bool {
 
 // answerOf returns a step at which the handler that a middleware returns runs
 // a tool or gives a result of its own, or nil.
-func (s *survey) answerOf(middleware *ssa.Function) ssa.Instruction {
+func (s *survey) answerOf(o *valueflow.Origin) ssa.Instruction {
+	middleware := o.Func()
 	if middleware == nil || !s.flow.Inside(middleware) {
-		return nil
+		return s.answerInLibrary(o)
 	}
 	next := middleware.Params[len(middleware.Params)-1].Type()
 	for _, o := range s.flow.Returns(middleware, 0).Origins() {
@@ -76,7 +77,34 @@ func (s *survey) answerOf(middleware *ssa.Function) ssa.Instruction {
 	return nil
 }
 
-// answerIn looks at what a function does before it calls the next handler.
+// answerInLibrary looks at the handlers inside the library's function that is,
+// or makes, a middleware.
+func (s *survey) answerInLibrary(o *valueflow.Origin) ssa.Instruction {
+	outer := o.Func()
+	if call := o.Call(); outer == nil && call != nil {
+		outer = call.Call.StaticCallee()
+	}
+	if outer == nil || !s.inLibrary(outer) {
+		return nil
+	}
+	for queue := []*ssa.Function{outer}; len(queue) > 0; queue = queue[1:] {
+		fn := queue[0]
+		queue = append(queue, fn.AnonFuncs...)
+		results := fn.Signature.Results()
+		if len(fn.Params) == 0 || results.Len() != 1 || !types.Identical(fn.Params[len(fn.Params)-1].Type(), results.At(0).Type()) {
+			continue
+		}
+		for _, handler := range fn.AnonFuncs {
+			if answer := s.answerIn(handler, results.At(0).Type(), map[*ssa.Function]bool{}); answer != nil {
+				return answer
+			}
+		}
+	}
+	return nil
+}
+
+// answerIn looks for a step at which a function runs a tool, or answers without
+// the next handler.
 func (s *survey) answerIn(fn *ssa.Function, next types.Type, seen map[*ssa.Function]bool) ssa.Instruction {
 	if seen[fn] {
 		return nil
@@ -84,21 +112,102 @@ func (s *survey) answerIn(fn *ssa.Function, next types.Type, seen map[*ssa.Funct
 	seen[fn] = true
 	early := before(fn, func(instr ssa.Instruction) bool { return s.callsNext(instr, next) })
 	for instr := range valueflow.Instructions(fn) {
-		if !early[instr.Block()] {
-			continue
-		}
 		switch instr := instr.(type) {
 		case *ssa.Call:
-			if callee := instr.Call.StaticCallee(); callee != nil && callee.Parent() == nil && s.isToolCode(callee) {
+			if s.callsToolCode(instr) {
 				return instr
 			}
 		case *ssa.Return:
-			if len(instr.Results) > 0 && s.isOwnAnswer(instr.Results[0], next, early, seen, map[ssa.Value]bool{}) {
+			if len(instr.Results) == 0 {
+				continue
+			}
+			if early[instr.Block()] && s.isOwnAnswer(instr.Results[0], next, early, seen, map[ssa.Value]bool{}) || s.isFallback(instr.Results[0], next) {
 				return instr
 			}
 		}
 	}
 	return nil
+}
+
+func (s *survey) callsToolCode(call *ssa.Call) bool {
+	callee := call.Call.StaticCallee()
+	return callee != nil && callee.Parent() == nil && s.isToolCode(callee)
+}
+
+// isFallback reports whether a result owes nothing to the next handler, and comes
+// from code that acts on the tool call. Middleware may give one when the guard refuses.
+func (s *survey) isFallback(result ssa.Value, next types.Type) bool {
+	if box, ok := result.(*ssa.MakeInterface); ok {
+		result = box.X
+	}
+	fromNext := func(v ssa.Value) bool {
+		call, ok := v.(*ssa.Call)
+		return ok && s.callsNext(call, next)
+	}
+	isRequest := func(v ssa.Value) bool { return asksForTool(v.Type()) && strings.HasSuffix(v.Type().String(), "Request") }
+	actsOnRequest := func(v ssa.Value) bool {
+		call, ok := v.(*ssa.Call)
+		return ok && dependsOn(call, isRequest) && s.acts(call, map[*ssa.Function]bool{})
+	}
+	return s.mayBeResult(result) && !s.isMarkedFailure(result) && !dependsOn(result, fromNext) && dependsOn(result, actsOnRequest)
+}
+
+// dependsOn reports whether a value is computed, within its function, from one that matches.
+func dependsOn(v ssa.Value, matches func(ssa.Value) bool) bool {
+	seen := map[ssa.Value]bool{}
+	for queue := []ssa.Value{v}; len(queue) > 0; queue = queue[1:] {
+		instr, computed := queue[0].(ssa.Instruction)
+		if queue[0] == nil || seen[queue[0]] {
+			continue
+		}
+		seen[queue[0]] = true
+		if matches(queue[0]) {
+			return true
+		}
+		if !computed {
+			continue
+		}
+		for _, operand := range instr.Operands(nil) {
+			queue = append(queue, *operand)
+		}
+		if isVariable(queue[0]) {
+			queue = append(queue, storedIn(queue[0])...)
+		}
+	}
+	return false
+}
+
+// storedIn returns the values that are stored at an address, or in a part of it.
+func storedIn(addr ssa.Value) (values []ssa.Value) {
+	for _, use := range *addr.Referrers() {
+		switch use := use.(type) {
+		case *ssa.Store:
+			values = append(values, use.Val)
+		case *ssa.FieldAddr, *ssa.IndexAddr:
+			values = append(values, storedIn(use.(ssa.Value))...)
+		}
+	}
+	return values
+}
+
+// checkOwnTransports reports HTTP handlers that pick out tool calls and run a
+// tool's code, which no server's middleware sees.
+func (s *survey) checkOwnTransports() {
+	for _, fn := range s.flow.Funcs() {
+		writes := slices.ContainsFunc(fn.Params, func(p *ssa.Parameter) bool {
+			named := namedOf(p.Type())
+			return named != nil && named.Obj().Name() == "ResponseWriter"
+		})
+		if !writes || !looksForToolCalls(fn) {
+			continue
+		}
+		for instr := range valueflow.Instructions(fn) {
+			if call, ok := instr.(*ssa.Call); ok && s.callsToolCode(call) {
+				s.report(RuleBypass, s.start(s.flow.Pos(call)), calleeLabel(call), nil, "this HTTP handler answers a tool call with %s, so the guard "+
+					"never sees it; pass the request on to the guarded server, or accept it with %s <reason>", calleeLabel(call), allowDirective)
+			}
+		}
+	}
 }
 
 // callsNext reports whether a step calls the next handler, or starts code that does.
@@ -115,6 +224,9 @@ func (s *survey) callsNext(instr ssa.Instruction, next types.Type) bool {
 	}
 	if call.Common().StaticCallee() != nil || !types.Identical(call.Common().Value.Type(), next) {
 		return false
+	}
+	if s.inLibrary(call.Parent()) {
+		return true
 	}
 	// A handler from a table of the program's own has the same type.
 	return slices.ContainsFunc(s.flow.Of(call.Common().Value).Origins(), func(o *valueflow.Origin) bool {
@@ -170,10 +282,10 @@ func (s *survey) isOwnAnswer(v ssa.Value, next types.Type, early map[*ssa.BasicB
 			})
 		}
 	case *ssa.Call:
-		if callee := v.Call.StaticCallee(); callee != nil && s.flow.Inside(callee) {
+		if callee := v.Call.StaticCallee(); callee != nil && (s.flow.Inside(callee) || s.inLibrary(callee)) {
 			return s.answerIn(callee, next, entered) != nil
 		}
-		if at := s.siteAt[v]; at != nil && at.Kind == sinks.Failure {
+		if callee := valueflow.Callee(&v.Call); callee != nil && s.isFailureSink(callee) {
 			return false
 		}
 	}
@@ -196,10 +308,11 @@ func (s *survey) mayBeResult(v ssa.Value) bool {
 		match, ok := s.sinks[named.Obj()]
 		return ok && match.Kind == sinks.Result
 	}
-	if v.Parent() == nil {
-		return false
-	}
-	for instr := range valueflow.Instructions(v.Parent()) {
+	return v.Parent() != nil && looksForToolCalls(v.Parent())
+}
+
+func looksForToolCalls(fn *ssa.Function) bool {
+	for instr := range valueflow.Instructions(fn) {
 		if assert, ok := instr.(*ssa.TypeAssert); ok && namedOf(assert.AssertedType) != nil && asksForTool(assert.AssertedType) {
 			return true
 		}
@@ -216,16 +329,26 @@ func asksForTool(t types.Type) bool {
 	return strings.Contains(t.String(), "CallTool")
 }
 
+func (s *survey) isFailureSink(obj types.Object) bool {
+	match, ok := s.sinks[obj]
+	return ok && match.Kind == sinks.Failure
+}
+
+// isMarkedFailure reports whether a result is made as an error, or marked as one.
 func (s *survey) isMarkedFailure(v ssa.Value) bool {
-	return slices.ContainsFunc(s.sites, func(at *site) bool {
-		if at.Kind != sinks.Failure || at.recv != v {
-			return false
+	marks := func(instr ssa.Instruction) bool {
+		switch instr := instr.(type) {
+		case *ssa.Call:
+			callee := valueflow.Callee(&instr.Call)
+			return callee != nil && s.isFailureSink(callee)
+		case *ssa.FieldAddr:
+			return s.isFailureSink(valueflow.FieldOf(instr).Origin()) && slices.ContainsFunc(storedIn(instr), func(stored ssa.Value) bool {
+				c, ok := stored.(*ssa.Const)
+				return ok && constant.BoolVal(c.Value)
+			})
 		}
-		store, ok := at.instr.(*ssa.Store)
-		if !ok {
-			return true
-		}
-		c, ok := store.Val.(*ssa.Const)
-		return ok && constant.BoolVal(c.Value)
-	})
+		return false
+	}
+	made, computed := v.(ssa.Instruction)
+	return computed && (marks(made) || slices.ContainsFunc(*v.Referrers(), marks))
 }

@@ -159,6 +159,7 @@ func Run(in Input) *Result {
 		s.checkServers()
 		s.checkTools()
 		s.checkMiddleware()
+		s.checkOwnTransports()
 		s.checkLoops()
 		s.checkNames()
 		if s.Partial {

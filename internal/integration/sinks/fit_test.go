@@ -113,8 +113,8 @@ func TestPolicyThatDoesNotFit(t *testing.T) {
 
 	t.Run("live", func(t *testing.T) {
 		stdout, stderr, _ := m.run("go", "run", "./app")
-		if strings.Count(stdout, "tools is nil") != 2 || strings.Count(stdout, "false <nil>") != 2 {
-			t.Errorf("want two errors for a nil Tools and two calls that pass, got:\n%s%s", stdout, stderr)
+		if strings.Count(stdout, "tools is nil") != 4 || strings.Count(stdout, "false <nil>") != 2 {
+			t.Errorf("want an error and a refusal for each nil Tools, and two calls that pass, got:\n%s%s", stdout, stderr)
 		}
 		got := regexp.MustCompile(`argument ("\w+").* tool=(computed_\w)`).FindAllStringSubmatch(stderr, -1)
 		var warned []string
