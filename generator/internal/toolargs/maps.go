@@ -44,7 +44,7 @@ func (r *Reader) indexUpdate(instr ssa.Instruction) {
 	case *ssa.Call:
 		fn := valueflow.Callee(&instr.Call)
 		if fn != nil && fn.FullName() == ollamaMapSet {
-			r.updates = append(r.updates, update{instr.Call.Args[0], instr.Call.Args[1], instr.Call.Args[2]})
+			r.updates = append(r.updates, update{instr, instr.Call.Args[0], instr.Call.Args[1], instr.Call.Args[2]})
 		}
 		if fn == nil || fn.Pkg() == nil || fn.Pkg().Path() != "maps" {
 			return
