@@ -34,6 +34,13 @@ func imported(properties string) string {
 	return "schemas: [tools.json]\n" + tool("") + ` ## [{"name":"t","inputSchema":{"type":"object",` + properties + `}}]`
 }
 
+// lifted is a tool with the keys, whose saved schema is strict.
+func lifted(keys string) string {
+	return "schemas: [tools.json]\n" + tool(keys) + ` ## [{"name":"t","inputSchema":{"type":"object","additionalProperties":false,"properties":{` +
+		`"id":{"type":"string","format":"uuid"},"map":{"type":"object","additionalProperties":false},` +
+		`"to":{"type":"string","format":"email","pattern":"^(?!a)"},"any":{"type":["string","integer"],"maximum":9}}}}]`
+}
+
 const (
 	two     = "tools: {s: {effect: read, args: {k: {type: string}}}, t: {effect: write, args: {k: {type: string}}, "
 	pattern = "tools: {'t*': {effect: write, external: true}}"
@@ -153,6 +160,11 @@ var rankings = []ranking{
 	{"unknown unknown", imported(`"properties":{"a":{"type":"integer","description":"‹a|b›"}}`)},
 	{"unknown unknown", imported(`"properties":{"a":‹false|{"type":"integer"}›}`)},
 	{"unknown unknown", imported(`"properties":{"a":{"type":"string","enum":[‹|"x"›]}}`)},
+	{"looser tighter", lifted("‹|lift: [additionalProperties]›")},
+	{"looser tighter", lifted("args: {id: {‹|lift: [format]›}}")},
+	{"looser tighter", lifted("args: {id: {‹|nullable: true›}}")},
+	{"looser unknown", lifted("args: {map: {‹|lift: [additionalProperties]›}}")},
+	{"looser unknown", lifted("args: {any: {‹|lift: [maximum]›}}")},
 }
 
 // side returns text with the first or the second of each ‹a|b›.

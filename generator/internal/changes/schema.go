@@ -28,6 +28,9 @@ func (r recorder) schema(path string, before, after *model.Type, seen map[[2]*mo
 	case differs && is.Kind == model.Any && !restricts(is):
 		r.note(Looser, "%s may now be of any type", path)
 		return
+	case was.Kind == model.Object && was.Fields == nil && was.Extra == nil && is.Kind == model.Map:
+		r.note(Looser, "%s, which took no keys, now takes some", path)
+		return
 	case differs || was.Len != is.Len || was.Duration != is.Duration || was.Kind == model.Custom && fmt.Sprint(was.Go) != fmt.Sprint(is.Go):
 		r.note(Unknown, "the type of %s changes", path)
 		return
@@ -165,7 +168,11 @@ func (r recorder) constraints(of string, was, is *model.Type) {
 	}
 	r.allowed("enum"+of, texts(was.Enum), texts(is.Enum))
 	restWas, restIs := &model.Type{Constraints: model.Constraints{Also: was.Also}}, &model.Type{Constraints: model.Constraints{Also: is.Also}}
-	r.gate("the further schema"+of, schema.Residue(restWas), schema.Residue(restIs))
+	if was.Also != nil && onlyDrops(was.Also, is.Also) && !onlyDrops(is.Also, was.Also) {
+		r.value("the further schema"+of, schema.Residue(restWas), schema.Residue(restIs), Looser)
+	} else {
+		r.gate("the further schema"+of, schema.Residue(restWas), schema.Residue(restIs))
+	}
 	if schema.Residue(restWas) == schema.Residue(restIs) && !bytes.Equal(schema.JSON(restWas), schema.JSON(restIs)) {
 		r.note(Unknown, "a description or an annotation in the further schema%s, which the model reads, changes", of)
 	}
