@@ -18,6 +18,7 @@ type dialect struct {
 	locks      bool
 	blob       string
 	skipLocked string
+	now        string // selects the server's time in microseconds, if there is a server
 }
 
 var (
@@ -29,6 +30,7 @@ var (
 		conns: 8, blob: "BYTEA", locks: true, skipLocked: " FOR UPDATE SKIP LOCKED",
 		// Each statement must see what was committed while the last waited for its lock.
 		begin: "BEGIN ISOLATION LEVEL READ COMMITTED",
+		now:   "SELECT (extract(epoch FROM clock_timestamp()) * 1000000)::bigint",
 	}
 )
 
@@ -73,7 +75,10 @@ func (s *Store) migrate(ctx context.Context) error {
 	if s.db.QueryRowContext(ctx, selectVersion).Scan(&version) == nil && version >= len(migrations) {
 		return known()
 	}
-	return s.transact(ctx, []string{"the schema"}, func(ctx context.Context, tx *sql.Conn) error {
+	return s.transact(ctx, func(ctx context.Context, tx *sql.Conn) error {
+		if err := s.lock(ctx, tx, []string{"the schema"}); err != nil {
+			return err
+		}
 		if _, err := tx.ExecContext(ctx, "CREATE TABLE IF NOT EXISTS guardgen_schema (version INTEGER PRIMARY KEY)"); err != nil {
 			return err
 		}

@@ -10,13 +10,9 @@ package sqlstore
 import (
 	"context"
 	"database/sql"
-	"errors"
 	"fmt"
-	"log/slog"
 	"math"
-	"slices"
 	"strings"
-	"sync/atomic"
 	"time"
 
 	"github.com/guardgen/guardgen/runtime/guard"
@@ -28,7 +24,8 @@ type Store struct {
 	ownsDB  bool
 	dialect *dialect
 	turns   chan struct{}
-	sweepAt atomic.Int64
+	queue   queue
+	sweeper sweeper
 }
 
 // Open connects with a registered driver, such as "sqlite" or "pgx", and
@@ -49,20 +46,35 @@ func Open(ctx context.Context, driver, dsn string) (*Store, error) {
 // settings. For PostgreSQL, let it keep 8 idle connections.
 func New(ctx context.Context, db *sql.DB) (*Store, error) { return start(ctx, db, false) }
 
-func start(ctx context.Context, db *sql.DB, owned bool) (_ *Store, err error) {
+func start(ctx context.Context, db *sql.DB, owned bool) (*Store, error) {
 	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
 	s := &Store{db: db, ownsDB: owned}
-	if s.dialect, err = detect(ctx, db); err == nil {
-		s.turns = make(chan struct{}, s.dialect.conns)
-		if err = s.migrate(ctx); err == nil && owned {
-			err = s.tune(ctx)
-		}
-	}
-	if err != nil {
+	if err := s.prepare(ctx); err != nil {
 		return nil, fmt.Errorf("sqlstore: %w", err)
 	}
 	return s, nil
+}
+
+func (s *Store) prepare(ctx context.Context) (err error) {
+	s.dialect, err = detect(ctx, s.db)
+	if err != nil {
+		return err
+	}
+	s.turns = make(chan struct{}, s.dialect.conns)
+	s.queue.run = s.commit
+	if err := s.migrate(ctx); err != nil {
+		return err
+	}
+	now, err := s.Now(ctx)
+	if err != nil {
+		return err
+	}
+	s.sweeper.agreed.Believe(now.UnixNano())
+	if !s.ownsDB {
+		return nil
+	}
+	return s.tune(ctx)
 }
 
 func (s *Store) tune(ctx context.Context) error {
@@ -85,39 +97,49 @@ func (s *Store) Close() error {
 	return nil
 }
 
-// Update implements [guard.Store]. If the connection is lost during the commit,
-// it fails although the records may have been saved.
+// Update implements [guard.Store]. Updates that wait for the same keys are saved in
+// one transaction. Once change has run, the end of ctx does not stop the commit. If
+// the connection is lost during it, Update fails although the records may have been
+// saved.
 func (s *Store) Update(ctx context.Context, now time.Time, keys []string, change func([]guard.Record) error) error {
-	err := s.transact(ctx, keys, func(ctx context.Context, tx *sql.Conn) error {
-		records, err := read(ctx, tx, now, keys)
-		if err != nil {
-			return err
-		}
-		if err := change(records); err != nil {
-			return err
-		}
-		for i, r := range records {
-			if err := write(ctx, tx, keys[i], r); err != nil {
-				return err
-			}
-		}
-		return nil
-	})
+	u := s.newUpdate(ctx, now, keys, change)
+	s.queue.add(u)
+	err := u.wait()
 	if err == nil {
 		s.sweep(ctx, now)
 	}
 	return err
 }
 
-func read(ctx context.Context, tx *sql.Conn, now time.Time, keys []string) ([]guard.Record, error) {
-	records, marks, args := make([]guard.Record, len(keys)), []string{"NULL"}, []any{now.UnixNano()}
-	for i, key := range keys {
-		records[i].Key, args = key, append(args, []byte(key))
+// Now returns the time by the database's clock, which all replicas can go by.
+func (s *Store) Now(ctx context.Context) (time.Time, error) {
+	if s.dialect.now == "" {
+		return time.Now(), nil
+	}
+	var microseconds int64
+	err := s.use(ctx, func(ctx context.Context) error {
+		conn, err := s.begin(ctx)
+		if err != nil {
+			return err
+		}
+		defer conn.Close()
+		defer rollback(ctx, conn)
+		return conn.QueryRowContext(ctx, s.dialect.now).Scan(&microseconds)
+	})
+	return time.UnixMicro(microseconds), err
+}
+
+// read returns the records of the keys that have one, expired or not.
+func read(ctx context.Context, tx *sql.Conn, keys []string) (map[string]guard.Record, error) {
+	marks, args := []string{"NULL"}, []any{int64(math.MinInt64)}
+	for _, key := range keys {
+		args = append(args, []byte(key))
 		marks = append(marks, fmt.Sprint("$", len(args)))
 	}
 	found, err := collect(tx.QueryContext(ctx, selectLive+" AND name IN ("+strings.Join(marks, ", ")+")", args...))
+	records := map[string]guard.Record{}
 	for _, r := range found {
-		records[slices.Index(keys, r.Key)] = r
+		records[r.Key] = r
 	}
 	return records, err
 }
@@ -176,29 +198,4 @@ func (s *Store) Scan(ctx context.Context, now time.Time, prefix string) (records
 		})
 	})
 	return records, err
-}
-
-// sweep deletes a batch of expired records: once a minute, or after every update
-// while there are more. It spares the last minute's, as clocks disagree.
-func (s *Store) sweep(ctx context.Context, now time.Time) {
-	const batch = 500
-	due := s.sweepAt.Load()
-	if now.UnixNano() < due || !s.sweepAt.CompareAndSwap(due, now.Add(time.Minute).UnixNano()) {
-		return
-	}
-	err := s.transact(ctx, nil, func(ctx context.Context, tx *sql.Conn) error {
-		result, err := tx.ExecContext(ctx, fmt.Sprintf(
-			"DELETE FROM guardgen_records WHERE name IN (SELECT name FROM guardgen_records WHERE expires <= $1 LIMIT %d%s)",
-			batch, s.dialect.skipLocked), now.Add(-time.Minute).UnixNano())
-		if err != nil {
-			return err
-		}
-		if deleted, _ := result.RowsAffected(); deleted == batch {
-			s.sweepAt.Store(0)
-		}
-		return nil
-	})
-	if err != nil && !errors.Is(err, context.Canceled) {
-		slog.WarnContext(ctx, "sqlstore: expired records were not deleted", "error", err)
-	}
 }

@@ -30,9 +30,21 @@ func (s *Store) use(ctx context.Context, f func(context.Context) error) error {
 	}
 }
 
-// transact calls f in a transaction that holds the keys. It does not use sql.Tx,
-// which cannot ask SQLite for the write lock up front.
-func (s *Store) transact(ctx context.Context, keys []string, f func(context.Context, *sql.Conn) error) error {
+// transact calls f in a transaction. While another replica holds a key that f
+// wants to lock, it lets others use the connection, and then starts over.
+func (s *Store) transact(ctx context.Context, f func(context.Context, *sql.Conn) error) error {
+	ctx, cancel := context.WithTimeout(ctx, timeout)
+	defer cancel()
+	for {
+		err := s.attempt(ctx, f)
+		if !errors.Is(err, errLocked) || ctx.Err() != nil {
+			return err
+		}
+	}
+}
+
+// attempt does not use sql.Tx, which cannot ask SQLite for the write lock up front.
+func (s *Store) attempt(ctx context.Context, f func(context.Context, *sql.Conn) error) error {
 	return s.use(ctx, func(ctx context.Context) error {
 		conn, err := s.begin(ctx)
 		if err != nil {
@@ -45,9 +57,6 @@ func (s *Store) transact(ctx context.Context, keys []string, f func(context.Cont
 			}
 			conn.Close()
 		}()
-		if err := s.lock(ctx, conn, keys); err != nil {
-			return err
-		}
 		if err := f(ctx, conn); err != nil {
 			return err
 		}
@@ -113,6 +122,8 @@ func rollback(ctx context.Context, conn *sql.Conn) {
 	}
 }
 
+var errLocked = errors.New("sqlstore: another replica holds a key")
+
 // lock takes advisory locks, which unlike row locks cover keys that have no row
 // yet. All take them in one order. The server frees those of a replica that hangs.
 func (s *Store) lock(ctx context.Context, conn *sql.Conn, keys []string) error {
@@ -125,12 +136,16 @@ func (s *Store) lock(ctx context.Context, conn *sql.Conn, keys []string) error {
 		ids[i] = int64(binary.BigEndian.Uint64(sum[:]))
 	}
 	slices.Sort(ids)
-	query := fmt.Sprintf("SELECT set_config('idle_in_transaction_session_timeout', '%d', true)", timeout.Milliseconds())
+	query := fmt.Sprintf("SELECT set_config('idle_in_transaction_session_timeout', '%d', true), set_config('lock_timeout', '200', true)", timeout.Milliseconds())
 	var args []any
 	for _, id := range ids {
 		args = append(args, id)
 		query += fmt.Sprintf(", pg_advisory_xact_lock($%d)", len(args))
 	}
 	_, err := conn.ExecContext(ctx, query, args...)
+	var state interface{ SQLState() string }
+	if errors.As(err, &state) && state.SQLState() == "55P03" { // lock_not_available
+		return errLocked
+	}
 	return err
 }

@@ -16,6 +16,7 @@ import (
 	"github.com/guardgen/guardgen/runtime/guard"
 	"github.com/guardgen/guardgen/runtime/guardtest"
 	"github.com/guardgen/guardgen/runtime/sqlstore"
+	"github.com/guardgen/guardgen/runtime/storetest"
 )
 
 // A backend is a store's state, to which each replica connects for itself.
@@ -59,8 +60,7 @@ func TestStores(t *testing.T) {
 			b := newBackend(t, driver)
 			replicas := make([]guard.Store, 6)
 			parallel(len(replicas), func(i int) { replicas[i] = b.connect(t) }) // they race to migrate
-			t.Run("records", func(t *testing.T) { testRecords(t, replicas[0], replicas[1]) })
-			t.Run("atomic", func(t *testing.T) { testAtomic(t, replicas) })
+			storetest.Run(t, func() guard.Store { return b.connect(t) })
 			t.Run("moving client", func(t *testing.T) { testMovingClient(t, replicas[0], replicas[1]) })
 			t.Run("data flow", func(t *testing.T) { testSharedLabels(t, replicas[0], replicas[1]) })
 			t.Run("approval", func(t *testing.T) { testSharedApproval(t, replicas) })
@@ -78,65 +78,6 @@ func put(t *testing.T, s guard.Store, value string, expires time.Time, keys ...s
 		}
 		return nil
 	}))
-}
-
-func testRecords(t *testing.T, a, b guard.Store) {
-	now := time.Now()
-	want := func(at time.Time, prefix string, want ...string) {
-		t.Helper()
-		var got []string
-		for _, r := range must(b.Scan(t.Context(), at, prefix)) {
-			got = append(got, r.Key+"="+string(r.Value))
-		}
-		if !slices.Equal(got, want) {
-			t.Errorf("under %q: got %q, want %q", prefix, got, want)
-		}
-	}
-	put(t, a, "\x00\xff", time.Time{}, "r/é", "r/%'", "r0", "R/a")
-	put(t, a, "brief", now.Add(time.Hour), "r/a")
-	put(t, a, "far", now.AddDate(500, 0, 0), "r/Z")
-	want(now, "r/", "r/%'=\x00\xff", "r/Z=far", "r/a=brief", "r/é=\x00\xff")
-	want(now, "r/%", "r/%'=\x00\xff")
-	put(t, a, "", time.Time{}, "r/é", "r/%'", "r0", "R/a", "never there")
-	want(now.Add(time.Hour), "", "r/Z=far")
-
-	failure := errors.New("no")
-	for _, end := range []func() error{func() error { return failure }, func() error { panic(failure) }} {
-		func() {
-			defer func() { _ = recover() }()
-			err := a.Update(t.Context(), now.Add(time.Hour), []string{"r/a", "r/Z"}, func(records []guard.Record) error {
-				if len(records[0].Value) > 0 || records[0].Key != "r/a" || string(records[1].Value) != "far" {
-					t.Errorf("got %+v", records)
-				}
-				records[1].Value, records[1].Changed = []byte("lost"), true
-				return end()
-			})
-			if !errors.Is(err, failure) {
-				t.Errorf("got %v", err)
-			}
-		}()
-		put(t, b, "free", time.Time{}, "r/a") // the keys were released
-		want(now, "r/", "r/Z=far", "r/a=free")
-		put(t, b, "", time.Time{}, "r/a")
-	}
-}
-
-// testAtomic appends to two records that do not exist yet, named in both orders.
-func testAtomic(t *testing.T, replicas []guard.Store) {
-	parallel(12, func(i int) {
-		keys := [][]string{{"n/a", "n/b"}, {"n/b", "n/a"}}[i%2]
-		for range 10 {
-			check(replicas[i/2].Update(t.Context(), time.Now(), keys, func(records []guard.Record) error {
-				for i := range records {
-					records[i].Value, records[i].Changed = append(records[i].Value, 'x'), true
-				}
-				return nil
-			}))
-		}
-	})
-	if got := must(replicas[0].Scan(t.Context(), time.Now(), "n/")); len(got[0].Value) != 120 || len(got[1].Value) != 120 {
-		t.Errorf("of 120 updates, %d and %d are there", len(got[0].Value), len(got[1].Value))
-	}
 }
 
 func testMovingClient(t *testing.T, storeA, storeB guard.Store) {
@@ -230,6 +171,7 @@ func testUpkeep(t *testing.T, b backend) {
 	for i := range 600 {
 		keys = append(keys, fmt.Sprint("old/", i))
 	}
+	put(t, store, "live", time.Time{}, "n/a", "n/b")
 	put(t, store, "stale", expires, keys...)
 	for range 2 {
 		check(store.Update(t.Context(), expires.Add(time.Hour), []string{"other"}, func([]guard.Record) error { return nil }))
