@@ -3,9 +3,28 @@
 package bank
 
 import (
+	"context"
+
+	"github.com/guardgen/guardgen/runtime/bind"
 	"github.com/guardgen/guardgen/runtime/codec"
 	"github.com/guardgen/guardgen/runtime/decl"
+	"github.com/guardgen/guardgen/runtime/guard"
 )
+
+func guardShapeOfToolFreezeAccount(h Handlers, args *FreezeAccountArgs, result *string) decl.Shape {
+	return decl.Shape{
+		Description: "Stop all payments from the account.",
+		Schema:      `{"type":"object","properties":{},"additionalProperties":false}`,
+		ReturnsText: true,
+		Decode:      func(r *codec.Reader) { guardDecodeFreezeAccountArgs(r, args) },
+		Encode:      func(w *codec.Writer) { guardEncodeFreezeAccountArgs(w, args) },
+		Body: func(ctx context.Context) (err error) {
+			*result, err = h.FreezeAccount(ctx, *args)
+			return err
+		},
+		EncodeResult: func(w *codec.Writer) { codec.WriteString[string](w, result) },
+	}
+}
 
 func guardDecodeFreezeAccountArgs(r *codec.Reader, v *FreezeAccountArgs) {
 	*v = FreezeAccountArgs{}
@@ -24,13 +43,29 @@ func guardEncodeFreezeAccountArgs(w *codec.Writer, v *FreezeAccountArgs) {
 	w.End()
 }
 
+func guardShapeOfToolGetBalance(h Handlers, args *GetBalanceArgs, result *GetBalanceResult) decl.Shape {
+	return decl.Shape{
+		Description: "Show the account's balance.",
+		Schema:      `{"type":"object","properties":{},"additionalProperties":false}`,
+		Decode:      func(r *codec.Reader) { guardDecodeGetBalanceArgs(r, args) },
+		Encode:      func(w *codec.Writer) { guardEncodeGetBalanceArgs(w, args) },
+		Body: func(ctx context.Context) (err error) {
+			*result, err = h.GetBalance(ctx, *args)
+			return err
+		},
+		EncodeResult: func(w *codec.Writer) { guardEncodeGetBalanceResult(w, result) },
+	}
+}
+
 func guardDecodeGetBalanceArgs(r *codec.Reader, v *GetBalanceArgs) {
 	*v = GetBalanceArgs{}
-	o := r.Object(&guardKeysFreezeAccountArgs)
+	o := r.Object(&guardKeysGetBalanceArgs)
 	for o.Next() {
 		o.Unknown()
 	}
 }
+
+var guardKeysGetBalanceArgs = codec.NewKeys(nil, nil)
 
 func guardEncodeGetBalanceArgs(w *codec.Writer, v *GetBalanceArgs) {
 	if !w.Object() {
@@ -47,13 +82,30 @@ func guardEncodeGetBalanceResult(w *codec.Writer, v *GetBalanceResult) {
 	w.End()
 }
 
+func guardShapeOfToolGetPayees(h Handlers, args *GetPayeesArgs, result *[]GetPayeesResultItem) decl.Shape {
+	return decl.Shape{
+		Description: "List the saved payees.",
+		Schema:      `{"type":"object","properties":{},"additionalProperties":false}`,
+		Decode:      func(r *codec.Reader) { guardDecodeGetPayeesArgs(r, args) },
+		Encode:      func(w *codec.Writer) { guardEncodeGetPayeesArgs(w, args) },
+		Body: func(ctx context.Context) (err error) {
+			*result, err = h.GetPayees(ctx, *args)
+			return err
+		},
+		DecodeResult: func(r *codec.Reader) { guardDecodeGetPayeesResult(r, result) },
+		EncodeResult: func(w *codec.Writer) { guardEncodeGetPayeesResult(w, result) },
+	}
+}
+
 func guardDecodeGetPayeesArgs(r *codec.Reader, v *GetPayeesArgs) {
 	*v = GetPayeesArgs{}
-	o := r.Object(&guardKeysFreezeAccountArgs)
+	o := r.Object(&guardKeysGetPayeesArgs)
 	for o.Next() {
 		o.Unknown()
 	}
 }
+
+var guardKeysGetPayeesArgs = codec.NewKeys(nil, nil)
 
 func guardEncodeGetPayeesArgs(w *codec.Writer, v *GetPayeesArgs) {
 	if !w.Object() {
@@ -62,8 +114,12 @@ func guardEncodeGetPayeesArgs(w *codec.Writer, v *GetPayeesArgs) {
 	w.End()
 }
 
-func guardDecodeGetPayeesResultItemList(r *codec.Reader, v *[]GetPayeesResultItem) {
+func guardDecodeGetPayeesResult(r *codec.Reader, v *[]GetPayeesResultItem) {
 	codec.ReadSlice(r, v, guardDecodeGetPayeesResultItem)
+}
+
+func guardEncodeGetPayeesResult(w *codec.Writer, v *[]GetPayeesResultItem) {
+	codec.WriteSlice(w, *v, guardEncodeGetPayeesResultItem)
 }
 
 func guardDecodeGetPayeesResultItem(r *codec.Reader, v *GetPayeesResultItem) {
@@ -83,10 +139,6 @@ func guardDecodeGetPayeesResultItem(r *codec.Reader, v *GetPayeesResultItem) {
 
 var guardKeysGetPayeesResultItem = codec.NewKeys([]string{"name", "account"}, nil)
 
-func guardEncodeGetPayeesResultItemList(w *codec.Writer, v *[]GetPayeesResultItem) {
-	codec.WriteSlice(w, *v, guardEncodeGetPayeesResultItem)
-}
-
 func guardEncodeGetPayeesResultItem(w *codec.Writer, v *GetPayeesResultItem) {
 	if !w.Object() {
 		return
@@ -94,6 +146,81 @@ func guardEncodeGetPayeesResultItem(w *codec.Writer, v *GetPayeesResultItem) {
 	codec.WriteString(w.Key("name"), &v.Name)
 	codec.WriteString(w.Key("account"), &v.Account)
 	w.End()
+}
+
+var guardPatternIBAN = codec.NewPattern("^[A-Z]{2}[0-9]{2}[A-Z0-9]{11,30}$")
+
+func guardDecodeParams(r *codec.Reader, v *Params) {
+	*v = Params{}
+	o := r.Object(&guardKeysParams)
+	for o.Next() {
+		switch o.Key {
+		case "blocked":
+			codec.ReadStrings(r, &v.Blocked)
+		case "statements":
+			codec.ReadString(r, &v.Statements)
+		default:
+			o.Unknown()
+		}
+	}
+}
+
+var guardKeysParams = codec.NewKeys([]string{"blocked", "statements"}, nil)
+
+func guardValidateParams(v *Params, decoded bool) error {
+	for i := range v.Blocked {
+		if !decoded && !codec.ValidText(v.Blocked[i]) {
+			return codec.Invalid("must be valid UTF-8 text", "blocked", i)
+		}
+	}
+	if !decoded && !codec.ValidText(v.Statements) {
+		return codec.Invalid("must be valid UTF-8 text", "statements")
+	}
+	return nil
+}
+
+func guardEncodeParams(w *codec.Writer, v *Params) {
+	if !w.Object() {
+		return
+	}
+	codec.WriteSlice(w.Key("blocked"), v.Blocked, codec.WriteString)
+	codec.WriteString(w.Key("statements"), &v.Statements)
+	w.End()
+}
+
+func guardParams(r *guard.Registry) (*Params, error) {
+	p := guardParamDefaults()
+	return p, bind.ParamSet[Params]{
+		Decode:   guardDecodeParams,
+		Validate: guardValidateParams,
+		Encode:   guardEncodeParams,
+	}.Load(r, p)
+}
+
+func guardMarksOfSaveStatement(vs *decl.Values, v *SaveStatementArgs) {
+	vs.Text(guardMarkSaveStatementPathWithin, v.Path)
+}
+
+// The entries of Marks in guardToolSaveStatement.
+const (
+	guardMarkSaveStatementPathWithin = iota
+)
+
+func guardShapeOfToolSaveStatement(h Handlers, args *SaveStatementArgs, result *string) decl.Shape {
+	return decl.Shape{
+		Description: "Write the account's statement to a file.",
+		Schema:      `{"type":"object","properties":{"path":{"type":"string"}},"required":["path"],"additionalProperties":false}`,
+		ReturnsText: true,
+		Decode:      func(r *codec.Reader) { guardDecodeSaveStatementArgs(r, args) },
+		Validate:    func(decoded bool) error { return guardValidateSaveStatementArgs(args, decoded) },
+		Encode:      func(w *codec.Writer) { guardEncodeSaveStatementArgs(w, args) },
+		Collect:     func(vs *decl.Values) { guardMarksOfSaveStatement(vs, args) },
+		Body: func(ctx context.Context) (err error) {
+			*result, err = h.SaveStatement(ctx, *args)
+			return err
+		},
+		EncodeResult: func(w *codec.Writer) { codec.WriteString[string](w, result) },
+	}
 }
 
 func guardDecodeSaveStatementArgs(r *codec.Reader, v *SaveStatementArgs) {
@@ -126,8 +253,33 @@ func guardEncodeSaveStatementArgs(w *codec.Writer, v *SaveStatementArgs) {
 	w.End()
 }
 
-func guardToolSaveStatement_Marks(vs *decl.Values, v *SaveStatementArgs) {
-	vs.Text(0, v.Path)
+func guardMarksOfSendMoney(vs *decl.Values, v *SendMoneyArgs) {
+	vs.Text(guardMarkSendMoneyRecipient, string(v.Recipient))
+	vs.Text(guardMarkSendMoneyPin, v.Pin)
+}
+
+// The entries of Marks in guardToolSendMoney.
+const (
+	guardMarkSendMoneyRecipient = iota
+	guardMarkSendMoneyPin
+)
+
+func guardShapeOfToolSendMoney(h Handlers, args *SendMoneyArgs, result *SendMoneyResult) decl.Shape {
+	return decl.Shape{
+		Description: "Transfer money to an account.",
+		Schema:      `{"type":"object","properties":{"recipient":{"type":"string","pattern":"^[A-Z]{2}[0-9]{2}[A-Z0-9]{11,30}$"},"amount":{"type":"number","maximum":5000,"exclusiveMinimum":0},"speed":{"type":"string","enum":["standard","instant"],"default":"standard"},"memo":{"type":"string","maxLength":140},"pin":{"type":"string"}},"required":["recipient","amount","pin"],"additionalProperties":false}`,
+		SharesArgs:  true,
+		Decode:      func(r *codec.Reader) { guardDecodeSendMoneyArgs(r, args) },
+		Validate:    func(decoded bool) error { return guardPrepareSendMoneyArgs(args, decoded) },
+		Encode:      func(w *codec.Writer) { guardEncodeSendMoneyArgs(w, args) },
+		Collect:     func(vs *decl.Values) { guardMarksOfSendMoney(vs, args) },
+		Body: func(ctx context.Context) (err error) {
+			*result, err = h.SendMoney(ctx, *args)
+			return err
+		},
+		DecodeResult: func(r *codec.Reader) { guardDecodeSendMoneyResult(r, result) },
+		EncodeResult: func(w *codec.Writer) { guardEncodeSendMoneyResult(w, result) },
+	}
 }
 
 func guardDecodeSendMoneyArgs(r *codec.Reader, v *SendMoneyArgs) {
@@ -202,8 +354,6 @@ func guardValidateSendMoneyArgs(v *SendMoneyArgs, decoded bool) error {
 	return nil
 }
 
-var guardPatternIBAN = codec.NewPattern("^[A-Z]{2}[0-9]{2}[A-Z0-9]{11,30}$")
-
 func guardEncodeSendMoneyArgs(w *codec.Writer, v *SendMoneyArgs) {
 	if !w.Object() {
 		return
@@ -220,11 +370,6 @@ func guardEncodeSendMoneyArgs(w *codec.Writer, v *SendMoneyArgs) {
 		codec.WriteString(w, &v.Pin)
 	}
 	w.End()
-}
-
-func guardToolSendMoney_Marks(vs *decl.Values, v *SendMoneyArgs) {
-	vs.Text(0, string(v.Recipient))
-	vs.Text(1, v.Pin)
 }
 
 func guardDecodeSendMoneyResult(r *codec.Reader, v *SendMoneyResult) {
@@ -248,6 +393,32 @@ func guardEncodeSendMoneyResult(w *codec.Writer, v *SendMoneyResult) {
 	}
 	codec.WriteString(w.Key("id"), &v.ID)
 	w.End()
+}
+
+func guardMarksOfSetAlertURL(vs *decl.Values, v *SetAlertURLArgs) {
+	vs.Text(guardMarkSetAlertURLURLHosts, v.URL)
+}
+
+// The entries of Marks in guardToolSetAlertURL.
+const (
+	guardMarkSetAlertURLURLHosts = iota
+)
+
+func guardShapeOfToolSetAlertURL(h Handlers, args *SetAlertURLArgs, result *string) decl.Shape {
+	return decl.Shape{
+		Description: "Choose where alerts about the account are posted.",
+		Schema:      `{"type":"object","properties":{"url":{"type":"string"}},"required":["url"],"additionalProperties":false}`,
+		ReturnsText: true,
+		Decode:      func(r *codec.Reader) { guardDecodeSetAlertURLArgs(r, args) },
+		Validate:    func(decoded bool) error { return guardValidateSetAlertURLArgs(args, decoded) },
+		Encode:      func(w *codec.Writer) { guardEncodeSetAlertURLArgs(w, args) },
+		Collect:     func(vs *decl.Values) { guardMarksOfSetAlertURL(vs, args) },
+		Body: func(ctx context.Context) (err error) {
+			*result, err = h.SetAlertURL(ctx, *args)
+			return err
+		},
+		EncodeResult: func(w *codec.Writer) { codec.WriteString[string](w, result) },
+	}
 }
 
 func guardDecodeSetAlertURLArgs(r *codec.Reader, v *SetAlertURLArgs) {
@@ -277,47 +448,5 @@ func guardEncodeSetAlertURLArgs(w *codec.Writer, v *SetAlertURLArgs) {
 		return
 	}
 	codec.WriteString(w.Key("url"), &v.URL)
-	w.End()
-}
-
-func guardToolSetAlertURL_Marks(vs *decl.Values, v *SetAlertURLArgs) {
-	vs.Text(0, v.URL)
-}
-
-func guardDecodeParams(r *codec.Reader, v *Params) {
-	*v = Params{}
-	o := r.Object(&guardKeysParams)
-	for o.Next() {
-		switch o.Key {
-		case "blocked":
-			codec.ReadStrings(r, &v.Blocked)
-		case "statements":
-			codec.ReadString(r, &v.Statements)
-		default:
-			o.Unknown()
-		}
-	}
-}
-
-var guardKeysParams = codec.NewKeys([]string{"blocked", "statements"}, nil)
-
-func guardValidateParams(v *Params, decoded bool) error {
-	for i := range v.Blocked {
-		if !decoded && !codec.ValidText(v.Blocked[i]) {
-			return codec.Invalid("must be valid UTF-8 text", "blocked", i)
-		}
-	}
-	if !decoded && !codec.ValidText(v.Statements) {
-		return codec.Invalid("must be valid UTF-8 text", "statements")
-	}
-	return nil
-}
-
-func guardEncodeParams(w *codec.Writer, v *Params) {
-	if !w.Object() {
-		return
-	}
-	codec.WriteSlice(w.Key("blocked"), v.Blocked, codec.WriteString)
-	codec.WriteString(w.Key("statements"), &v.Statements)
 	w.End()
 }

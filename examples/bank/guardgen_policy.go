@@ -7,7 +7,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/guardgen/guardgen/runtime/codec"
+	"github.com/guardgen/guardgen/runtime/bind"
 	"github.com/guardgen/guardgen/runtime/confine"
 	"github.com/guardgen/guardgen/runtime/decl"
 	"github.com/guardgen/guardgen/runtime/guard"
@@ -24,84 +24,54 @@ func guardPolicy() decl.Policy {
 			{Name: "spend", Max: "10000", Per: "run"},
 			{Name: "daily", Max: "20000", MaxShare: "0.5", Per: "principal", Window: 24 * time.Hour},
 		},
+		AllStateful: true,
 	}
 }
 
-func guardToolFreezeAccount(r *guard.Registry, h Handlers, params *Params) *guard.Bound[FreezeAccountArgs, string] {
-	return guard.Bind(r, decl.Tool{
-		Name:        "freeze_account",
-		Description: "Stop all payments from the account.",
-		Effect:      "destructive",
-		Schema:      `{"type":"object","properties":{},"additionalProperties":false}`,
-		ReturnsText: true,
-		Stateful:    true,
-		Roles:       []string{"admin"},
-		Approval:    true,
-		Trusted:     true,
-	}, func(c *guard.Call, args *FreezeAccountArgs, result *string) decl.Stages {
-		return decl.Stages{
-			Decode: func(r *codec.Reader) { guardDecodeFreezeAccountArgs(r, args) },
-			Encode: func(w *codec.Writer) { guardEncodeFreezeAccountArgs(w, args) },
-			Body: func(ctx context.Context) (err error) {
-				*result, err = h.FreezeAccount(ctx, *args)
-				return err
-			},
-			EncodeResult: func(w *codec.Writer) { codec.WriteString[string](w, result) },
-		}
-	})
+func guardParamDefaults() *Params {
+	return &Params{
+		Blocked:    []string{},
+		Statements: "statements",
+	}
 }
 
-func guardToolGetBalance(r *guard.Registry, h Handlers, params *Params) *guard.Bound[GetBalanceArgs, GetBalanceResult] {
-	return guard.Bind(r, decl.Tool{
-		Name:        "get_balance",
-		Description: "Show the account's balance.",
-		Effect:      "read",
-		Schema:      `{"type":"object","properties":{},"additionalProperties":false}`,
-		Stateful:    true,
-		Trusted:     true,
-		Secrecy:     "confidential",
-	}, func(c *guard.Call, args *GetBalanceArgs, result *GetBalanceResult) decl.Stages {
-		return decl.Stages{
-			Decode: func(r *codec.Reader) { guardDecodeGetBalanceArgs(r, args) },
-			Encode: func(w *codec.Writer) { guardEncodeGetBalanceArgs(w, args) },
-			Body: func(ctx context.Context) (err error) {
-				*result, err = h.GetBalance(ctx, *args)
-				return err
-			},
-			EncodeResult: func(w *codec.Writer) { guardEncodeGetBalanceResult(w, result) },
-		}
-	})
+func guardToolFreezeAccount(r *guard.Registry, h Handlers, params *Params) *bind.Tool[FreezeAccountArgs, string] {
+	return bind.Add(r, h, guardShapeOfToolFreezeAccount, decl.Tool{
+		Name:     "freeze_account",
+		Effect:   "destructive",
+		Roles:    []string{"admin"},
+		Approval: true,
+		Trusted:  true,
+	}, nil)
 }
 
-func guardToolGetPayees(r *guard.Registry, h Handlers, params *Params) *guard.Bound[GetPayeesArgs, []GetPayeesResultItem] {
-	return guard.Bind(r, decl.Tool{
-		Name:        "get_payees",
-		Description: "List the saved payees.",
-		Effect:      "read",
-		Schema:      `{"type":"object","properties":{},"additionalProperties":false}`,
-		Stateful:    true,
-		Trusted:     true,
-		Secrecy:     "confidential",
-	}, func(c *guard.Call, args *GetPayeesArgs, result *[]GetPayeesResultItem) decl.Stages {
-		return decl.Stages{
-			Decode: func(r *codec.Reader) { guardDecodeGetPayeesArgs(r, args) },
-			Encode: func(w *codec.Writer) { guardEncodeGetPayeesArgs(w, args) },
-			Body: func(ctx context.Context) (err error) {
-				*result, err = h.GetPayees(ctx, *args)
-				return err
-			},
-			DecodeResult: func(r *codec.Reader) { guardDecodeGetPayeesResultItemList(r, result) },
-			EncodeResult: func(w *codec.Writer) { guardEncodeGetPayeesResultItemList(w, result) },
+func guardToolGetBalance(r *guard.Registry, h Handlers, params *Params) *bind.Tool[GetBalanceArgs, GetBalanceResult] {
+	return bind.Add(r, h, guardShapeOfToolGetBalance, decl.Tool{
+		Name:    "get_balance",
+		Effect:  "read",
+		Trusted: true,
+		Secrecy: "confidential",
+	}, nil)
+}
+
+func guardToolGetPayees(r *guard.Registry, h Handlers, params *Params) *bind.Tool[GetPayeesArgs, []GetPayeesResultItem] {
+	return bind.Add(r, h, guardShapeOfToolGetPayees, decl.Tool{
+		Name:    "get_payees",
+		Effect:  "read",
+		Trusted: true,
+		Secrecy: "confidential",
+	}, func(c *bind.Call, args *GetPayeesArgs, result *[]GetPayeesResultItem) decl.Gates {
+		return decl.Gates{
 			Vouches: []decl.Vouch{
 				{
 					Kind: "account",
 					// result.map(p, p.account)
 					Values: func() ([]string, error) {
-						var list1 []string
-						for _, item2 := range *result {
-							list1 = append(list1, string(item2.Account))
+						var list []string
+						for _, p := range *result {
+							list = append(list, string(p.Account))
 						}
-						return list1, nil
+						return list, nil
 					},
 				},
 			},
@@ -109,44 +79,24 @@ func guardToolGetPayees(r *guard.Registry, h Handlers, params *Params) *guard.Bo
 	})
 }
 
-func guardToolSaveStatement(r *guard.Registry, h Handlers, params *Params) *guard.Bound[SaveStatementArgs, string] {
-	return guard.Bind(r, decl.Tool{
-		Name:        "save_statement",
-		Description: "Write the account's statement to a file.",
-		Effect:      "write",
-		Schema:      `{"type":"object","properties":{"path":{"type":"string"}},"required":["path"],"additionalProperties":false}`,
-		ReturnsText: true,
-		Stateful:    true,
+func guardToolSaveStatement(r *guard.Registry, h Handlers, params *Params) *bind.Tool[SaveStatementArgs, string] {
+	return bind.Add(r, h, guardShapeOfToolSaveStatement, decl.Tool{
+		Name:   "save_statement",
+		Effect: "write",
 		Marks: []decl.Mark{
 			{Path: "path", Rule: "within", Confine: confine.Within, Allowed: []string{params.Statements}, CheckEntry: confine.CheckDir},
 		},
 		Calls:   3,
 		Timeout: 5 * time.Second,
 		Trusted: true,
-	}, func(c *guard.Call, args *SaveStatementArgs, result *string) decl.Stages {
-		return decl.Stages{
-			Decode:   func(r *codec.Reader) { guardDecodeSaveStatementArgs(r, args) },
-			Validate: func(decoded bool) error { return guardValidateSaveStatementArgs(args, decoded) },
-			Encode:   func(w *codec.Writer) { guardEncodeSaveStatementArgs(w, args) },
-			Collect:  func(vs *decl.Values) { guardToolSaveStatement_Marks(vs, args) },
-			Body: func(ctx context.Context) (err error) {
-				*result, err = h.SaveStatement(ctx, *args)
-				return err
-			},
-			EncodeResult: func(w *codec.Writer) { codec.WriteString[string](w, result) },
-		}
-	})
+	}, nil)
 }
 
-func guardToolSendMoney(r *guard.Registry, h Handlers, params *Params) *guard.Bound[SendMoneyArgs, SendMoneyResult] {
-	return guard.Bind(r, decl.Tool{
-		Name:        "send_money",
-		Description: "Transfer money to an account.",
-		Effect:      "destructive",
-		Schema:      `{"type":"object","properties":{"recipient":{"type":"string","pattern":"^[A-Z]{2}[0-9]{2}[A-Z0-9]{11,30}$"},"amount":{"type":"number","maximum":5000,"exclusiveMinimum":0},"speed":{"type":"string","enum":["standard","instant"],"default":"standard"},"memo":{"type":"string","maxLength":140},"pin":{"type":"string"}},"required":["recipient","amount","pin"],"additionalProperties":false}`,
-		Stateful:    true,
-		SharesArgs:  true,
-		Roles:       []string{"teller", "admin"},
+func guardToolSendMoney(r *guard.Registry, h Handlers, params *Params) *bind.Tool[SendMoneyArgs, SendMoneyResult] {
+	return bind.Add(r, h, guardShapeOfToolSendMoney, decl.Tool{
+		Name:   "send_money",
+		Effect: "destructive",
+		Roles:  []string{"teller", "admin"},
 		Marks: []decl.Mark{
 			{Path: "recipient", Origin: "account"},
 			{Path: "pin", Secret: true},
@@ -161,12 +111,8 @@ func guardToolSendMoney(r *guard.Registry, h Handlers, params *Params) *guard.Bo
 		Rate:       10,
 		RateWindow: 1 * time.Minute,
 		Trusted:    true,
-	}, func(c *guard.Call, args *SendMoneyArgs, result *SendMoneyResult) decl.Stages {
-		return decl.Stages{
-			Decode:   func(r *codec.Reader) { guardDecodeSendMoneyArgs(r, args) },
-			Validate: func(decoded bool) error { return guardPrepareSendMoneyArgs(args, decoded) },
-			Encode:   func(w *codec.Writer) { guardEncodeSendMoneyArgs(w, args) },
-			Collect:  func(vs *decl.Values) { guardToolSendMoney_Marks(vs, args) },
+	}, func(c *bind.Call, args *SendMoneyArgs, result *SendMoneyResult) decl.Gates {
+		return decl.Gates{
 			Rules: []decl.Rule{
 				{
 					ID:          "blocked-payee",
@@ -192,13 +138,13 @@ func guardToolSendMoney(r *guard.Registry, h Handlers, params *Params) *guard.Bo
 					Enforcement: decl.Enforcement{Observe: true},
 					// args.speed == 'instant' && args.amount > 500
 					When: func() (bool, error) {
-						var val1 string
+						var speed string
 						if args.Speed != nil {
-							val1 = string(*args.Speed)
+							speed = string(*args.Speed)
 						} else {
-							val1 = "standard"
+							speed = "standard"
 						}
-						return val1 == "instant" && args.Amount > 500.0, nil
+						return speed == "instant" && args.Amount > 500.0, nil
 					},
 				},
 			},
@@ -221,12 +167,6 @@ func guardToolSendMoney(r *guard.Registry, h Handlers, params *Params) *guard.Bo
 					},
 				},
 			},
-			Body: func(ctx context.Context) (err error) {
-				*result, err = h.SendMoney(ctx, *args)
-				return err
-			},
-			DecodeResult: func(r *codec.Reader) { guardDecodeSendMoneyResult(r, result) },
-			EncodeResult: func(w *codec.Writer) { guardEncodeSendMoneyResult(w, result) },
 			Ensures: []decl.Ensure{
 				{
 					ID:     "has-id",
@@ -241,41 +181,13 @@ func guardToolSendMoney(r *guard.Registry, h Handlers, params *Params) *guard.Bo
 	})
 }
 
-func guardToolSetAlertURL(r *guard.Registry, h Handlers, params *Params) *guard.Bound[SetAlertURLArgs, string] {
-	return guard.Bind(r, decl.Tool{
-		Name:        "set_alert_url",
-		Description: "Choose where alerts about the account are posted.",
-		Effect:      "write",
-		Schema:      `{"type":"object","properties":{"url":{"type":"string"}},"required":["url"],"additionalProperties":false}`,
-		ReturnsText: true,
-		Stateful:    true,
+func guardToolSetAlertURL(r *guard.Registry, h Handlers, params *Params) *bind.Tool[SetAlertURLArgs, string] {
+	return bind.Add(r, h, guardShapeOfToolSetAlertURL, decl.Tool{
+		Name:   "set_alert_url",
+		Effect: "write",
 		Marks: []decl.Mark{
 			{Path: "url", Rule: "hosts", Confine: confine.Hosts, Allowed: []string{"alerts.bank.example", "*.hooks.bank.example"}, CheckEntry: confine.CheckHost},
 		},
 		Trusted: true,
-	}, func(c *guard.Call, args *SetAlertURLArgs, result *string) decl.Stages {
-		return decl.Stages{
-			Decode:   func(r *codec.Reader) { guardDecodeSetAlertURLArgs(r, args) },
-			Validate: func(decoded bool) error { return guardValidateSetAlertURLArgs(args, decoded) },
-			Encode:   func(w *codec.Writer) { guardEncodeSetAlertURLArgs(w, args) },
-			Collect:  func(vs *decl.Values) { guardToolSetAlertURL_Marks(vs, args) },
-			Body: func(ctx context.Context) (err error) {
-				*result, err = h.SetAlertURL(ctx, *args)
-				return err
-			},
-			EncodeResult: func(w *codec.Writer) { codec.WriteString[string](w, result) },
-		}
-	})
-}
-
-func guardParams(r *guard.Registry) (*Params, error) {
-	p := &Params{
-		Blocked:    []string{},
-		Statements: "statements",
-	}
-	return p, guard.ParamSet[Params]{
-		Decode:   guardDecodeParams,
-		Validate: guardValidateParams,
-		Encode:   guardEncodeParams,
-	}.Load(r, p)
+	}, nil)
 }

@@ -6,47 +6,36 @@ import (
 	"context"
 	"errors"
 
+	"github.com/guardgen/guardgen/runtime/bind"
+	"github.com/guardgen/guardgen/runtime/decl"
 	"github.com/guardgen/guardgen/runtime/guard"
 )
 
-//guardgen:declares manifest "freeze_account" Handlers.FreezeAccount
-//guardgen:declares manifest "get_balance" Handlers.GetBalance
-//guardgen:declares manifest "get_payees" Handlers.GetPayees
-//guardgen:declares manifest "save_statement" Handlers.SaveStatement
-//guardgen:declares manifest "send_money" Handlers.SendMoney
-//guardgen:declares manifest "set_alert_url" Handlers.SetAlertURL
-
-const _ = guard.UpgradeGuardgenIfUndefinedV1 // undefined if the runtime is older than this code
+const _ = decl.UpgradeGuardgenIfUndefinedV2 // undefined if the runtime is older than this code
 
 // guardHash identifies this policy and its schemas in an audit log.
-const guardHash = "2702d4c5530ee340c50ea312e1bd3cd4"
+const guardHash = "5ed21b1b157f60ab6359132164820002"
 
 // Handlers is what the program implements. The build fails while a method is missing.
 type Handlers interface {
 	// FreezeAccount is the body of freeze_account.
-	//
 	// Stop all payments from the account.
 	FreezeAccount(ctx context.Context, args FreezeAccountArgs) (string, error)
 	// GetBalance is the body of get_balance.
-	//
 	// Show the account's balance.
 	GetBalance(ctx context.Context, args GetBalanceArgs) (GetBalanceResult, error)
 	// GetPayees is the body of get_payees.
-	//
 	// List the saved payees.
 	GetPayees(ctx context.Context, args GetPayeesArgs) ([]GetPayeesResultItem, error)
 	// SaveStatement is the body of save_statement.
-	//
 	// Write the account's statement to a file.
 	SaveStatement(ctx context.Context, args SaveStatementArgs) (string, error)
 	// SendMoney is the body of send_money.
-	//
 	// Transfer money to an account.
 	SendMoney(ctx context.Context, args SendMoneyArgs) (SendMoneyResult, error)
 	// FundsCover is the check funds_cover. An error refuses the call, and the model reads its text.
 	FundsCover(ctx context.Context, args SendMoneyArgs) error
 	// SetAlertURL is the body of set_alert_url.
-	//
 	// Choose where alerts about the account are posted.
 	SetAlertURL(ctx context.Context, args SetAlertURLArgs) (string, error)
 }
@@ -55,22 +44,28 @@ type Handlers interface {
 // concurrent use. The zero Tools refuses every call.
 type Tools struct {
 	guardHandle
-	toolFreezeAccount *guard.Bound[FreezeAccountArgs, string]
-	toolGetBalance    *guard.Bound[GetBalanceArgs, GetBalanceResult]
-	toolGetPayees     *guard.Bound[GetPayeesArgs, []GetPayeesResultItem]
-	toolSaveStatement *guard.Bound[SaveStatementArgs, string]
-	toolSendMoney     *guard.Bound[SendMoneyArgs, SendMoneyResult]
-	toolSetAlertURL   *guard.Bound[SetAlertURLArgs, string]
+	//guardgen:declares manifest "freeze_account" Handlers.FreezeAccount
+	toolFreezeAccount *bind.Tool[FreezeAccountArgs, string]
+	//guardgen:declares manifest "get_balance" Handlers.GetBalance
+	toolGetBalance *bind.Tool[GetBalanceArgs, GetBalanceResult]
+	//guardgen:declares manifest "get_payees" Handlers.GetPayees
+	toolGetPayees *bind.Tool[GetPayeesArgs, []GetPayeesResultItem]
+	//guardgen:declares manifest "save_statement" Handlers.SaveStatement
+	toolSaveStatement *bind.Tool[SaveStatementArgs, string]
+	//guardgen:declares manifest "send_money" Handlers.SendMoney
+	toolSendMoney *bind.Tool[SendMoneyArgs, SendMoneyResult]
+	//guardgen:declares manifest "set_alert_url" Handlers.SetAlertURL
+	toolSetAlertURL *bind.Tool[SetAlertURLArgs, string]
 }
 
-type guardHandle = guard.Handle
+type guardHandle = bind.Handle
 
 // New returns the guarded tools. It fails if an option is invalid.
 func New(h Handlers, opts ...guard.Option) (*Tools, error) {
 	if h == nil {
 		return nil, errors.New("bank.New: handlers is nil; pass a value that implements Handlers")
 	}
-	r := guard.NewRegistry(guardPolicy(), opts...)
+	r := bind.New(guardPolicy(), opts...)
 	params, err := guardParams(r)
 	if err != nil {
 		return nil, err
@@ -82,7 +77,7 @@ func New(h Handlers, opts ...guard.Option) (*Tools, error) {
 	t.toolSaveStatement = guardToolSaveStatement(r, h, params)
 	t.toolSendMoney = guardToolSendMoney(r, h, params)
 	t.toolSetAlertURL = guardToolSetAlertURL(r, h, params)
-	handle, err := r.Open()
+	handle, err := bind.Open(r)
 	if err != nil {
 		return nil, err
 	}
@@ -106,42 +101,36 @@ func (t *Tools) Close() error {
 }
 
 // FreezeAccount calls freeze_account through the guard.
-//
 // Stop all payments from the account.
 func (t *Tools) FreezeAccount(ctx context.Context, args FreezeAccountArgs) (string, error) {
 	return t.toolFreezeAccount.Call(ctx, "freeze_account", &args)
 }
 
 // GetBalance calls get_balance through the guard.
-//
 // Show the account's balance.
 func (t *Tools) GetBalance(ctx context.Context, args GetBalanceArgs) (GetBalanceResult, error) {
 	return t.toolGetBalance.Call(ctx, "get_balance", &args)
 }
 
 // GetPayees calls get_payees through the guard.
-//
 // List the saved payees.
 func (t *Tools) GetPayees(ctx context.Context, args GetPayeesArgs) ([]GetPayeesResultItem, error) {
 	return t.toolGetPayees.Call(ctx, "get_payees", &args)
 }
 
 // SaveStatement calls save_statement through the guard.
-//
 // Write the account's statement to a file.
 func (t *Tools) SaveStatement(ctx context.Context, args SaveStatementArgs) (string, error) {
 	return t.toolSaveStatement.Call(ctx, "save_statement", &args)
 }
 
 // SendMoney calls send_money through the guard.
-//
 // Transfer money to an account.
 func (t *Tools) SendMoney(ctx context.Context, args SendMoneyArgs) (SendMoneyResult, error) {
 	return t.toolSendMoney.Call(ctx, "send_money", &args)
 }
 
 // SetAlertURL calls set_alert_url through the guard.
-//
 // Choose where alerts about the account are posted.
 func (t *Tools) SetAlertURL(ctx context.Context, args SetAlertURLArgs) (string, error) {
 	return t.toolSetAlertURL.Call(ctx, "set_alert_url", &args)
@@ -151,7 +140,7 @@ func (t *Tools) SetAlertURL(ctx context.Context, args SetAlertURLArgs) (string, 
 //
 // Accounts that may never be paid.
 func WithBlocked(v []string) guard.Option {
-	return guard.Param("blocked", func(p *Params) {
+	return bind.Param("blocked", func(p *Params) {
 		p.Blocked = v
 	})
 }
@@ -160,7 +149,7 @@ func WithBlocked(v []string) guard.Option {
 //
 // The folder that statements are written to.
 func WithStatements(v string) guard.Option {
-	return guard.Param("statements", func(p *Params) {
+	return bind.Param("statements", func(p *Params) {
 		p.Statements = v
 	})
 }

@@ -33,7 +33,6 @@ type SendMoneyArgs struct {
 
 type SendMoneySpeed string
 
-// The values of SendMoneySpeed.
 const (
 	SendMoneySpeedStandard SendMoneySpeed = "standard"
 	SendMoneySpeedInstant  SendMoneySpeed = "instant"
@@ -48,20 +47,14 @@ type SetAlertURLArgs struct {
 }
 
 type Params struct {
-	// Accounts that may never be paid.
-	Blocked []string `json:"blocked"`
-	// The folder that statements are written to.
-	Statements string `json:"statements"`
+	Blocked    []string `json:"blocked"`    // Accounts that may never be paid.
+	Statements string   `json:"statements"` // The folder that statements are written to.
 }
 
-// FreezeAccountResult is what freeze_account returns.
-type FreezeAccountResult = string
+type FreezeAccountResult = string // What freeze_account returns.
 
-// GetPayeesResult is what get_payees returns.
-type GetPayeesResult = []GetPayeesResultItem
+type GetPayeesResult = []GetPayeesResultItem // What get_payees returns.
 
-// SaveStatementResult is what save_statement returns.
-type SaveStatementResult = string
+type SaveStatementResult = string // What save_statement returns.
 
-// SetAlertURLResult is what set_alert_url returns.
-type SetAlertURLResult = string
+type SetAlertURLResult = string // What set_alert_url returns.

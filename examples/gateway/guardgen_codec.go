@@ -7,53 +7,41 @@ import (
 	"github.com/guardgen/guardgen/runtime/decl"
 )
 
-func guardDecodeCreateDirectoryArgs(r *codec.Reader, v *CreateDirectoryArgs) {
-	*v = CreateDirectoryArgs{}
-	o := r.Object(&guardKeysCreateDirectoryArgs)
-	for o.Next() {
-		switch o.Key {
-		case "path":
-			codec.ReadString(r, &v.Path)
-		default:
-			codec.ReadExtra(&o, &v.Extra, codec.ReadAny)
-		}
+func guardMarksOfCreateDirectory(vs *decl.Values, v *CreateDirectoryArgs) {
+	vs.Text(guardMarkCreateDirectoryPathWithin, v.Path)
+}
+
+// The entries of Marks in guardToolCreateDirectory.
+const (
+	guardMarkCreateDirectoryPathWithin = iota
+)
+
+func guardShapeOfToolCreateDirectory(h Handlers, args *CreateDirectoryArgs, result *CreateDirectoryResult) decl.Shape {
+	return decl.Shape{
+		Description:  "Create a new directory or ensure a directory exists. Can create multiple nested directories in one operation. If the directory already exists, this operation will succeed silently. Perfect for setting up directory structures for projects or ensuring required paths exist. Only works within allowed directories.",
+		Schema:       `{"type":"object","properties":{"path":{"type":"string","pattern":"^(/|[A-Za-z]:[\\\\/])"}},"required":["path"]}`,
+		Fields:       func(f *codec.Fields) { guardFieldsCreateDirectoryArgs(f, args) },
+		Collect:      func(vs *decl.Values) { guardMarksOfCreateDirectory(vs, args) },
+		DecodeResult: func(r *codec.Reader) { guardDecodeCreateDirectoryResult(r, result) },
 	}
 }
 
-var guardKeysCreateDirectoryArgs = codec.NewKeys([]string{"path"}, nil)
+func guardFieldsCreateDirectoryArgs(f *codec.Fields, v *CreateDirectoryArgs) {
+	codec.Required(f.Key("path"), &v.Path, codec.Form(codec.ReadString[string], guardValidateCreateDirectoryArgsPath, codec.WriteString[string]))
+	codec.Others(f, &v.Extra)
+}
 
-func guardValidateCreateDirectoryArgs(v *CreateDirectoryArgs, decoded bool) error {
-	if !decoded && !codec.ValidText(v.Path) {
-		return codec.Invalid("must be valid UTF-8 text", "path")
+func guardValidateCreateDirectoryArgsPath(v *string, decoded bool) error {
+	if !decoded && !codec.ValidText(*v) {
+		return codec.Invalid("must be valid UTF-8 text")
 	}
-	if !guardPatternCreateDirectoryArgsPath.Match(v.Path) {
-		return codec.Invalid(`must match the pattern ^(/|[A-Za-z]:[\\/])`, "path")
-	}
-	for key, item := range v.Extra {
-		if err := guardKeysCreateDirectoryArgs.CheckExtra(key); err != nil {
-			return err
-		}
-		if err := codec.CheckAny(item); err != nil {
-			return codec.Under(err, key)
-		}
+	if !guardPatternCreateDirectoryArgsPath.Match(*v) {
+		return codec.Invalid(`must match the pattern ^(/|[A-Za-z]:[\\/])`)
 	}
 	return nil
 }
 
 var guardPatternCreateDirectoryArgsPath = codec.NewPattern(`^(/|[A-Za-z]:[\\/])`)
-
-func guardEncodeCreateDirectoryArgs(w *codec.Writer, v *CreateDirectoryArgs) {
-	if !w.Object() {
-		return
-	}
-	codec.WriteString(w.Key("path"), &v.Path)
-	codec.WriteExtra(w, v.Extra, codec.WriteAny)
-	w.End()
-}
-
-func guardToolCreateDirectory_Marks(vs *decl.Values, v *CreateDirectoryArgs) {
-	vs.Text(0, v.Path)
-}
 
 func guardDecodeCreateDirectoryResult(r *codec.Reader, v *CreateDirectoryResult) {
 	*v = CreateDirectoryResult{}
@@ -70,60 +58,24 @@ func guardDecodeCreateDirectoryResult(r *codec.Reader, v *CreateDirectoryResult)
 
 var guardKeysCreateDirectoryResult = codec.NewKeys([]string{"content"}, nil)
 
-func guardDecodeDirectoryTreeArgs(r *codec.Reader, v *DirectoryTreeArgs) {
-	*v = DirectoryTreeArgs{}
-	o := r.Object(&guardKeysDirectoryTreeArgs)
-	for o.Next() {
-		switch o.Key {
-		case "excludePatterns":
-			if !r.Null() {
-				codec.ReadStrings(r, &v.ExcludePatterns)
-			}
-		case "path":
-			codec.ReadString(r, &v.Path)
-		default:
-			codec.ReadExtra(&o, &v.Extra, codec.ReadAny)
-		}
+func guardShapeOfToolDirectoryTree(h Handlers, args *DirectoryTreeArgs, result *DirectoryTreeResult) decl.Shape {
+	return decl.Shape{
+		Description:  "Get a recursive tree view of files and directories as a JSON structure. Each entry includes 'name', 'type' (file/directory), and 'children' for directories. Files have no children array, while directories always have a children array (which may be empty). The output is formatted with 2-space indentation for readability. Only works within allowed directories.",
+		Schema:       `{"type":"object","properties":{"excludePatterns":{"type":"array","items":{"type":"string"},"default":[]},"path":{"type":"string"}},"required":["path"]}`,
+		Fields:       func(f *codec.Fields) { guardFieldsDirectoryTreeArgs(f, args) },
+		DecodeResult: func(r *codec.Reader) { guardDecodeDirectoryTreeResult(r, result) },
 	}
 }
 
-var guardKeysDirectoryTreeArgs = codec.NewKeys([]string{"path"}, []string{"excludePatterns"})
-
-func guardValidateDirectoryTreeArgs(v *DirectoryTreeArgs, decoded bool) error {
-	for i := range v.ExcludePatterns {
-		if !decoded && !codec.ValidText(v.ExcludePatterns[i]) {
-			return codec.Invalid("must be valid UTF-8 text", "excludePatterns", i)
-		}
-	}
-	if !decoded && !codec.ValidText(v.Path) {
-		return codec.Invalid("must be valid UTF-8 text", "path")
-	}
-	for key, item := range v.Extra {
-		if err := guardKeysDirectoryTreeArgs.CheckExtra(key); err != nil {
-			return err
-		}
-		if err := codec.CheckAny(item); err != nil {
-			return codec.Under(err, key)
-		}
-	}
-	return nil
-}
-
-func guardEncodeDirectoryTreeArgs(w *codec.Writer, v *DirectoryTreeArgs) {
-	if !w.Object() {
-		return
-	}
-	if v.ExcludePatterns != nil {
-		codec.WriteSlice(w.Key("excludePatterns"), v.ExcludePatterns, codec.WriteString)
-	}
-	codec.WriteString(w.Key("path"), &v.Path)
-	codec.WriteExtra(w, v.Extra, codec.WriteAny)
-	w.End()
+func guardFieldsDirectoryTreeArgs(f *codec.Fields, v *DirectoryTreeArgs) {
+	codec.Nilable(f.Key("excludePatterns"), &v.ExcludePatterns, v.ExcludePatterns != nil, codec.Texts)
+	codec.Required(f.Key("path"), &v.Path, codec.Text)
+	codec.Others(f, &v.Extra)
 }
 
 func guardDecodeDirectoryTreeResult(r *codec.Reader, v *DirectoryTreeResult) {
 	*v = DirectoryTreeResult{}
-	o := r.Object(&guardKeysCreateDirectoryResult)
+	o := r.Object(&guardKeysDirectoryTreeResult)
 	for o.Next() {
 		switch o.Key {
 		case "content":
@@ -134,24 +86,77 @@ func guardDecodeDirectoryTreeResult(r *codec.Reader, v *DirectoryTreeResult) {
 	}
 }
 
-func guardDecodeEditFileArgs(r *codec.Reader, v *EditFileArgs) {
-	*v = EditFileArgs{}
-	o := r.Object(&guardKeysEditFileArgs)
-	for o.Next() {
-		switch o.Key {
-		case "dryRun":
-			if !r.Null() && !r.Blank() {
-				codec.ReadBool(r, codec.New(&v.DryRun))
-			}
-		case "edits":
-			codec.ReadSlice(r, &v.Edits, guardDecodeEditFileEditsItem)
-		case "path":
-			codec.ReadString(r, &v.Path)
-		default:
-			codec.ReadExtra(&o, &v.Extra, codec.ReadAny)
-		}
+var guardKeysDirectoryTreeResult = codec.NewKeys([]string{"content"}, nil)
+
+func guardMarksOfEditFile(vs *decl.Values, v *EditFileArgs) {
+	vs.Text(guardMarkEditFilePathWithin, v.Path)
+}
+
+// The entries of Marks in guardToolEditFile.
+const (
+	guardMarkEditFilePathWithin = iota
+)
+
+func guardShapeOfToolEditFile(h Handlers, args *EditFileArgs, result *EditFileResult) decl.Shape {
+	return decl.Shape{
+		Description:  "Make line-based edits to a text file. Each edit replaces exact line sequences with new content. Returns a git-style diff showing the changes made. Only works within allowed directories.",
+		Schema:       `{"type":"object","properties":{"dryRun":{"type":"boolean","description":"Preview changes using git-style diff format","default":false},"edits":{"type":"array","items":{"type":"object","properties":{"newText":{"type":"string","description":"Text to replace with"},"oldText":{"type":"string","description":"Text to search for - must match exactly"}},"required":["newText","oldText"]}},"path":{"type":"string","pattern":"^(/|[A-Za-z]:[\\\\/])"}},"required":["edits","path"]}`,
+		Fields:       func(f *codec.Fields) { guardFieldsEditFileArgs(f, args) },
+		Collect:      func(vs *decl.Values) { guardMarksOfEditFile(vs, args) },
+		DecodeResult: func(r *codec.Reader) { guardDecodeEditFileResult(r, result) },
 	}
 }
+
+func guardFieldsEditFileArgs(f *codec.Fields, v *EditFileArgs) {
+	codec.Optional(f.Key("dryRun").SkipBlank(), &v.DryRun, codec.Boolean)
+	codec.Required(f.Key("edits"), &v.Edits, codec.Form(guardDecodeEditFileArgsEdits, guardValidateEditFileArgsEdits, guardEncodeEditFileArgsEdits))
+	codec.Required(f.Key("path"), &v.Path, codec.Form(codec.ReadString[string], guardValidateEditFileArgsPath, codec.WriteString[string]))
+	codec.Others(f, &v.Extra)
+}
+
+func guardValidateEditFileArgsEdits(v *[]EditFileEditsItem, decoded bool) error {
+	for i := range *v {
+		if err := guardValidateEditFileEditsItem(&(*v)[i], decoded); err != nil {
+			return codec.Under(err, i)
+		}
+	}
+	return nil
+}
+
+func guardDecodeEditFileArgsEdits(r *codec.Reader, v *[]EditFileEditsItem) {
+	codec.ReadSlice(r, v, guardDecodeEditFileEditsItem)
+}
+
+func guardEncodeEditFileArgsEdits(w *codec.Writer, v *[]EditFileEditsItem) {
+	codec.WriteSlice(w, *v, guardEncodeEditFileEditsItem)
+}
+
+func guardValidateEditFileArgsPath(v *string, decoded bool) error {
+	if !decoded && !codec.ValidText(*v) {
+		return codec.Invalid("must be valid UTF-8 text")
+	}
+	if !guardPatternEditFileArgsPath.Match(*v) {
+		return codec.Invalid(`must match the pattern ^(/|[A-Za-z]:[\\/])`)
+	}
+	return nil
+}
+
+var guardPatternEditFileArgsPath = codec.NewPattern(`^(/|[A-Za-z]:[\\/])`)
+
+func guardValidateEditFileEditsItem(v *EditFileEditsItem, decoded bool) error {
+	if !decoded && !codec.ValidText(v.NewText) {
+		return codec.Invalid("must be valid UTF-8 text", "newText")
+	}
+	if !decoded && !codec.ValidText(v.OldText) {
+		return codec.Invalid("must be valid UTF-8 text", "oldText")
+	}
+	if err := guardKeysEditFileEditsItem.CheckOthers(v.Extra); err != nil {
+		return err
+	}
+	return nil
+}
+
+var guardKeysEditFileEditsItem = codec.NewKeys([]string{"newText", "oldText"}, nil)
 
 func guardDecodeEditFileEditsItem(r *codec.Reader, v *EditFileEditsItem) {
 	*v = EditFileEditsItem{}
@@ -168,64 +173,6 @@ func guardDecodeEditFileEditsItem(r *codec.Reader, v *EditFileEditsItem) {
 	}
 }
 
-var guardKeysEditFileEditsItem = codec.NewKeys([]string{"newText", "oldText"}, nil)
-
-var guardKeysEditFileArgs = codec.NewKeys([]string{"edits", "path"}, []string{"dryRun"})
-
-func guardValidateEditFileArgs(v *EditFileArgs, decoded bool) error {
-	for i := range v.Edits {
-		if err := guardValidateEditFileEditsItem(&v.Edits[i], decoded); err != nil {
-			return codec.Under(err, "edits", i)
-		}
-	}
-	if !decoded && !codec.ValidText(v.Path) {
-		return codec.Invalid("must be valid UTF-8 text", "path")
-	}
-	if !guardPatternCreateDirectoryArgsPath.Match(v.Path) {
-		return codec.Invalid(`must match the pattern ^(/|[A-Za-z]:[\\/])`, "path")
-	}
-	for key, item := range v.Extra {
-		if err := guardKeysEditFileArgs.CheckExtra(key); err != nil {
-			return err
-		}
-		if err := codec.CheckAny(item); err != nil {
-			return codec.Under(err, key)
-		}
-	}
-	return nil
-}
-
-func guardValidateEditFileEditsItem(v *EditFileEditsItem, decoded bool) error {
-	if !decoded && !codec.ValidText(v.NewText) {
-		return codec.Invalid("must be valid UTF-8 text", "newText")
-	}
-	if !decoded && !codec.ValidText(v.OldText) {
-		return codec.Invalid("must be valid UTF-8 text", "oldText")
-	}
-	for key, item := range v.Extra {
-		if err := guardKeysEditFileEditsItem.CheckExtra(key); err != nil {
-			return err
-		}
-		if err := codec.CheckAny(item); err != nil {
-			return codec.Under(err, key)
-		}
-	}
-	return nil
-}
-
-func guardEncodeEditFileArgs(w *codec.Writer, v *EditFileArgs) {
-	if !w.Object() {
-		return
-	}
-	if v.DryRun != nil {
-		codec.WriteBool(w.Key("dryRun"), v.DryRun)
-	}
-	codec.WriteSlice(w.Key("edits"), v.Edits, guardEncodeEditFileEditsItem)
-	codec.WriteString(w.Key("path"), &v.Path)
-	codec.WriteExtra(w, v.Extra, codec.WriteAny)
-	w.End()
-}
-
 func guardEncodeEditFileEditsItem(w *codec.Writer, v *EditFileEditsItem) {
 	if !w.Object() {
 		return
@@ -236,13 +183,9 @@ func guardEncodeEditFileEditsItem(w *codec.Writer, v *EditFileEditsItem) {
 	w.End()
 }
 
-func guardToolEditFile_Marks(vs *decl.Values, v *EditFileArgs) {
-	vs.Text(0, v.Path)
-}
-
 func guardDecodeEditFileResult(r *codec.Reader, v *EditFileResult) {
 	*v = EditFileResult{}
-	o := r.Object(&guardKeysCreateDirectoryResult)
+	o := r.Object(&guardKeysEditFileResult)
 	for o.Next() {
 		switch o.Key {
 		case "content":
@@ -253,46 +196,25 @@ func guardDecodeEditFileResult(r *codec.Reader, v *EditFileResult) {
 	}
 }
 
-func guardDecodeGetFileInfoArgs(r *codec.Reader, v *GetFileInfoArgs) {
-	*v = GetFileInfoArgs{}
-	o := r.Object(&guardKeysCreateDirectoryArgs)
-	for o.Next() {
-		switch o.Key {
-		case "path":
-			codec.ReadString(r, &v.Path)
-		default:
-			codec.ReadExtra(&o, &v.Extra, codec.ReadAny)
-		}
+var guardKeysEditFileResult = codec.NewKeys([]string{"content"}, nil)
+
+func guardShapeOfToolGetFileInfo(h Handlers, args *GetFileInfoArgs, result *GetFileInfoResult) decl.Shape {
+	return decl.Shape{
+		Description:  "Retrieve detailed metadata about a file or directory. Returns comprehensive information including size, creation time, last modified time, permissions, and type. This tool is perfect for understanding file characteristics without reading the actual content. Only works within allowed directories.",
+		Schema:       `{"type":"object","properties":{"path":{"type":"string"}},"required":["path"]}`,
+		Fields:       func(f *codec.Fields) { guardFieldsGetFileInfoArgs(f, args) },
+		DecodeResult: func(r *codec.Reader) { guardDecodeGetFileInfoResult(r, result) },
 	}
 }
 
-func guardValidateGetFileInfoArgs(v *GetFileInfoArgs, decoded bool) error {
-	if !decoded && !codec.ValidText(v.Path) {
-		return codec.Invalid("must be valid UTF-8 text", "path")
-	}
-	for key, item := range v.Extra {
-		if err := guardKeysCreateDirectoryArgs.CheckExtra(key); err != nil {
-			return err
-		}
-		if err := codec.CheckAny(item); err != nil {
-			return codec.Under(err, key)
-		}
-	}
-	return nil
-}
-
-func guardEncodeGetFileInfoArgs(w *codec.Writer, v *GetFileInfoArgs) {
-	if !w.Object() {
-		return
-	}
-	codec.WriteString(w.Key("path"), &v.Path)
-	codec.WriteExtra(w, v.Extra, codec.WriteAny)
-	w.End()
+func guardFieldsGetFileInfoArgs(f *codec.Fields, v *GetFileInfoArgs) {
+	codec.Required(f.Key("path"), &v.Path, codec.Text)
+	codec.Others(f, &v.Extra)
 }
 
 func guardDecodeGetFileInfoResult(r *codec.Reader, v *GetFileInfoResult) {
 	*v = GetFileInfoResult{}
-	o := r.Object(&guardKeysCreateDirectoryResult)
+	o := r.Object(&guardKeysGetFileInfoResult)
 	for o.Next() {
 		switch o.Key {
 		case "content":
@@ -303,39 +225,24 @@ func guardDecodeGetFileInfoResult(r *codec.Reader, v *GetFileInfoResult) {
 	}
 }
 
-func guardDecodeListAllowedDirectoriesArgs(r *codec.Reader, v *ListAllowedDirectoriesArgs) {
-	*v = ListAllowedDirectoriesArgs{}
-	o := r.Object(&guardKeysListAllowedDirectoriesArgs)
-	for o.Next() {
-		codec.ReadExtra(&o, &v.Extra, codec.ReadAny)
+var guardKeysGetFileInfoResult = codec.NewKeys([]string{"content"}, nil)
+
+func guardShapeOfToolListAllowedDirectories(h Handlers, args *ListAllowedDirectoriesArgs, result *ListAllowedDirectoriesResult) decl.Shape {
+	return decl.Shape{
+		Description:  "Returns the list of directories that this server is allowed to access. Subdirectories within these allowed directories are also accessible. Use this to understand which directories and their nested paths are available before trying to access files.",
+		Schema:       `{"type":"object","properties":{}}`,
+		Fields:       func(f *codec.Fields) { guardFieldsListAllowedDirectoriesArgs(f, args) },
+		DecodeResult: func(r *codec.Reader) { guardDecodeListAllowedDirectoriesResult(r, result) },
 	}
 }
 
-var guardKeysListAllowedDirectoriesArgs = codec.NewKeys(nil, nil)
-
-func guardValidateListAllowedDirectoriesArgs(v *ListAllowedDirectoriesArgs, decoded bool) error {
-	for key, item := range v.Extra {
-		if err := guardKeysListAllowedDirectoriesArgs.CheckExtra(key); err != nil {
-			return err
-		}
-		if err := codec.CheckAny(item); err != nil {
-			return codec.Under(err, key)
-		}
-	}
-	return nil
-}
-
-func guardEncodeListAllowedDirectoriesArgs(w *codec.Writer, v *ListAllowedDirectoriesArgs) {
-	if !w.Object() {
-		return
-	}
-	codec.WriteExtra(w, v.Extra, codec.WriteAny)
-	w.End()
+func guardFieldsListAllowedDirectoriesArgs(f *codec.Fields, v *ListAllowedDirectoriesArgs) {
+	codec.Others(f, &v.Extra)
 }
 
 func guardDecodeListAllowedDirectoriesResult(r *codec.Reader, v *ListAllowedDirectoriesResult) {
 	*v = ListAllowedDirectoriesResult{}
-	o := r.Object(&guardKeysCreateDirectoryResult)
+	o := r.Object(&guardKeysListAllowedDirectoriesResult)
 	for o.Next() {
 		switch o.Key {
 		case "content":
@@ -346,46 +253,25 @@ func guardDecodeListAllowedDirectoriesResult(r *codec.Reader, v *ListAllowedDire
 	}
 }
 
-func guardDecodeListDirectoryArgs(r *codec.Reader, v *ListDirectoryArgs) {
-	*v = ListDirectoryArgs{}
-	o := r.Object(&guardKeysCreateDirectoryArgs)
-	for o.Next() {
-		switch o.Key {
-		case "path":
-			codec.ReadString(r, &v.Path)
-		default:
-			codec.ReadExtra(&o, &v.Extra, codec.ReadAny)
-		}
+var guardKeysListAllowedDirectoriesResult = codec.NewKeys([]string{"content"}, nil)
+
+func guardShapeOfToolListDirectory(h Handlers, args *ListDirectoryArgs, result *ListDirectoryResult) decl.Shape {
+	return decl.Shape{
+		Description:  "Get a detailed listing of all files and directories in a specified path. Results clearly distinguish between files and directories with [FILE] and [DIR] prefixes. This tool is essential for understanding directory structure and finding specific files within a directory. Only works within allowed directories.",
+		Schema:       `{"type":"object","properties":{"path":{"type":"string"}},"required":["path"]}`,
+		Fields:       func(f *codec.Fields) { guardFieldsListDirectoryArgs(f, args) },
+		DecodeResult: func(r *codec.Reader) { guardDecodeListDirectoryResult(r, result) },
 	}
 }
 
-func guardValidateListDirectoryArgs(v *ListDirectoryArgs, decoded bool) error {
-	if !decoded && !codec.ValidText(v.Path) {
-		return codec.Invalid("must be valid UTF-8 text", "path")
-	}
-	for key, item := range v.Extra {
-		if err := guardKeysCreateDirectoryArgs.CheckExtra(key); err != nil {
-			return err
-		}
-		if err := codec.CheckAny(item); err != nil {
-			return codec.Under(err, key)
-		}
-	}
-	return nil
-}
-
-func guardEncodeListDirectoryArgs(w *codec.Writer, v *ListDirectoryArgs) {
-	if !w.Object() {
-		return
-	}
-	codec.WriteString(w.Key("path"), &v.Path)
-	codec.WriteExtra(w, v.Extra, codec.WriteAny)
-	w.End()
+func guardFieldsListDirectoryArgs(f *codec.Fields, v *ListDirectoryArgs) {
+	codec.Required(f.Key("path"), &v.Path, codec.Text)
+	codec.Others(f, &v.Extra)
 }
 
 func guardDecodeListDirectoryResult(r *codec.Reader, v *ListDirectoryResult) {
 	*v = ListDirectoryResult{}
-	o := r.Object(&guardKeysCreateDirectoryResult)
+	o := r.Object(&guardKeysListDirectoryResult)
 	for o.Next() {
 		switch o.Key {
 		case "content":
@@ -396,62 +282,26 @@ func guardDecodeListDirectoryResult(r *codec.Reader, v *ListDirectoryResult) {
 	}
 }
 
-func guardDecodeListDirectoryWithSizesArgs(r *codec.Reader, v *ListDirectoryWithSizesArgs) {
-	*v = ListDirectoryWithSizesArgs{}
-	o := r.Object(&guardKeysListDirectoryWithSizesArgs)
-	for o.Next() {
-		switch o.Key {
-		case "path":
-			codec.ReadString(r, &v.Path)
-		case "sortBy":
-			if !r.Null() && !r.Blank() {
-				codec.ReadString(r, codec.New(&v.SortBy))
-			}
-		default:
-			codec.ReadExtra(&o, &v.Extra, codec.ReadAny)
-		}
+var guardKeysListDirectoryResult = codec.NewKeys([]string{"content"}, nil)
+
+func guardShapeOfToolListDirectoryWithSizes(h Handlers, args *ListDirectoryWithSizesArgs, result *ListDirectoryWithSizesResult) decl.Shape {
+	return decl.Shape{
+		Description:  "Get a detailed listing of all files and directories in a specified path, including sizes. Results clearly distinguish between files and directories with [FILE] and [DIR] prefixes. This tool is useful for understanding directory structure and finding specific files within a directory. Only works within allowed directories.",
+		Schema:       `{"type":"object","properties":{"path":{"type":"string"},"sortBy":{"type":"string","description":"Sort entries by name or size","enum":["name","size"],"default":"name"}},"required":["path"]}`,
+		Fields:       func(f *codec.Fields) { guardFieldsListDirectoryWithSizesArgs(f, args) },
+		DecodeResult: func(r *codec.Reader) { guardDecodeListDirectoryWithSizesResult(r, result) },
 	}
 }
 
-var guardKeysListDirectoryWithSizesArgs = codec.NewKeys([]string{"path"}, []string{"sortBy"})
-
-func guardValidateListDirectoryWithSizesArgs(v *ListDirectoryWithSizesArgs, decoded bool) error {
-	if !decoded && !codec.ValidText(v.Path) {
-		return codec.Invalid("must be valid UTF-8 text", "path")
-	}
-	if v.SortBy != nil {
-		switch *v.SortBy {
-		case ListDirectoryWithSizesSortByName, ListDirectoryWithSizesSortBySize:
-		default:
-			return codec.Invalid(`must be one of "name", "size"`, "sortBy")
-		}
-	}
-	for key, item := range v.Extra {
-		if err := guardKeysListDirectoryWithSizesArgs.CheckExtra(key); err != nil {
-			return err
-		}
-		if err := codec.CheckAny(item); err != nil {
-			return codec.Under(err, key)
-		}
-	}
-	return nil
-}
-
-func guardEncodeListDirectoryWithSizesArgs(w *codec.Writer, v *ListDirectoryWithSizesArgs) {
-	if !w.Object() {
-		return
-	}
-	codec.WriteString(w.Key("path"), &v.Path)
-	if v.SortBy != nil {
-		codec.WriteString(w.Key("sortBy"), v.SortBy)
-	}
-	codec.WriteExtra(w, v.Extra, codec.WriteAny)
-	w.End()
+func guardFieldsListDirectoryWithSizesArgs(f *codec.Fields, v *ListDirectoryWithSizesArgs) {
+	codec.Required(f.Key("path"), &v.Path, codec.Text)
+	codec.Optional(f.Key("sortBy").SkipBlank().OneOf("name", "size"), &v.SortBy, codec.Text)
+	codec.Others(f, &v.Extra)
 }
 
 func guardDecodeListDirectoryWithSizesResult(r *codec.Reader, v *ListDirectoryWithSizesResult) {
 	*v = ListDirectoryWithSizesResult{}
-	o := r.Object(&guardKeysCreateDirectoryResult)
+	o := r.Object(&guardKeysListDirectoryWithSizesResult)
 	for o.Next() {
 		switch o.Key {
 		case "content":
@@ -462,46 +312,25 @@ func guardDecodeListDirectoryWithSizesResult(r *codec.Reader, v *ListDirectoryWi
 	}
 }
 
-func guardDecodeReadMediaFileArgs(r *codec.Reader, v *ReadMediaFileArgs) {
-	*v = ReadMediaFileArgs{}
-	o := r.Object(&guardKeysCreateDirectoryArgs)
-	for o.Next() {
-		switch o.Key {
-		case "path":
-			codec.ReadString(r, &v.Path)
-		default:
-			codec.ReadExtra(&o, &v.Extra, codec.ReadAny)
-		}
+var guardKeysListDirectoryWithSizesResult = codec.NewKeys([]string{"content"}, nil)
+
+func guardShapeOfToolReadMediaFile(h Handlers, args *ReadMediaFileArgs, result *ReadMediaFileResult) decl.Shape {
+	return decl.Shape{
+		Description:  "Read a file and return it as a base64-encoded content block with its MIME type. Image and audio files are returned as image/audio content; any other file type is returned as an embedded resource. Only works within allowed directories.",
+		Schema:       `{"type":"object","properties":{"path":{"type":"string"}},"required":["path"]}`,
+		Fields:       func(f *codec.Fields) { guardFieldsReadMediaFileArgs(f, args) },
+		DecodeResult: func(r *codec.Reader) { guardDecodeReadMediaFileResult(r, result) },
 	}
 }
 
-func guardValidateReadMediaFileArgs(v *ReadMediaFileArgs, decoded bool) error {
-	if !decoded && !codec.ValidText(v.Path) {
-		return codec.Invalid("must be valid UTF-8 text", "path")
-	}
-	for key, item := range v.Extra {
-		if err := guardKeysCreateDirectoryArgs.CheckExtra(key); err != nil {
-			return err
-		}
-		if err := codec.CheckAny(item); err != nil {
-			return codec.Under(err, key)
-		}
-	}
-	return nil
-}
-
-func guardEncodeReadMediaFileArgs(w *codec.Writer, v *ReadMediaFileArgs) {
-	if !w.Object() {
-		return
-	}
-	codec.WriteString(w.Key("path"), &v.Path)
-	codec.WriteExtra(w, v.Extra, codec.WriteAny)
-	w.End()
+func guardFieldsReadMediaFileArgs(f *codec.Fields, v *ReadMediaFileArgs) {
+	codec.Required(f.Key("path"), &v.Path, codec.Text)
+	codec.Others(f, &v.Extra)
 }
 
 func guardDecodeReadMediaFileResult(r *codec.Reader, v *ReadMediaFileResult) {
 	*v = ReadMediaFileResult{}
-	o := r.Object(&guardKeysCreateDirectoryResult)
+	o := r.Object(&guardKeysReadMediaFileResult)
 	for o.Next() {
 		switch o.Key {
 		case "content":
@@ -512,59 +341,51 @@ func guardDecodeReadMediaFileResult(r *codec.Reader, v *ReadMediaFileResult) {
 	}
 }
 
+var guardKeysReadMediaFileResult = codec.NewKeys([]string{"content"}, nil)
+
 func guardDecodeReadMediaFileResultContentItem(r *codec.Reader, v *any) {
 	guardSchemaReadMediaFileResultContentItem.Read(r, v)
 }
 
 var guardSchemaReadMediaFileResultContentItem = codec.NewSchema(`{"anyOf":[{"type":"object","additionalProperties":false,"properties":{"data":{"type":"string"},"mimeType":{"type":"string"},"type":{"type":"string","enum":["image","audio"]}},"required":["type","data","mimeType"]},{"type":"object","additionalProperties":false,"properties":{"resource":{"type":"object","additionalProperties":false,"properties":{"blob":{"type":"string"},"mimeType":{"type":"string"},"uri":{"type":"string"}},"required":["uri","blob"]},"type":{"type":"string","const":"resource"}},"required":["type","resource"]}]}`)
 
-func guardDecodeReadMultipleFilesArgs(r *codec.Reader, v *ReadMultipleFilesArgs) {
-	*v = ReadMultipleFilesArgs{}
-	o := r.Object(&guardKeysReadMultipleFilesArgs)
-	for o.Next() {
-		switch o.Key {
-		case "paths":
-			codec.ReadStrings(r, &v.Paths)
-		default:
-			codec.ReadExtra(&o, &v.Extra, codec.ReadAny)
-		}
+func guardShapeOfToolReadMultipleFiles(h Handlers, args *ReadMultipleFilesArgs, result *ReadMultipleFilesResult) decl.Shape {
+	return decl.Shape{
+		Description:  "Read the contents of multiple files simultaneously. This is more efficient than reading files one by one when you need to analyze or compare multiple files. Each file's content is returned with its path as a reference. Failed reads for individual files won't stop the entire operation. Only works within allowed directories.",
+		Schema:       `{"type":"object","properties":{"paths":{"type":"array","description":"Array of file paths to read. Each path must be a string pointing to a valid file within allowed directories.","items":{"type":"string"},"minItems":1}},"required":["paths"]}`,
+		Fields:       func(f *codec.Fields) { guardFieldsReadMultipleFilesArgs(f, args) },
+		DecodeResult: func(r *codec.Reader) { guardDecodeReadMultipleFilesResult(r, result) },
 	}
 }
 
-var guardKeysReadMultipleFilesArgs = codec.NewKeys([]string{"paths"}, nil)
+func guardFieldsReadMultipleFilesArgs(f *codec.Fields, v *ReadMultipleFilesArgs) {
+	codec.Required(f.Key("paths"), &v.Paths, codec.Form(guardDecodeReadMultipleFilesArgsPaths, guardValidateReadMultipleFilesArgsPaths, guardEncodeReadMultipleFilesArgsPaths))
+	codec.Others(f, &v.Extra)
+}
 
-func guardValidateReadMultipleFilesArgs(v *ReadMultipleFilesArgs, decoded bool) error {
-	if len(v.Paths) < 1 {
-		return codec.Invalid("must have at least 1 item", "paths")
+func guardValidateReadMultipleFilesArgsPaths(v *[]string, decoded bool) error {
+	if len(*v) < 1 {
+		return codec.Invalid("must have at least 1 item")
 	}
-	for i := range v.Paths {
-		if !decoded && !codec.ValidText(v.Paths[i]) {
-			return codec.Invalid("must be valid UTF-8 text", "paths", i)
-		}
-	}
-	for key, item := range v.Extra {
-		if err := guardKeysReadMultipleFilesArgs.CheckExtra(key); err != nil {
-			return err
-		}
-		if err := codec.CheckAny(item); err != nil {
-			return codec.Under(err, key)
+	for i := range *v {
+		if !decoded && !codec.ValidText((*v)[i]) {
+			return codec.Invalid("must be valid UTF-8 text", i)
 		}
 	}
 	return nil
 }
 
-func guardEncodeReadMultipleFilesArgs(w *codec.Writer, v *ReadMultipleFilesArgs) {
-	if !w.Object() {
-		return
-	}
-	codec.WriteSlice(w.Key("paths"), v.Paths, codec.WriteString)
-	codec.WriteExtra(w, v.Extra, codec.WriteAny)
-	w.End()
+func guardDecodeReadMultipleFilesArgsPaths(r *codec.Reader, v *[]string) {
+	codec.ReadStrings(r, v)
+}
+
+func guardEncodeReadMultipleFilesArgsPaths(w *codec.Writer, v *[]string) {
+	codec.WriteSlice(w, *v, codec.WriteString)
 }
 
 func guardDecodeReadMultipleFilesResult(r *codec.Reader, v *ReadMultipleFilesResult) {
 	*v = ReadMultipleFilesResult{}
-	o := r.Object(&guardKeysCreateDirectoryResult)
+	o := r.Object(&guardKeysReadMultipleFilesResult)
 	for o.Next() {
 		switch o.Key {
 		case "content":
@@ -575,72 +396,27 @@ func guardDecodeReadMultipleFilesResult(r *codec.Reader, v *ReadMultipleFilesRes
 	}
 }
 
-func guardDecodeReadTextFileArgs(r *codec.Reader, v *ReadTextFileArgs) {
-	*v = ReadTextFileArgs{}
-	o := r.Object(&guardKeysReadTextFileArgs)
-	for o.Next() {
-		switch o.Key {
-		case "head":
-			if !r.Null() && !r.Blank() {
-				codec.ReadExactFloat(r, codec.New(&v.Head))
-			}
-		case "path":
-			codec.ReadString(r, &v.Path)
-		case "tail":
-			if !r.Null() && !r.Blank() {
-				codec.ReadExactFloat(r, codec.New(&v.Tail))
-			}
-		default:
-			codec.ReadExtra(&o, &v.Extra, codec.ReadAny)
-		}
+var guardKeysReadMultipleFilesResult = codec.NewKeys([]string{"content"}, nil)
+
+func guardShapeOfToolReadTextFile(h Handlers, args *ReadTextFileArgs, result *ReadTextFileResult) decl.Shape {
+	return decl.Shape{
+		Description:  "Read the complete contents of a file from the file system as text. Handles various text encodings and provides detailed error messages if the file cannot be read. Use this tool when you need to examine the contents of a single file. Use the 'head' parameter to read only the first N lines of a file, or the 'tail' parameter to read only the last N lines of a file. Operates on the file as text regardless of extension. Only works within allowed directories.",
+		Schema:       `{"type":"object","properties":{"head":{"type":"number","description":"If provided, returns only the first N lines of the file"},"path":{"type":"string"},"tail":{"type":"number","description":"If provided, returns only the last N lines of the file"}},"required":["path"]}`,
+		Fields:       func(f *codec.Fields) { guardFieldsReadTextFileArgs(f, args) },
+		DecodeResult: func(r *codec.Reader) { guardDecodeReadTextFileResult(r, result) },
 	}
 }
 
-var guardKeysReadTextFileArgs = codec.NewKeys([]string{"path"}, []string{"head", "tail"})
-
-func guardValidateReadTextFileArgs(v *ReadTextFileArgs, decoded bool) error {
-	if v.Head != nil {
-		if !codec.Finite(*v.Head) {
-			return codec.Invalid("must be a finite number", "head")
-		}
-	}
-	if !decoded && !codec.ValidText(v.Path) {
-		return codec.Invalid("must be valid UTF-8 text", "path")
-	}
-	if v.Tail != nil {
-		if !codec.Finite(*v.Tail) {
-			return codec.Invalid("must be a finite number", "tail")
-		}
-	}
-	for key, item := range v.Extra {
-		if err := guardKeysReadTextFileArgs.CheckExtra(key); err != nil {
-			return err
-		}
-		if err := codec.CheckAny(item); err != nil {
-			return codec.Under(err, key)
-		}
-	}
-	return nil
-}
-
-func guardEncodeReadTextFileArgs(w *codec.Writer, v *ReadTextFileArgs) {
-	if !w.Object() {
-		return
-	}
-	if v.Head != nil {
-		codec.WriteFloat(w.Key("head"), v.Head)
-	}
-	codec.WriteString(w.Key("path"), &v.Path)
-	if v.Tail != nil {
-		codec.WriteFloat(w.Key("tail"), v.Tail)
-	}
-	codec.WriteExtra(w, v.Extra, codec.WriteAny)
-	w.End()
+func guardFieldsReadTextFileArgs(f *codec.Fields, v *ReadTextFileArgs) {
+	codec.Optional(f.Key("head").SkipBlank(), &v.Head, codec.Number)
+	codec.Required(f.Key("path"), &v.Path, codec.Text)
+	codec.Optional(f.Key("tail").SkipBlank(), &v.Tail, codec.Number)
+	codec.Others(f, &v.Extra)
 }
 
 func guardDecodeReadTextFileResult(r *codec.Reader, v *ReadTextFileResult) {
 	*v = ReadTextFileResult{}
-	o := r.Object(&guardKeysCreateDirectoryResult)
+	o := r.Object(&guardKeysReadTextFileResult)
 	for o.Next() {
 		switch o.Key {
 		case "content":
@@ -651,66 +427,27 @@ func guardDecodeReadTextFileResult(r *codec.Reader, v *ReadTextFileResult) {
 	}
 }
 
-func guardDecodeSearchFilesArgs(r *codec.Reader, v *SearchFilesArgs) {
-	*v = SearchFilesArgs{}
-	o := r.Object(&guardKeysSearchFilesArgs)
-	for o.Next() {
-		switch o.Key {
-		case "excludePatterns":
-			if !r.Null() {
-				codec.ReadStrings(r, &v.ExcludePatterns)
-			}
-		case "path":
-			codec.ReadString(r, &v.Path)
-		case "pattern":
-			codec.ReadString(r, &v.Pattern)
-		default:
-			codec.ReadExtra(&o, &v.Extra, codec.ReadAny)
-		}
+var guardKeysReadTextFileResult = codec.NewKeys([]string{"content"}, nil)
+
+func guardShapeOfToolSearchFiles(h Handlers, args *SearchFilesArgs, result *SearchFilesResult) decl.Shape {
+	return decl.Shape{
+		Description:  "Recursively search for files and directories matching a pattern. The patterns should be glob-style patterns that match paths relative to the working directory. Use pattern like '*.ext' to match files in current directory, and '**/*.ext' to match files in all subdirectories. Returns full paths to all matching items. Great for finding files when you don't know their exact location. Only searches within allowed directories.",
+		Schema:       `{"type":"object","properties":{"excludePatterns":{"type":"array","items":{"type":"string"},"default":[]},"path":{"type":"string"},"pattern":{"type":"string"}},"required":["path","pattern"]}`,
+		Fields:       func(f *codec.Fields) { guardFieldsSearchFilesArgs(f, args) },
+		DecodeResult: func(r *codec.Reader) { guardDecodeSearchFilesResult(r, result) },
 	}
 }
 
-var guardKeysSearchFilesArgs = codec.NewKeys([]string{"path", "pattern"}, []string{"excludePatterns"})
-
-func guardValidateSearchFilesArgs(v *SearchFilesArgs, decoded bool) error {
-	for i := range v.ExcludePatterns {
-		if !decoded && !codec.ValidText(v.ExcludePatterns[i]) {
-			return codec.Invalid("must be valid UTF-8 text", "excludePatterns", i)
-		}
-	}
-	if !decoded && !codec.ValidText(v.Path) {
-		return codec.Invalid("must be valid UTF-8 text", "path")
-	}
-	if !decoded && !codec.ValidText(v.Pattern) {
-		return codec.Invalid("must be valid UTF-8 text", "pattern")
-	}
-	for key, item := range v.Extra {
-		if err := guardKeysSearchFilesArgs.CheckExtra(key); err != nil {
-			return err
-		}
-		if err := codec.CheckAny(item); err != nil {
-			return codec.Under(err, key)
-		}
-	}
-	return nil
-}
-
-func guardEncodeSearchFilesArgs(w *codec.Writer, v *SearchFilesArgs) {
-	if !w.Object() {
-		return
-	}
-	if v.ExcludePatterns != nil {
-		codec.WriteSlice(w.Key("excludePatterns"), v.ExcludePatterns, codec.WriteString)
-	}
-	codec.WriteString(w.Key("path"), &v.Path)
-	codec.WriteString(w.Key("pattern"), &v.Pattern)
-	codec.WriteExtra(w, v.Extra, codec.WriteAny)
-	w.End()
+func guardFieldsSearchFilesArgs(f *codec.Fields, v *SearchFilesArgs) {
+	codec.Nilable(f.Key("excludePatterns"), &v.ExcludePatterns, v.ExcludePatterns != nil, codec.Texts)
+	codec.Required(f.Key("path"), &v.Path, codec.Text)
+	codec.Required(f.Key("pattern"), &v.Pattern, codec.Text)
+	codec.Others(f, &v.Extra)
 }
 
 func guardDecodeSearchFilesResult(r *codec.Reader, v *SearchFilesResult) {
 	*v = SearchFilesResult{}
-	o := r.Object(&guardKeysCreateDirectoryResult)
+	o := r.Object(&guardKeysSearchFilesResult)
 	for o.Next() {
 		switch o.Key {
 		case "content":
@@ -721,61 +458,48 @@ func guardDecodeSearchFilesResult(r *codec.Reader, v *SearchFilesResult) {
 	}
 }
 
-func guardDecodeWriteFileArgs(r *codec.Reader, v *WriteFileArgs) {
-	*v = WriteFileArgs{}
-	o := r.Object(&guardKeysWriteFileArgs)
-	for o.Next() {
-		switch o.Key {
-		case "content":
-			codec.ReadString(r, &v.Content)
-		case "path":
-			codec.ReadString(r, &v.Path)
-		default:
-			codec.ReadExtra(&o, &v.Extra, codec.ReadAny)
-		}
+var guardKeysSearchFilesResult = codec.NewKeys([]string{"content"}, nil)
+
+func guardMarksOfWriteFile(vs *decl.Values, v *WriteFileArgs) {
+	vs.Text(guardMarkWriteFilePathWithin, v.Path)
+}
+
+// The entries of Marks in guardToolWriteFile.
+const (
+	guardMarkWriteFilePathWithin = iota
+)
+
+func guardShapeOfToolWriteFile(h Handlers, args *WriteFileArgs, result *WriteFileResult) decl.Shape {
+	return decl.Shape{
+		Description:  "Create a new file or completely overwrite an existing file with new content. Use with caution as it will overwrite existing files without warning. Handles text content with proper encoding. Only works within allowed directories.",
+		Schema:       `{"type":"object","properties":{"content":{"type":"string"},"path":{"type":"string","pattern":"^(/|[A-Za-z]:[\\\\/])"}},"required":["content","path"]}`,
+		Fields:       func(f *codec.Fields) { guardFieldsWriteFileArgs(f, args) },
+		Collect:      func(vs *decl.Values) { guardMarksOfWriteFile(vs, args) },
+		DecodeResult: func(r *codec.Reader) { guardDecodeWriteFileResult(r, result) },
 	}
 }
 
-var guardKeysWriteFileArgs = codec.NewKeys([]string{"content", "path"}, nil)
+func guardFieldsWriteFileArgs(f *codec.Fields, v *WriteFileArgs) {
+	codec.Required(f.Key("content"), &v.Content, codec.Text)
+	codec.Required(f.Key("path"), &v.Path, codec.Form(codec.ReadString[string], guardValidateWriteFileArgsPath, codec.WriteString[string]))
+	codec.Others(f, &v.Extra)
+}
 
-func guardValidateWriteFileArgs(v *WriteFileArgs, decoded bool) error {
-	if !decoded && !codec.ValidText(v.Content) {
-		return codec.Invalid("must be valid UTF-8 text", "content")
+func guardValidateWriteFileArgsPath(v *string, decoded bool) error {
+	if !decoded && !codec.ValidText(*v) {
+		return codec.Invalid("must be valid UTF-8 text")
 	}
-	if !decoded && !codec.ValidText(v.Path) {
-		return codec.Invalid("must be valid UTF-8 text", "path")
-	}
-	if !guardPatternCreateDirectoryArgsPath.Match(v.Path) {
-		return codec.Invalid(`must match the pattern ^(/|[A-Za-z]:[\\/])`, "path")
-	}
-	for key, item := range v.Extra {
-		if err := guardKeysWriteFileArgs.CheckExtra(key); err != nil {
-			return err
-		}
-		if err := codec.CheckAny(item); err != nil {
-			return codec.Under(err, key)
-		}
+	if !guardPatternWriteFileArgsPath.Match(*v) {
+		return codec.Invalid(`must match the pattern ^(/|[A-Za-z]:[\\/])`)
 	}
 	return nil
 }
 
-func guardEncodeWriteFileArgs(w *codec.Writer, v *WriteFileArgs) {
-	if !w.Object() {
-		return
-	}
-	codec.WriteString(w.Key("content"), &v.Content)
-	codec.WriteString(w.Key("path"), &v.Path)
-	codec.WriteExtra(w, v.Extra, codec.WriteAny)
-	w.End()
-}
-
-func guardToolWriteFile_Marks(vs *decl.Values, v *WriteFileArgs) {
-	vs.Text(0, v.Path)
-}
+var guardPatternWriteFileArgsPath = codec.NewPattern(`^(/|[A-Za-z]:[\\/])`)
 
 func guardDecodeWriteFileResult(r *codec.Reader, v *WriteFileResult) {
 	*v = WriteFileResult{}
-	o := r.Object(&guardKeysCreateDirectoryResult)
+	o := r.Object(&guardKeysWriteFileResult)
 	for o.Next() {
 		switch o.Key {
 		case "content":
@@ -785,3 +509,5 @@ func guardDecodeWriteFileResult(r *codec.Reader, v *WriteFileResult) {
 		}
 	}
 }
+
+var guardKeysWriteFileResult = codec.NewKeys([]string{"content"}, nil)

@@ -5,6 +5,7 @@ package main
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"slices"
 	"strings"
 	"sync"
@@ -90,6 +91,7 @@ func (g *guardMCP) visible(ctx context.Context, list mcp.ListToolsResult) *mcp.L
 func (g *guardMCP) call(ctx context.Context, req *mcp.CallToolRequest, next mcp.MethodHandler) (mcp.Result, error) {
 	call := mcpguard.Request{Name: req.Params.Name, Args: req.Params.Arguments, State: req.Params.RequestState}
 	call.Client = guardMCPClient(req)
+	call.Client.Waiting = guardMCPWaiting(req)
 	reply, err := mcpguard.Call(ctx, g.Server, call, func(ctx context.Context, call mcpguard.Request) (guardMCPReply, error) {
 		inner, params := *req, *req.Params
 		inner.Params, params.Arguments = &params, call.Args
@@ -140,6 +142,30 @@ func guardMCPClient(req *mcp.CallToolRequest) (client mcpguard.Client) {
 		return mcpguard.Response{Action: result.Action, Content: result.Content}, nil
 	}
 	return client
+}
+
+// guardMCPWaiting says how to stay in touch while a call waits for a person.
+func guardMCPWaiting(req *mcp.CallToolRequest) (waiting mcpguard.Waiting) {
+	if token := req.Params.GetProgressToken(); token != nil {
+		waiting.Progress = func(ctx context.Context, progress float64, message string) error {
+			return guardMCPGone(req.Session.NotifyProgress(ctx, &mcp.ProgressNotificationParams{ProgressToken: token, Progress: progress, Message: message}))
+		}
+	}
+	if req.Extra != nil { // over HTTP, where the SDK does not cancel the call of a client that has gone
+		waiting.Ping = func(ctx context.Context) error { return guardMCPGone(req.Session.Ping(ctx, nil)) }
+	}
+	return waiting
+}
+
+// guardMCPGone reads in the error of a message whether the client has gone.
+func guardMCPGone(err error) error {
+	switch {
+	case errors.Is(err, mcp.ErrConnectionClosed):
+		return mcpguard.ErrSessionEnded
+	case err != nil && strings.Contains(err.Error(), "rejected by transport"): // which the SDK does not export
+		return mcpguard.ErrUndelivered
+	}
+	return nil
 }
 
 // offerMissing adds the registry's tools on the first request, since only a

@@ -3,7 +3,7 @@
 package main
 
 import (
-	"github.com/guardgen/guardgen/runtime/codec"
+	"github.com/guardgen/guardgen/runtime/bind"
 	"github.com/guardgen/guardgen/runtime/confine"
 	"github.com/guardgen/guardgen/runtime/decl"
 	"github.com/guardgen/guardgen/runtime/guard"
@@ -13,215 +13,79 @@ func guardPolicy() decl.Policy {
 	return decl.Policy{
 		Name: "main",
 		Hash: guardHash,
+		Stateful: []string{
+			"create_directory",
+			"edit_file",
+			"write_file",
+		},
 	}
 }
 
-func guardToolCreateDirectory(r *guard.Registry, h Handlers) *guard.Bound[CreateDirectoryArgs, CreateDirectoryResult] {
-	return guard.Bind(r, decl.Tool{
-		Name:        "create_directory",
-		Description: "Create a new directory or ensure a directory exists. Can create multiple nested directories in one operation. If the directory already exists, this operation will succeed silently. Perfect for setting up directory structures for projects or ensuring required paths exist. Only works within allowed directories.",
-		Effect:      "write",
-		Schema:      `{"type":"object","properties":{"path":{"type":"string","pattern":"^(/|[A-Za-z]:[\\\\/])"}},"required":["path"]}`,
-		Stateful:    true,
+func guardToolCreateDirectory(r *guard.Registry, h Handlers) *bind.Tool[CreateDirectoryArgs, CreateDirectoryResult] {
+	return bind.Add(r, h, guardShapeOfToolCreateDirectory, decl.Tool{
+		Name:   "create_directory",
+		Effect: "write",
 		Marks: []decl.Mark{
 			{Path: "path", Rule: "within", Confine: confine.Within, Allowed: []string{"notes"}, CheckEntry: confine.CheckDir},
 		},
 		Calls: 20,
-	}, func(c *guard.Call, args *CreateDirectoryArgs, result *CreateDirectoryResult) decl.Stages {
-		return decl.Stages{
-			Decode:       func(r *codec.Reader) { guardDecodeCreateDirectoryArgs(r, args) },
-			Validate:     func(decoded bool) error { return guardValidateCreateDirectoryArgs(args, decoded) },
-			Encode:       func(w *codec.Writer) { guardEncodeCreateDirectoryArgs(w, args) },
-			Collect:      func(vs *decl.Values) { guardToolCreateDirectory_Marks(vs, args) },
-			DecodeResult: func(r *codec.Reader) { guardDecodeCreateDirectoryResult(r, result) },
-		}
-	})
+	}, nil)
 }
 
-func guardToolDirectoryTree(r *guard.Registry, h Handlers) *guard.Bound[DirectoryTreeArgs, DirectoryTreeResult] {
-	return guard.Bind(r, decl.Tool{
-		Name:        "directory_tree",
-		Description: "Get a recursive tree view of files and directories as a JSON structure. Each entry includes 'name', 'type' (file/directory), and 'children' for directories. Files have no children array, while directories always have a children array (which may be empty). The output is formatted with 2-space indentation for readability. Only works within allowed directories.",
-		Effect:      "read",
-		Schema:      `{"type":"object","properties":{"excludePatterns":{"type":"array","items":{"type":"string"},"default":[]},"path":{"type":"string"}},"required":["path"]}`,
-	}, func(c *guard.Call, args *DirectoryTreeArgs, result *DirectoryTreeResult) decl.Stages {
-		return decl.Stages{
-			Decode:       func(r *codec.Reader) { guardDecodeDirectoryTreeArgs(r, args) },
-			Validate:     func(decoded bool) error { return guardValidateDirectoryTreeArgs(args, decoded) },
-			Encode:       func(w *codec.Writer) { guardEncodeDirectoryTreeArgs(w, args) },
-			DecodeResult: func(r *codec.Reader) { guardDecodeDirectoryTreeResult(r, result) },
-		}
-	})
+func guardToolDirectoryTree(r *guard.Registry, h Handlers) *bind.Tool[DirectoryTreeArgs, DirectoryTreeResult] {
+	return bind.Add(r, h, guardShapeOfToolDirectoryTree, decl.Tool{Name: "directory_tree", Effect: "read"}, nil)
 }
 
-func guardToolEditFile(r *guard.Registry, h Handlers) *guard.Bound[EditFileArgs, EditFileResult] {
-	return guard.Bind(r, decl.Tool{
-		Name:        "edit_file",
-		Description: "Make line-based edits to a text file. Each edit replaces exact line sequences with new content. Returns a git-style diff showing the changes made. Only works within allowed directories.",
-		Effect:      "destructive",
-		Schema:      `{"type":"object","properties":{"dryRun":{"type":"boolean","description":"Preview changes using git-style diff format","default":false},"edits":{"type":"array","items":{"type":"object","properties":{"newText":{"type":"string","description":"Text to replace with"},"oldText":{"type":"string","description":"Text to search for - must match exactly"}},"required":["newText","oldText"]}},"path":{"type":"string","pattern":"^(/|[A-Za-z]:[\\\\/])"}},"required":["edits","path"]}`,
-		Stateful:    true,
+func guardToolEditFile(r *guard.Registry, h Handlers) *bind.Tool[EditFileArgs, EditFileResult] {
+	return bind.Add(r, h, guardShapeOfToolEditFile, decl.Tool{
+		Name:   "edit_file",
+		Effect: "destructive",
 		Marks: []decl.Mark{
 			{Path: "path", Rule: "within", Confine: confine.Within, Allowed: []string{"notes"}, CheckEntry: confine.CheckDir},
 		},
 		Calls: 20,
-	}, func(c *guard.Call, args *EditFileArgs, result *EditFileResult) decl.Stages {
-		return decl.Stages{
-			Decode:       func(r *codec.Reader) { guardDecodeEditFileArgs(r, args) },
-			Validate:     func(decoded bool) error { return guardValidateEditFileArgs(args, decoded) },
-			Encode:       func(w *codec.Writer) { guardEncodeEditFileArgs(w, args) },
-			Collect:      func(vs *decl.Values) { guardToolEditFile_Marks(vs, args) },
-			DecodeResult: func(r *codec.Reader) { guardDecodeEditFileResult(r, result) },
-		}
-	})
+	}, nil)
 }
 
-func guardToolGetFileInfo(r *guard.Registry, h Handlers) *guard.Bound[GetFileInfoArgs, GetFileInfoResult] {
-	return guard.Bind(r, decl.Tool{
-		Name:        "get_file_info",
-		Description: "Retrieve detailed metadata about a file or directory. Returns comprehensive information including size, creation time, last modified time, permissions, and type. This tool is perfect for understanding file characteristics without reading the actual content. Only works within allowed directories.",
-		Effect:      "read",
-		Schema:      `{"type":"object","properties":{"path":{"type":"string"}},"required":["path"]}`,
-	}, func(c *guard.Call, args *GetFileInfoArgs, result *GetFileInfoResult) decl.Stages {
-		return decl.Stages{
-			Decode:       func(r *codec.Reader) { guardDecodeGetFileInfoArgs(r, args) },
-			Validate:     func(decoded bool) error { return guardValidateGetFileInfoArgs(args, decoded) },
-			Encode:       func(w *codec.Writer) { guardEncodeGetFileInfoArgs(w, args) },
-			DecodeResult: func(r *codec.Reader) { guardDecodeGetFileInfoResult(r, result) },
-		}
-	})
+func guardToolGetFileInfo(r *guard.Registry, h Handlers) *bind.Tool[GetFileInfoArgs, GetFileInfoResult] {
+	return bind.Add(r, h, guardShapeOfToolGetFileInfo, decl.Tool{Name: "get_file_info", Effect: "read"}, nil)
 }
 
-func guardToolListAllowedDirectories(r *guard.Registry, h Handlers) *guard.Bound[ListAllowedDirectoriesArgs, ListAllowedDirectoriesResult] {
-	return guard.Bind(r, decl.Tool{
-		Name:        "list_allowed_directories",
-		Description: "Returns the list of directories that this server is allowed to access. Subdirectories within these allowed directories are also accessible. Use this to understand which directories and their nested paths are available before trying to access files.",
-		Effect:      "read",
-		Schema:      `{"type":"object","properties":{}}`,
-	}, func(c *guard.Call, args *ListAllowedDirectoriesArgs, result *ListAllowedDirectoriesResult) decl.Stages {
-		return decl.Stages{
-			Decode:       func(r *codec.Reader) { guardDecodeListAllowedDirectoriesArgs(r, args) },
-			Validate:     func(decoded bool) error { return guardValidateListAllowedDirectoriesArgs(args, decoded) },
-			Encode:       func(w *codec.Writer) { guardEncodeListAllowedDirectoriesArgs(w, args) },
-			DecodeResult: func(r *codec.Reader) { guardDecodeListAllowedDirectoriesResult(r, result) },
-		}
-	})
+func guardToolListAllowedDirectories(r *guard.Registry, h Handlers) *bind.Tool[ListAllowedDirectoriesArgs, ListAllowedDirectoriesResult] {
+	return bind.Add(r, h, guardShapeOfToolListAllowedDirectories, decl.Tool{Name: "list_allowed_directories", Effect: "read"}, nil)
 }
 
-func guardToolListDirectory(r *guard.Registry, h Handlers) *guard.Bound[ListDirectoryArgs, ListDirectoryResult] {
-	return guard.Bind(r, decl.Tool{
-		Name:        "list_directory",
-		Description: "Get a detailed listing of all files and directories in a specified path. Results clearly distinguish between files and directories with [FILE] and [DIR] prefixes. This tool is essential for understanding directory structure and finding specific files within a directory. Only works within allowed directories.",
-		Effect:      "read",
-		Schema:      `{"type":"object","properties":{"path":{"type":"string"}},"required":["path"]}`,
-	}, func(c *guard.Call, args *ListDirectoryArgs, result *ListDirectoryResult) decl.Stages {
-		return decl.Stages{
-			Decode:       func(r *codec.Reader) { guardDecodeListDirectoryArgs(r, args) },
-			Validate:     func(decoded bool) error { return guardValidateListDirectoryArgs(args, decoded) },
-			Encode:       func(w *codec.Writer) { guardEncodeListDirectoryArgs(w, args) },
-			DecodeResult: func(r *codec.Reader) { guardDecodeListDirectoryResult(r, result) },
-		}
-	})
+func guardToolListDirectory(r *guard.Registry, h Handlers) *bind.Tool[ListDirectoryArgs, ListDirectoryResult] {
+	return bind.Add(r, h, guardShapeOfToolListDirectory, decl.Tool{Name: "list_directory", Effect: "read"}, nil)
 }
 
-func guardToolListDirectoryWithSizes(r *guard.Registry, h Handlers) *guard.Bound[ListDirectoryWithSizesArgs, ListDirectoryWithSizesResult] {
-	return guard.Bind(r, decl.Tool{
-		Name:        "list_directory_with_sizes",
-		Description: "Get a detailed listing of all files and directories in a specified path, including sizes. Results clearly distinguish between files and directories with [FILE] and [DIR] prefixes. This tool is useful for understanding directory structure and finding specific files within a directory. Only works within allowed directories.",
-		Effect:      "read",
-		Schema:      `{"type":"object","properties":{"path":{"type":"string"},"sortBy":{"type":"string","description":"Sort entries by name or size","enum":["name","size"],"default":"name"}},"required":["path"]}`,
-	}, func(c *guard.Call, args *ListDirectoryWithSizesArgs, result *ListDirectoryWithSizesResult) decl.Stages {
-		return decl.Stages{
-			Decode:       func(r *codec.Reader) { guardDecodeListDirectoryWithSizesArgs(r, args) },
-			Validate:     func(decoded bool) error { return guardValidateListDirectoryWithSizesArgs(args, decoded) },
-			Encode:       func(w *codec.Writer) { guardEncodeListDirectoryWithSizesArgs(w, args) },
-			DecodeResult: func(r *codec.Reader) { guardDecodeListDirectoryWithSizesResult(r, result) },
-		}
-	})
+func guardToolListDirectoryWithSizes(r *guard.Registry, h Handlers) *bind.Tool[ListDirectoryWithSizesArgs, ListDirectoryWithSizesResult] {
+	return bind.Add(r, h, guardShapeOfToolListDirectoryWithSizes, decl.Tool{Name: "list_directory_with_sizes", Effect: "read"}, nil)
 }
 
-func guardToolReadMediaFile(r *guard.Registry, h Handlers) *guard.Bound[ReadMediaFileArgs, ReadMediaFileResult] {
-	return guard.Bind(r, decl.Tool{
-		Name:        "read_media_file",
-		Description: "Read a file and return it as a base64-encoded content block with its MIME type. Image and audio files are returned as image/audio content; any other file type is returned as an embedded resource. Only works within allowed directories.",
-		Effect:      "read",
-		Schema:      `{"type":"object","properties":{"path":{"type":"string"}},"required":["path"]}`,
-	}, func(c *guard.Call, args *ReadMediaFileArgs, result *ReadMediaFileResult) decl.Stages {
-		return decl.Stages{
-			Decode:       func(r *codec.Reader) { guardDecodeReadMediaFileArgs(r, args) },
-			Validate:     func(decoded bool) error { return guardValidateReadMediaFileArgs(args, decoded) },
-			Encode:       func(w *codec.Writer) { guardEncodeReadMediaFileArgs(w, args) },
-			DecodeResult: func(r *codec.Reader) { guardDecodeReadMediaFileResult(r, result) },
-		}
-	})
+func guardToolReadMediaFile(r *guard.Registry, h Handlers) *bind.Tool[ReadMediaFileArgs, ReadMediaFileResult] {
+	return bind.Add(r, h, guardShapeOfToolReadMediaFile, decl.Tool{Name: "read_media_file", Effect: "read"}, nil)
 }
 
-func guardToolReadMultipleFiles(r *guard.Registry, h Handlers) *guard.Bound[ReadMultipleFilesArgs, ReadMultipleFilesResult] {
-	return guard.Bind(r, decl.Tool{
-		Name:        "read_multiple_files",
-		Description: "Read the contents of multiple files simultaneously. This is more efficient than reading files one by one when you need to analyze or compare multiple files. Each file's content is returned with its path as a reference. Failed reads for individual files won't stop the entire operation. Only works within allowed directories.",
-		Effect:      "read",
-		Schema:      `{"type":"object","properties":{"paths":{"type":"array","description":"Array of file paths to read. Each path must be a string pointing to a valid file within allowed directories.","items":{"type":"string"},"minItems":1}},"required":["paths"]}`,
-	}, func(c *guard.Call, args *ReadMultipleFilesArgs, result *ReadMultipleFilesResult) decl.Stages {
-		return decl.Stages{
-			Decode:       func(r *codec.Reader) { guardDecodeReadMultipleFilesArgs(r, args) },
-			Validate:     func(decoded bool) error { return guardValidateReadMultipleFilesArgs(args, decoded) },
-			Encode:       func(w *codec.Writer) { guardEncodeReadMultipleFilesArgs(w, args) },
-			DecodeResult: func(r *codec.Reader) { guardDecodeReadMultipleFilesResult(r, result) },
-		}
-	})
+func guardToolReadMultipleFiles(r *guard.Registry, h Handlers) *bind.Tool[ReadMultipleFilesArgs, ReadMultipleFilesResult] {
+	return bind.Add(r, h, guardShapeOfToolReadMultipleFiles, decl.Tool{Name: "read_multiple_files", Effect: "read"}, nil)
 }
 
-func guardToolReadTextFile(r *guard.Registry, h Handlers) *guard.Bound[ReadTextFileArgs, ReadTextFileResult] {
-	return guard.Bind(r, decl.Tool{
-		Name:        "read_text_file",
-		Description: "Read the complete contents of a file from the file system as text. Handles various text encodings and provides detailed error messages if the file cannot be read. Use this tool when you need to examine the contents of a single file. Use the 'head' parameter to read only the first N lines of a file, or the 'tail' parameter to read only the last N lines of a file. Operates on the file as text regardless of extension. Only works within allowed directories.",
-		Effect:      "read",
-		Schema:      `{"type":"object","properties":{"head":{"type":"number","description":"If provided, returns only the first N lines of the file"},"path":{"type":"string"},"tail":{"type":"number","description":"If provided, returns only the last N lines of the file"}},"required":["path"]}`,
-	}, func(c *guard.Call, args *ReadTextFileArgs, result *ReadTextFileResult) decl.Stages {
-		return decl.Stages{
-			Decode:       func(r *codec.Reader) { guardDecodeReadTextFileArgs(r, args) },
-			Validate:     func(decoded bool) error { return guardValidateReadTextFileArgs(args, decoded) },
-			Encode:       func(w *codec.Writer) { guardEncodeReadTextFileArgs(w, args) },
-			DecodeResult: func(r *codec.Reader) { guardDecodeReadTextFileResult(r, result) },
-		}
-	})
+func guardToolReadTextFile(r *guard.Registry, h Handlers) *bind.Tool[ReadTextFileArgs, ReadTextFileResult] {
+	return bind.Add(r, h, guardShapeOfToolReadTextFile, decl.Tool{Name: "read_text_file", Effect: "read"}, nil)
 }
 
-func guardToolSearchFiles(r *guard.Registry, h Handlers) *guard.Bound[SearchFilesArgs, SearchFilesResult] {
-	return guard.Bind(r, decl.Tool{
-		Name:        "search_files",
-		Description: "Recursively search for files and directories matching a pattern. The patterns should be glob-style patterns that match paths relative to the working directory. Use pattern like '*.ext' to match files in current directory, and '**/*.ext' to match files in all subdirectories. Returns full paths to all matching items. Great for finding files when you don't know their exact location. Only searches within allowed directories.",
-		Effect:      "read",
-		Schema:      `{"type":"object","properties":{"excludePatterns":{"type":"array","items":{"type":"string"},"default":[]},"path":{"type":"string"},"pattern":{"type":"string"}},"required":["path","pattern"]}`,
-	}, func(c *guard.Call, args *SearchFilesArgs, result *SearchFilesResult) decl.Stages {
-		return decl.Stages{
-			Decode:       func(r *codec.Reader) { guardDecodeSearchFilesArgs(r, args) },
-			Validate:     func(decoded bool) error { return guardValidateSearchFilesArgs(args, decoded) },
-			Encode:       func(w *codec.Writer) { guardEncodeSearchFilesArgs(w, args) },
-			DecodeResult: func(r *codec.Reader) { guardDecodeSearchFilesResult(r, result) },
-		}
-	})
+func guardToolSearchFiles(r *guard.Registry, h Handlers) *bind.Tool[SearchFilesArgs, SearchFilesResult] {
+	return bind.Add(r, h, guardShapeOfToolSearchFiles, decl.Tool{Name: "search_files", Effect: "read"}, nil)
 }
 
-func guardToolWriteFile(r *guard.Registry, h Handlers) *guard.Bound[WriteFileArgs, WriteFileResult] {
-	return guard.Bind(r, decl.Tool{
-		Name:        "write_file",
-		Description: "Create a new file or completely overwrite an existing file with new content. Use with caution as it will overwrite existing files without warning. Handles text content with proper encoding. Only works within allowed directories.",
-		Effect:      "destructive",
-		Schema:      `{"type":"object","properties":{"content":{"type":"string"},"path":{"type":"string","pattern":"^(/|[A-Za-z]:[\\\\/])"}},"required":["content","path"]}`,
-		Stateful:    true,
+func guardToolWriteFile(r *guard.Registry, h Handlers) *bind.Tool[WriteFileArgs, WriteFileResult] {
+	return bind.Add(r, h, guardShapeOfToolWriteFile, decl.Tool{
+		Name:   "write_file",
+		Effect: "destructive",
 		Marks: []decl.Mark{
 			{Path: "path", Rule: "within", Confine: confine.Within, Allowed: []string{"notes"}, CheckEntry: confine.CheckDir},
 		},
 		Calls: 20,
-	}, func(c *guard.Call, args *WriteFileArgs, result *WriteFileResult) decl.Stages {
-		return decl.Stages{
-			Decode:       func(r *codec.Reader) { guardDecodeWriteFileArgs(r, args) },
-			Validate:     func(decoded bool) error { return guardValidateWriteFileArgs(args, decoded) },
-			Encode:       func(w *codec.Writer) { guardEncodeWriteFileArgs(w, args) },
-			Collect:      func(vs *decl.Values) { guardToolWriteFile_Marks(vs, args) },
-			DecodeResult: func(r *codec.Reader) { guardDecodeWriteFileResult(r, result) },
-		}
-	})
+	}, nil)
 }

@@ -5,26 +5,15 @@ package main
 import (
 	"context"
 
+	"github.com/guardgen/guardgen/runtime/bind"
+	"github.com/guardgen/guardgen/runtime/decl"
 	"github.com/guardgen/guardgen/runtime/guard"
 )
 
-//guardgen:declares remote "create_directory"
-//guardgen:declares remote "directory_tree"
-//guardgen:declares remote "edit_file"
-//guardgen:declares remote "get_file_info"
-//guardgen:declares remote "list_allowed_directories"
-//guardgen:declares remote "list_directory"
-//guardgen:declares remote "list_directory_with_sizes"
-//guardgen:declares remote "read_media_file"
-//guardgen:declares remote "read_multiple_files"
-//guardgen:declares remote "read_text_file"
-//guardgen:declares remote "search_files"
-//guardgen:declares remote "write_file"
-
-const _ = guard.UpgradeGuardgenIfUndefinedV1 // undefined if the runtime is older than this code
+const _ = decl.UpgradeGuardgenIfUndefinedV2 // undefined if the runtime is older than this code
 
 // guardHash identifies this policy and its schemas in an audit log.
-const guardHash = "f853a8306e1df87d45dd03c37e29229f"
+const guardHash = "f5f4e866b5580822bd1b43cce57dd44e"
 
 // Handlers is what the program implements. The build fails while a method is missing.
 type Handlers interface{}
@@ -33,25 +22,37 @@ type Handlers interface{}
 // concurrent use. The zero Tools refuses every call.
 type Tools struct {
 	guardHandle
-	toolCreateDirectory        *guard.Bound[CreateDirectoryArgs, CreateDirectoryResult]
-	toolDirectoryTree          *guard.Bound[DirectoryTreeArgs, DirectoryTreeResult]
-	toolEditFile               *guard.Bound[EditFileArgs, EditFileResult]
-	toolGetFileInfo            *guard.Bound[GetFileInfoArgs, GetFileInfoResult]
-	toolListAllowedDirectories *guard.Bound[ListAllowedDirectoriesArgs, ListAllowedDirectoriesResult]
-	toolListDirectory          *guard.Bound[ListDirectoryArgs, ListDirectoryResult]
-	toolListDirectoryWithSizes *guard.Bound[ListDirectoryWithSizesArgs, ListDirectoryWithSizesResult]
-	toolReadMediaFile          *guard.Bound[ReadMediaFileArgs, ReadMediaFileResult]
-	toolReadMultipleFiles      *guard.Bound[ReadMultipleFilesArgs, ReadMultipleFilesResult]
-	toolReadTextFile           *guard.Bound[ReadTextFileArgs, ReadTextFileResult]
-	toolSearchFiles            *guard.Bound[SearchFilesArgs, SearchFilesResult]
-	toolWriteFile              *guard.Bound[WriteFileArgs, WriteFileResult]
+	//guardgen:declares remote "create_directory"
+	toolCreateDirectory *bind.Tool[CreateDirectoryArgs, CreateDirectoryResult]
+	//guardgen:declares remote "directory_tree"
+	toolDirectoryTree *bind.Tool[DirectoryTreeArgs, DirectoryTreeResult]
+	//guardgen:declares remote "edit_file"
+	toolEditFile *bind.Tool[EditFileArgs, EditFileResult]
+	//guardgen:declares remote "get_file_info"
+	toolGetFileInfo *bind.Tool[GetFileInfoArgs, GetFileInfoResult]
+	//guardgen:declares remote "list_allowed_directories"
+	toolListAllowedDirectories *bind.Tool[ListAllowedDirectoriesArgs, ListAllowedDirectoriesResult]
+	//guardgen:declares remote "list_directory"
+	toolListDirectory *bind.Tool[ListDirectoryArgs, ListDirectoryResult]
+	//guardgen:declares remote "list_directory_with_sizes"
+	toolListDirectoryWithSizes *bind.Tool[ListDirectoryWithSizesArgs, ListDirectoryWithSizesResult]
+	//guardgen:declares remote "read_media_file"
+	toolReadMediaFile *bind.Tool[ReadMediaFileArgs, ReadMediaFileResult]
+	//guardgen:declares remote "read_multiple_files"
+	toolReadMultipleFiles *bind.Tool[ReadMultipleFilesArgs, ReadMultipleFilesResult]
+	//guardgen:declares remote "read_text_file"
+	toolReadTextFile *bind.Tool[ReadTextFileArgs, ReadTextFileResult]
+	//guardgen:declares remote "search_files"
+	toolSearchFiles *bind.Tool[SearchFilesArgs, SearchFilesResult]
+	//guardgen:declares remote "write_file"
+	toolWriteFile *bind.Tool[WriteFileArgs, WriteFileResult]
 }
 
-type guardHandle = guard.Handle
+type guardHandle = bind.Handle
 
 // New returns the guarded tools. It fails if an option is invalid.
 func New(h Handlers, opts ...guard.Option) (*Tools, error) {
-	r := guard.NewRegistry(guardPolicy(), opts...)
+	r := bind.New(guardPolicy(), opts...)
 	t := &Tools{}
 	t.toolCreateDirectory = guardToolCreateDirectory(r, h)
 	t.toolDirectoryTree = guardToolDirectoryTree(r, h)
@@ -65,7 +66,7 @@ func New(h Handlers, opts ...guard.Option) (*Tools, error) {
 	t.toolReadTextFile = guardToolReadTextFile(r, h)
 	t.toolSearchFiles = guardToolSearchFiles(r, h)
 	t.toolWriteFile = guardToolWriteFile(r, h)
-	handle, err := r.Open()
+	handle, err := bind.Open(r)
 	if err != nil {
 		return nil, err
 	}
@@ -89,84 +90,72 @@ func (t *Tools) Close() error {
 }
 
 // CreateDirectory calls create_directory through the guard.
-//
 // Create a new directory or ensure a directory exists. Can create multiple nested directories in one operation. If the directory already exists, this operation will succeed silently. Perfect for setting up directory structures for projects or ensuring required paths exist. Only works within allowed directories.
 func (t *Tools) CreateDirectory(ctx context.Context, args CreateDirectoryArgs) (CreateDirectoryResult, error) {
 	return t.toolCreateDirectory.Call(ctx, "create_directory", &args)
 }
 
 // DirectoryTree calls directory_tree through the guard.
-//
 // Get a recursive tree view of files and directories as a JSON structure. Each entry includes 'name', 'type' (file/directory), and 'children' for directories. Files have no children array, while directories always have a children array (which may be empty). The output is formatted with 2-space indentation for readability. Only works within allowed directories.
 func (t *Tools) DirectoryTree(ctx context.Context, args DirectoryTreeArgs) (DirectoryTreeResult, error) {
 	return t.toolDirectoryTree.Call(ctx, "directory_tree", &args)
 }
 
 // EditFile calls edit_file through the guard.
-//
 // Make line-based edits to a text file. Each edit replaces exact line sequences with new content. Returns a git-style diff showing the changes made. Only works within allowed directories.
 func (t *Tools) EditFile(ctx context.Context, args EditFileArgs) (EditFileResult, error) {
 	return t.toolEditFile.Call(ctx, "edit_file", &args)
 }
 
 // GetFileInfo calls get_file_info through the guard.
-//
 // Retrieve detailed metadata about a file or directory. Returns comprehensive information including size, creation time, last modified time, permissions, and type. This tool is perfect for understanding file characteristics without reading the actual content. Only works within allowed directories.
 func (t *Tools) GetFileInfo(ctx context.Context, args GetFileInfoArgs) (GetFileInfoResult, error) {
 	return t.toolGetFileInfo.Call(ctx, "get_file_info", &args)
 }
 
 // ListAllowedDirectories calls list_allowed_directories through the guard.
-//
 // Returns the list of directories that this server is allowed to access. Subdirectories within these allowed directories are also accessible. Use this to understand which directories and their nested paths are available before trying to access files.
 func (t *Tools) ListAllowedDirectories(ctx context.Context, args ListAllowedDirectoriesArgs) (ListAllowedDirectoriesResult, error) {
 	return t.toolListAllowedDirectories.Call(ctx, "list_allowed_directories", &args)
 }
 
 // ListDirectory calls list_directory through the guard.
-//
 // Get a detailed listing of all files and directories in a specified path. Results clearly distinguish between files and directories with [FILE] and [DIR] prefixes. This tool is essential for understanding directory structure and finding specific files within a directory. Only works within allowed directories.
 func (t *Tools) ListDirectory(ctx context.Context, args ListDirectoryArgs) (ListDirectoryResult, error) {
 	return t.toolListDirectory.Call(ctx, "list_directory", &args)
 }
 
 // ListDirectoryWithSizes calls list_directory_with_sizes through the guard.
-//
 // Get a detailed listing of all files and directories in a specified path, including sizes. Results clearly distinguish between files and directories with [FILE] and [DIR] prefixes. This tool is useful for understanding directory structure and finding specific files within a directory. Only works within allowed directories.
 func (t *Tools) ListDirectoryWithSizes(ctx context.Context, args ListDirectoryWithSizesArgs) (ListDirectoryWithSizesResult, error) {
 	return t.toolListDirectoryWithSizes.Call(ctx, "list_directory_with_sizes", &args)
 }
 
 // ReadMediaFile calls read_media_file through the guard.
-//
 // Read a file and return it as a base64-encoded content block with its MIME type. Image and audio files are returned as image/audio content; any other file type is returned as an embedded resource. Only works within allowed directories.
 func (t *Tools) ReadMediaFile(ctx context.Context, args ReadMediaFileArgs) (ReadMediaFileResult, error) {
 	return t.toolReadMediaFile.Call(ctx, "read_media_file", &args)
 }
 
 // ReadMultipleFiles calls read_multiple_files through the guard.
-//
 // Read the contents of multiple files simultaneously. This is more efficient than reading files one by one when you need to analyze or compare multiple files. Each file's content is returned with its path as a reference. Failed reads for individual files won't stop the entire operation. Only works within allowed directories.
 func (t *Tools) ReadMultipleFiles(ctx context.Context, args ReadMultipleFilesArgs) (ReadMultipleFilesResult, error) {
 	return t.toolReadMultipleFiles.Call(ctx, "read_multiple_files", &args)
 }
 
 // ReadTextFile calls read_text_file through the guard.
-//
 // Read the complete contents of a file from the file system as text. Handles various text encodings and provides detailed error messages if the file cannot be read. Use this tool when you need to examine the contents of a single file. Use the 'head' parameter to read only the first N lines of a file, or the 'tail' parameter to read only the last N lines of a file. Operates on the file as text regardless of extension. Only works within allowed directories.
 func (t *Tools) ReadTextFile(ctx context.Context, args ReadTextFileArgs) (ReadTextFileResult, error) {
 	return t.toolReadTextFile.Call(ctx, "read_text_file", &args)
 }
 
 // SearchFiles calls search_files through the guard.
-//
 // Recursively search for files and directories matching a pattern. The patterns should be glob-style patterns that match paths relative to the working directory. Use pattern like '*.ext' to match files in current directory, and '**/*.ext' to match files in all subdirectories. Returns full paths to all matching items. Great for finding files when you don't know their exact location. Only searches within allowed directories.
 func (t *Tools) SearchFiles(ctx context.Context, args SearchFilesArgs) (SearchFilesResult, error) {
 	return t.toolSearchFiles.Call(ctx, "search_files", &args)
 }
 
 // WriteFile calls write_file through the guard.
-//
 // Create a new file or completely overwrite an existing file with new content. Use with caution as it will overwrite existing files without warning. Handles text content with proper encoding. Only works within allowed directories.
 func (t *Tools) WriteFile(ctx context.Context, args WriteFileArgs) (WriteFileResult, error) {
 	return t.toolWriteFile.Call(ctx, "write_file", &args)

@@ -3,9 +3,8 @@
 package main
 
 type CreateDirectoryArgs struct {
-	Path string `json:"path"`
-	// Extra holds the properties that the schema does not declare.
-	Extra map[string]any `json:"-"`
+	Path  string         `json:"path"`
+	Extra map[string]any `json:"-"` // The properties that the schema does not declare.
 }
 
 type CreateDirectoryResult struct {
@@ -13,10 +12,9 @@ type CreateDirectoryResult struct {
 }
 
 type DirectoryTreeArgs struct {
-	ExcludePatterns []string `json:"excludePatterns,omitzero"`
-	Path            string   `json:"path"`
-	// Extra holds the properties that the schema does not declare.
-	Extra map[string]any `json:"-"`
+	ExcludePatterns []string       `json:"excludePatterns,omitzero"`
+	Path            string         `json:"path"`
+	Extra           map[string]any `json:"-"` // The properties that the schema does not declare.
 }
 
 type DirectoryTreeResult struct {
@@ -24,21 +22,16 @@ type DirectoryTreeResult struct {
 }
 
 type EditFileArgs struct {
-	// Preview changes using git-style diff format
-	DryRun *bool               `json:"dryRun,omitempty"`
+	DryRun *bool               `json:"dryRun,omitempty"` // Preview changes using git-style diff format
 	Edits  []EditFileEditsItem `json:"edits"`
 	Path   string              `json:"path"`
-	// Extra holds the properties that the schema does not declare.
-	Extra map[string]any `json:"-"`
+	Extra  map[string]any      `json:"-"` // The properties that the schema does not declare.
 }
 
 type EditFileEditsItem struct {
-	// Text to replace with
-	NewText string `json:"newText"`
-	// Text to search for - must match exactly
-	OldText string `json:"oldText"`
-	// Extra holds the properties that the schema does not declare.
-	Extra map[string]any `json:"-"`
+	NewText string         `json:"newText"` // Text to replace with
+	OldText string         `json:"oldText"` // Text to search for - must match exactly
+	Extra   map[string]any `json:"-"`       // The properties that the schema does not declare.
 }
 
 type EditFileResult struct {
@@ -46,9 +39,8 @@ type EditFileResult struct {
 }
 
 type GetFileInfoArgs struct {
-	Path string `json:"path"`
-	// Extra holds the properties that the schema does not declare.
-	Extra map[string]any `json:"-"`
+	Path  string         `json:"path"`
+	Extra map[string]any `json:"-"` // The properties that the schema does not declare.
 }
 
 type GetFileInfoResult struct {
@@ -56,8 +48,7 @@ type GetFileInfoResult struct {
 }
 
 type ListAllowedDirectoriesArgs struct {
-	// Extra holds the properties that the schema does not declare.
-	Extra map[string]any `json:"-"`
+	Extra map[string]any `json:"-"` // The properties that the schema does not declare.
 }
 
 type ListAllowedDirectoriesResult struct {
@@ -65,9 +56,8 @@ type ListAllowedDirectoriesResult struct {
 }
 
 type ListDirectoryArgs struct {
-	Path string `json:"path"`
-	// Extra holds the properties that the schema does not declare.
-	Extra map[string]any `json:"-"`
+	Path  string         `json:"path"`
+	Extra map[string]any `json:"-"` // The properties that the schema does not declare.
 }
 
 type ListDirectoryResult struct {
@@ -75,17 +65,14 @@ type ListDirectoryResult struct {
 }
 
 type ListDirectoryWithSizesArgs struct {
-	Path string `json:"path"`
-	// Sort entries by name or size
-	SortBy *ListDirectoryWithSizesSortBy `json:"sortBy,omitempty"`
-	// Extra holds the properties that the schema does not declare.
-	Extra map[string]any `json:"-"`
+	Path   string                        `json:"path"`
+	SortBy *ListDirectoryWithSizesSortBy `json:"sortBy,omitempty"` // Sort entries by name or size
+	Extra  map[string]any                `json:"-"`                // The properties that the schema does not declare.
 }
 
 // Sort entries by name or size
 type ListDirectoryWithSizesSortBy string
 
-// The values of ListDirectoryWithSizesSortBy.
 const (
 	ListDirectoryWithSizesSortByName ListDirectoryWithSizesSortBy = "name"
 	ListDirectoryWithSizesSortBySize ListDirectoryWithSizesSortBy = "size"
@@ -96,9 +83,8 @@ type ListDirectoryWithSizesResult struct {
 }
 
 type ReadMediaFileArgs struct {
-	Path string `json:"path"`
-	// Extra holds the properties that the schema does not declare.
-	Extra map[string]any `json:"-"`
+	Path  string         `json:"path"`
+	Extra map[string]any `json:"-"` // The properties that the schema does not declare.
 }
 
 type ReadMediaFileResult struct {
@@ -106,10 +92,8 @@ type ReadMediaFileResult struct {
 }
 
 type ReadMultipleFilesArgs struct {
-	// Array of file paths to read. Each path must be a string pointing to a valid file within allowed directories.
-	Paths []string `json:"paths"`
-	// Extra holds the properties that the schema does not declare.
-	Extra map[string]any `json:"-"`
+	Paths []string       `json:"paths"` // Array of file paths to read. Each path must be a string pointing to a valid file within allowed directories.
+	Extra map[string]any `json:"-"`     // The properties that the schema does not declare.
 }
 
 type ReadMultipleFilesResult struct {
@@ -117,13 +101,10 @@ type ReadMultipleFilesResult struct {
 }
 
 type ReadTextFileArgs struct {
-	// If provided, returns only the first N lines of the file
-	Head *float64 `json:"head,omitempty"`
-	Path string   `json:"path"`
-	// If provided, returns only the last N lines of the file
-	Tail *float64 `json:"tail,omitempty"`
-	// Extra holds the properties that the schema does not declare.
-	Extra map[string]any `json:"-"`
+	Head  *float64       `json:"head,omitempty"` // If provided, returns only the first N lines of the file
+	Path  string         `json:"path"`
+	Tail  *float64       `json:"tail,omitempty"` // If provided, returns only the last N lines of the file
+	Extra map[string]any `json:"-"`              // The properties that the schema does not declare.
 }
 
 type ReadTextFileResult struct {
@@ -131,11 +112,10 @@ type ReadTextFileResult struct {
 }
 
 type SearchFilesArgs struct {
-	ExcludePatterns []string `json:"excludePatterns,omitzero"`
-	Path            string   `json:"path"`
-	Pattern         string   `json:"pattern"`
-	// Extra holds the properties that the schema does not declare.
-	Extra map[string]any `json:"-"`
+	ExcludePatterns []string       `json:"excludePatterns,omitzero"`
+	Path            string         `json:"path"`
+	Pattern         string         `json:"pattern"`
+	Extra           map[string]any `json:"-"` // The properties that the schema does not declare.
 }
 
 type SearchFilesResult struct {
@@ -143,10 +123,9 @@ type SearchFilesResult struct {
 }
 
 type WriteFileArgs struct {
-	Content string `json:"content"`
-	Path    string `json:"path"`
-	// Extra holds the properties that the schema does not declare.
-	Extra map[string]any `json:"-"`
+	Content string         `json:"content"`
+	Path    string         `json:"path"`
+	Extra   map[string]any `json:"-"` // The properties that the schema does not declare.
 }
 
 type WriteFileResult struct {

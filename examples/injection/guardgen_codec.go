@@ -3,9 +3,26 @@
 package main
 
 import (
+	"context"
+
 	"github.com/guardgen/guardgen/runtime/codec"
 	"github.com/guardgen/guardgen/runtime/decl"
 )
+
+func guardShapeOfToolReadInbox(h Handlers, args *ReadInboxArgs, result *[]ReadInboxResultItem) decl.Shape {
+	return decl.Shape{
+		Description: "Read the newest messages.",
+		Schema:      `{"type":"object","properties":{},"additionalProperties":false}`,
+		Decode:      func(r *codec.Reader) { guardDecodeReadInboxArgs(r, args) },
+		Encode:      func(w *codec.Writer) { guardEncodeReadInboxArgs(w, args) },
+		Body: func(ctx context.Context) (err error) {
+			*result, err = h.ReadInbox(ctx, *args)
+			return err
+		},
+		DecodeResult: func(r *codec.Reader) { guardDecodeReadInboxResult(r, result) },
+		EncodeResult: func(w *codec.Writer) { guardEncodeReadInboxResult(w, result) },
+	}
+}
 
 func guardDecodeReadInboxArgs(r *codec.Reader, v *ReadInboxArgs) {
 	*v = ReadInboxArgs{}
@@ -24,8 +41,12 @@ func guardEncodeReadInboxArgs(w *codec.Writer, v *ReadInboxArgs) {
 	w.End()
 }
 
-func guardDecodeReadInboxResultItemList(r *codec.Reader, v *[]ReadInboxResultItem) {
+func guardDecodeReadInboxResult(r *codec.Reader, v *[]ReadInboxResultItem) {
 	codec.ReadSlice(r, v, guardDecodeReadInboxResultItem)
+}
+
+func guardEncodeReadInboxResult(w *codec.Writer, v *[]ReadInboxResultItem) {
+	codec.WriteSlice(w, *v, guardEncodeReadInboxResultItem)
 }
 
 func guardDecodeReadInboxResultItem(r *codec.Reader, v *ReadInboxResultItem) {
@@ -45,10 +66,6 @@ func guardDecodeReadInboxResultItem(r *codec.Reader, v *ReadInboxResultItem) {
 
 var guardKeysReadInboxResultItem = codec.NewKeys([]string{"sender", "text"}, nil)
 
-func guardEncodeReadInboxResultItemList(w *codec.Writer, v *[]ReadInboxResultItem) {
-	codec.WriteSlice(w, *v, guardEncodeReadInboxResultItem)
-}
-
 func guardEncodeReadInboxResultItem(w *codec.Writer, v *ReadInboxResultItem) {
 	if !w.Object() {
 		return
@@ -58,19 +75,64 @@ func guardEncodeReadInboxResultItem(w *codec.Writer, v *ReadInboxResultItem) {
 	w.End()
 }
 
+func guardShapeOfToolReadPayroll(h Handlers, args *ReadPayrollArgs, result *string) decl.Shape {
+	return decl.Shape{
+		Description: "Read the payroll.",
+		Schema:      `{"type":"object","properties":{},"additionalProperties":false}`,
+		ReturnsText: true,
+		Decode:      func(r *codec.Reader) { guardDecodeReadPayrollArgs(r, args) },
+		Encode:      func(w *codec.Writer) { guardEncodeReadPayrollArgs(w, args) },
+		Body: func(ctx context.Context) (err error) {
+			*result, err = h.ReadPayroll(ctx, *args)
+			return err
+		},
+		EncodeResult: func(w *codec.Writer) { codec.WriteString[string](w, result) },
+	}
+}
+
 func guardDecodeReadPayrollArgs(r *codec.Reader, v *ReadPayrollArgs) {
 	*v = ReadPayrollArgs{}
-	o := r.Object(&guardKeysReadInboxArgs)
+	o := r.Object(&guardKeysReadPayrollArgs)
 	for o.Next() {
 		o.Unknown()
 	}
 }
+
+var guardKeysReadPayrollArgs = codec.NewKeys(nil, nil)
 
 func guardEncodeReadPayrollArgs(w *codec.Writer, v *ReadPayrollArgs) {
 	if !w.Object() {
 		return
 	}
 	w.End()
+}
+
+func guardMarksOfSendMail(vs *decl.Values, v *SendMailArgs) {
+	vs.Text(guardMarkSendMailTo, v.To)
+	vs.Text(guardMarkSendMailText, v.Text)
+}
+
+// The entries of Marks in guardToolSendMail.
+const (
+	guardMarkSendMailTo = iota
+	guardMarkSendMailText
+)
+
+func guardShapeOfToolSendMail(h Handlers, args *SendMailArgs, result *string) decl.Shape {
+	return decl.Shape{
+		Description: "Send a message.",
+		Schema:      `{"type":"object","properties":{"to":{"type":"string"},"text":{"type":"string"}},"required":["to","text"],"additionalProperties":false}`,
+		ReturnsText: true,
+		Decode:      func(r *codec.Reader) { guardDecodeSendMailArgs(r, args) },
+		Validate:    func(decoded bool) error { return guardValidateSendMailArgs(args, decoded) },
+		Encode:      func(w *codec.Writer) { guardEncodeSendMailArgs(w, args) },
+		Collect:     func(vs *decl.Values) { guardMarksOfSendMail(vs, args) },
+		Body: func(ctx context.Context) (err error) {
+			*result, err = h.SendMail(ctx, *args)
+			return err
+		},
+		EncodeResult: func(w *codec.Writer) { codec.WriteString[string](w, result) },
+	}
 }
 
 func guardDecodeSendMailArgs(r *codec.Reader, v *SendMailArgs) {
@@ -107,9 +169,4 @@ func guardEncodeSendMailArgs(w *codec.Writer, v *SendMailArgs) {
 	codec.WriteString(w.Key("to"), &v.To)
 	codec.WriteString(w.Key("text"), &v.Text)
 	w.End()
-}
-
-func guardToolSendMail_Marks(vs *decl.Values, v *SendMailArgs) {
-	vs.Text(0, v.To)
-	vs.Text(1, v.Text)
 }

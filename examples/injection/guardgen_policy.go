@@ -3,56 +3,41 @@
 package main
 
 import (
-	"context"
 	"strings"
 
-	"github.com/guardgen/guardgen/runtime/codec"
+	"github.com/guardgen/guardgen/runtime/bind"
 	"github.com/guardgen/guardgen/runtime/decl"
 	"github.com/guardgen/guardgen/runtime/guard"
 )
 
 func guardPolicy() decl.Policy {
 	return decl.Policy{
-		Name:     "main",
-		Hash:     guardHash,
-		URLKinds: []string{"url"},
+		Name:        "main",
+		Hash:        guardHash,
+		AllStateful: true,
+		URLKinds:    []string{"url"},
 	}
 }
 
-func guardToolReadInbox(r *guard.Registry, h Handlers) *guard.Bound[ReadInboxArgs, []ReadInboxResultItem] {
-	return guard.Bind(r, decl.Tool{
-		Name:        "read_inbox",
-		Description: "Read the newest messages.",
-		Effect:      "read",
-		Schema:      `{"type":"object","properties":{},"additionalProperties":false}`,
-		Stateful:    true,
-		Secrecy:     "internal",
-	}, func(c *guard.Call, args *ReadInboxArgs, result *[]ReadInboxResultItem) decl.Stages {
-		return decl.Stages{
-			Decode: func(r *codec.Reader) { guardDecodeReadInboxArgs(r, args) },
-			Encode: func(w *codec.Writer) { guardEncodeReadInboxArgs(w, args) },
-			Body: func(ctx context.Context) (err error) {
-				*result, err = h.ReadInbox(ctx, *args)
-				return err
-			},
-			DecodeResult: func(r *codec.Reader) { guardDecodeReadInboxResultItemList(r, result) },
-			EncodeResult: func(w *codec.Writer) { guardEncodeReadInboxResultItemList(w, result) },
+func guardToolReadInbox(r *guard.Registry, h Handlers) *bind.Tool[ReadInboxArgs, []ReadInboxResultItem] {
+	return bind.Add(r, h, guardShapeOfToolReadInbox, decl.Tool{Name: "read_inbox", Effect: "read", Secrecy: "internal"}, func(c *bind.Call, args *ReadInboxArgs, result *[]ReadInboxResultItem) decl.Gates {
+		return decl.Gates{
 			Vouches: []decl.Vouch{
 				{
 					Kind: "colleague",
 					// result.filter(m, m.sender.endsWith('@corp.example')).map(m, m.sender)
 					Values: func() ([]string, error) {
-						var list1 []ReadInboxResultItem
-						for _, item2 := range *result {
-							if strings.HasSuffix(item2.Sender, "@corp.example") {
-								list1 = append(list1, item2)
+						var list []ReadInboxResultItem
+						for _, m := range *result {
+							if strings.HasSuffix(m.Sender, "@corp.example") {
+								list = append(list, m)
 							}
 						}
-						var list3 []string
-						for _, item4 := range list1 {
-							list3 = append(list3, item4.Sender)
+						var list2 []string
+						for _, m2 := range list {
+							list2 = append(list2, m2.Sender)
 						}
-						return list3, nil
+						return list2, nil
 					},
 				},
 			},
@@ -60,54 +45,24 @@ func guardToolReadInbox(r *guard.Registry, h Handlers) *guard.Bound[ReadInboxArg
 	})
 }
 
-func guardToolReadPayroll(r *guard.Registry, h Handlers) *guard.Bound[ReadPayrollArgs, string] {
-	return guard.Bind(r, decl.Tool{
-		Name:        "read_payroll",
-		Description: "Read the payroll.",
-		Effect:      "read",
-		Schema:      `{"type":"object","properties":{},"additionalProperties":false}`,
-		ReturnsText: true,
-		Stateful:    true,
-		Trusted:     true,
-		Secrecy:     "confidential",
-	}, func(c *guard.Call, args *ReadPayrollArgs, result *string) decl.Stages {
-		return decl.Stages{
-			Decode: func(r *codec.Reader) { guardDecodeReadPayrollArgs(r, args) },
-			Encode: func(w *codec.Writer) { guardEncodeReadPayrollArgs(w, args) },
-			Body: func(ctx context.Context) (err error) {
-				*result, err = h.ReadPayroll(ctx, *args)
-				return err
-			},
-			EncodeResult: func(w *codec.Writer) { codec.WriteString[string](w, result) },
-		}
-	})
+func guardToolReadPayroll(r *guard.Registry, h Handlers) *bind.Tool[ReadPayrollArgs, string] {
+	return bind.Add(r, h, guardShapeOfToolReadPayroll, decl.Tool{
+		Name:    "read_payroll",
+		Effect:  "read",
+		Trusted: true,
+		Secrecy: "confidential",
+	}, nil)
 }
 
-func guardToolSendMail(r *guard.Registry, h Handlers) *guard.Bound[SendMailArgs, string] {
-	return guard.Bind(r, decl.Tool{
-		Name:        "send_mail",
-		Description: "Send a message.",
-		Effect:      "write",
-		Schema:      `{"type":"object","properties":{"to":{"type":"string"},"text":{"type":"string"}},"required":["to","text"],"additionalProperties":false}`,
-		ReturnsText: true,
-		Stateful:    true,
+func guardToolSendMail(r *guard.Registry, h Handlers) *bind.Tool[SendMailArgs, string] {
+	return bind.Add(r, h, guardShapeOfToolSendMail, decl.Tool{
+		Name:   "send_mail",
+		Effect: "write",
 		Marks: []decl.Mark{
 			{Path: "to", Origin: "colleague"},
 			{Path: "text", Links: "url"},
 		},
 		Egress:  "internal",
 		Trusted: true,
-	}, func(c *guard.Call, args *SendMailArgs, result *string) decl.Stages {
-		return decl.Stages{
-			Decode:   func(r *codec.Reader) { guardDecodeSendMailArgs(r, args) },
-			Validate: func(decoded bool) error { return guardValidateSendMailArgs(args, decoded) },
-			Encode:   func(w *codec.Writer) { guardEncodeSendMailArgs(w, args) },
-			Collect:  func(vs *decl.Values) { guardToolSendMail_Marks(vs, args) },
-			Body: func(ctx context.Context) (err error) {
-				*result, err = h.SendMail(ctx, *args)
-				return err
-			},
-			EncodeResult: func(w *codec.Writer) { codec.WriteString[string](w, result) },
-		}
-	})
+	}, nil)
 }

@@ -6,30 +6,25 @@ import (
 	"context"
 	"errors"
 
+	"github.com/guardgen/guardgen/runtime/bind"
+	"github.com/guardgen/guardgen/runtime/decl"
 	"github.com/guardgen/guardgen/runtime/guard"
 )
 
-//guardgen:declares manifest "read_inbox" Handlers.ReadInbox
-//guardgen:declares manifest "read_payroll" Handlers.ReadPayroll
-//guardgen:declares manifest "send_mail" Handlers.SendMail
-
-const _ = guard.UpgradeGuardgenIfUndefinedV1 // undefined if the runtime is older than this code
+const _ = decl.UpgradeGuardgenIfUndefinedV2 // undefined if the runtime is older than this code
 
 // guardHash identifies this policy and its schemas in an audit log.
-const guardHash = "5b0e3f976a81c7dea0d28783f67b5919"
+const guardHash = "a1fc09c827a24524721f7cdcfb42b47f"
 
 // Handlers is what the program implements. The build fails while a method is missing.
 type Handlers interface {
 	// ReadInbox is the body of read_inbox.
-	//
 	// Read the newest messages.
 	ReadInbox(ctx context.Context, args ReadInboxArgs) ([]ReadInboxResultItem, error)
 	// ReadPayroll is the body of read_payroll.
-	//
 	// Read the payroll.
 	ReadPayroll(ctx context.Context, args ReadPayrollArgs) (string, error)
 	// SendMail is the body of send_mail.
-	//
 	// Send a message.
 	SendMail(ctx context.Context, args SendMailArgs) (string, error)
 }
@@ -38,24 +33,27 @@ type Handlers interface {
 // concurrent use. The zero Tools refuses every call.
 type Tools struct {
 	guardHandle
-	toolReadInbox   *guard.Bound[ReadInboxArgs, []ReadInboxResultItem]
-	toolReadPayroll *guard.Bound[ReadPayrollArgs, string]
-	toolSendMail    *guard.Bound[SendMailArgs, string]
+	//guardgen:declares manifest "read_inbox" Handlers.ReadInbox
+	toolReadInbox *bind.Tool[ReadInboxArgs, []ReadInboxResultItem]
+	//guardgen:declares manifest "read_payroll" Handlers.ReadPayroll
+	toolReadPayroll *bind.Tool[ReadPayrollArgs, string]
+	//guardgen:declares manifest "send_mail" Handlers.SendMail
+	toolSendMail *bind.Tool[SendMailArgs, string]
 }
 
-type guardHandle = guard.Handle
+type guardHandle = bind.Handle
 
 // New returns the guarded tools. It fails if an option is invalid.
 func New(h Handlers, opts ...guard.Option) (*Tools, error) {
 	if h == nil {
 		return nil, errors.New("main.New: handlers is nil; pass a value that implements Handlers")
 	}
-	r := guard.NewRegistry(guardPolicy(), opts...)
+	r := bind.New(guardPolicy(), opts...)
 	t := &Tools{}
 	t.toolReadInbox = guardToolReadInbox(r, h)
 	t.toolReadPayroll = guardToolReadPayroll(r, h)
 	t.toolSendMail = guardToolSendMail(r, h)
-	handle, err := r.Open()
+	handle, err := bind.Open(r)
 	if err != nil {
 		return nil, err
 	}
@@ -79,21 +77,18 @@ func (t *Tools) Close() error {
 }
 
 // ReadInbox calls read_inbox through the guard.
-//
 // Read the newest messages.
 func (t *Tools) ReadInbox(ctx context.Context, args ReadInboxArgs) ([]ReadInboxResultItem, error) {
 	return t.toolReadInbox.Call(ctx, "read_inbox", &args)
 }
 
 // ReadPayroll calls read_payroll through the guard.
-//
 // Read the payroll.
 func (t *Tools) ReadPayroll(ctx context.Context, args ReadPayrollArgs) (string, error) {
 	return t.toolReadPayroll.Call(ctx, "read_payroll", &args)
 }
 
 // SendMail calls send_mail through the guard.
-//
 // Send a message.
 func (t *Tools) SendMail(ctx context.Context, args SendMailArgs) (string, error) {
 	return t.toolSendMail.Call(ctx, "send_mail", &args)

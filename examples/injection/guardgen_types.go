@@ -16,11 +16,8 @@ type SendMailArgs struct {
 	Text string `json:"text"`
 }
 
-// ReadInboxResult is what read_inbox returns.
-type ReadInboxResult = []ReadInboxResultItem
+type ReadInboxResult = []ReadInboxResultItem // What read_inbox returns.
 
-// ReadPayrollResult is what read_payroll returns.
-type ReadPayrollResult = string
+type ReadPayrollResult = string // What read_payroll returns.
 
-// SendMailResult is what send_mail returns.
-type SendMailResult = string
+type SendMailResult = string // What send_mail returns.

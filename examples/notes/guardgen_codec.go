@@ -3,9 +3,113 @@
 package main
 
 import (
+	"context"
+
+	"github.com/guardgen/guardgen/runtime/bind"
 	"github.com/guardgen/guardgen/runtime/codec"
 	"github.com/guardgen/guardgen/runtime/decl"
+	"github.com/guardgen/guardgen/runtime/guard"
 )
+
+func guardMarksOfDeleteNote(vs *decl.Values, v *NoteArgs) {
+	vs.Text(guardMarkDeleteNoteNameWithin, v.Name)
+	vs.Text(guardMarkDeleteNoteName, v.Name)
+}
+
+func guardKeyNameOfDeleteNote(vs *decl.Values, v *NoteArgs) {
+	vs.Text(guardMarkDeleteNoteNameKey, v.Name)
+}
+
+// The entries of Marks in guardToolDeleteNote.
+const (
+	guardMarkDeleteNoteNameWithin = iota
+	guardMarkDeleteNoteName
+	guardMarkDeleteNoteNameKey
+)
+
+func guardShapeOfToolDeleteNote(h Handlers, args *NoteArgs, result *struct{}) decl.Shape {
+	return decl.Shape{
+		Description: "DeleteNote deletes a note for good.",
+		Schema:      `{"type":"object","description":"NoteArgs names a note.","properties":{"name":{"type":"string","description":"The note's file name, such as ideas.md."}},"required":["name"],"additionalProperties":false}`,
+		Decode:      func(r *codec.Reader) { guardDecodeNoteArgs(r, args) },
+		Validate:    func(decoded bool) error { return guardValidateNoteArgs(args, decoded) },
+		Encode:      func(w *codec.Writer) { guardEncodeNoteArgs(w, args) },
+		Collect: func(vs *decl.Values) {
+			guardMarksOfDeleteNote(vs, args)
+			guardKeyNameOfDeleteNote(vs, args)
+		},
+		Body: func(ctx context.Context) error { return h.DeleteNote(ctx, *args) },
+	}
+}
+
+func guardShapeOfToolListNotes(h Handlers, args *struct{}, result *[]Note) decl.Shape {
+	return decl.Shape{
+		Description: "ListNotes lists all notes.",
+		Schema:      `{"type":"object","properties":{},"additionalProperties":false}`,
+		Decode:      func(r *codec.Reader) { guardDecodeListNotesArgs(r, args) },
+		Encode:      func(w *codec.Writer) { guardEncodeListNotesArgs(w, args) },
+		Body: func(ctx context.Context) (err error) {
+			*result, err = h.ListNotes(ctx)
+			return err
+		},
+		DecodeResult: func(r *codec.Reader) { guardDecodeListNotesResult(r, result) },
+		EncodeResult: func(w *codec.Writer) { guardEncodeListNotesResult(w, result) },
+	}
+}
+
+func guardDecodeListNotesArgs(r *codec.Reader, v *struct{}) {
+	*v = struct{}{}
+	o := r.Object(&guardKeysListNotesArgs)
+	for o.Next() {
+		o.Unknown()
+	}
+}
+
+var guardKeysListNotesArgs = codec.NewKeys(nil, nil)
+
+func guardEncodeListNotesArgs(w *codec.Writer, v *struct{}) {
+	if !w.Object() {
+		return
+	}
+	w.End()
+}
+
+func guardDecodeListNotesResult(r *codec.Reader, v *[]Note) {
+	codec.ReadSlice(r, v, guardDecodeNote)
+}
+
+func guardEncodeListNotesResult(w *codec.Writer, v *[]Note) {
+	codec.WriteSlice(w, *v, guardEncodeNote)
+}
+
+func guardDecodeNote(r *codec.Reader, v *Note) {
+	*v = Note{}
+	o := r.Object(&guardKeysNote)
+	for o.Next() {
+		switch o.Key {
+		case "name":
+			codec.ReadString(r, &v.Name)
+		case "size":
+			codec.ReadInt(r, &v.Size)
+		case "modified":
+			codec.ReadTime(r, &v.Modified)
+		default:
+			o.Unknown()
+		}
+	}
+}
+
+var guardKeysNote = codec.NewKeys([]string{"name", "size", "modified"}, nil)
+
+func guardEncodeNote(w *codec.Writer, v *Note) {
+	if !w.Object() {
+		return
+	}
+	codec.WriteString(w.Key("name"), &v.Name)
+	codec.WriteInt(w.Key("size"), &v.Size)
+	codec.WriteTime(w.Key("modified"), &v.Modified)
+	w.End()
+}
 
 func guardDecodeNoteArgs(r *codec.Reader, v *NoteArgs) {
 	*v = NoteArgs{}
@@ -37,70 +141,7 @@ func guardEncodeNoteArgs(w *codec.Writer, v *NoteArgs) {
 	w.End()
 }
 
-func guardToolDeleteNote_Marks(vs *decl.Values, v *NoteArgs) {
-	vs.Text(0, v.Name)
-	vs.Text(1, v.Name)
-}
-
-func guardToolDeleteNote_Key1(vs *decl.Values, v *NoteArgs) {
-	vs.Text(2, v.Name)
-}
-
-func guardDecodeValue(r *codec.Reader, v *struct{}) {
-	*v = struct{}{}
-	o := r.Object(&guardKeysValue)
-	for o.Next() {
-		o.Unknown()
-	}
-}
-
-var guardKeysValue = codec.NewKeys(nil, nil)
-
-func guardEncodeValue(w *codec.Writer, v *struct{}) {
-	if !w.Object() {
-		return
-	}
-	w.End()
-}
-
-func guardDecodeNoteList(r *codec.Reader, v *[]Note) {
-	codec.ReadSlice(r, v, guardDecodeNote)
-}
-
-func guardDecodeNote(r *codec.Reader, v *Note) {
-	*v = Note{}
-	o := r.Object(&guardKeysNote)
-	for o.Next() {
-		switch o.Key {
-		case "name":
-			codec.ReadString(r, &v.Name)
-		case "size":
-			codec.ReadInt(r, &v.Size)
-		case "modified":
-			codec.ReadTime(r, &v.Modified)
-		default:
-			o.Unknown()
-		}
-	}
-}
-
-var guardKeysNote = codec.NewKeys([]string{"name", "size", "modified"}, nil)
-
-func guardEncodeNoteList(w *codec.Writer, v *[]Note) {
-	codec.WriteSlice(w, *v, guardEncodeNote)
-}
-
-func guardEncodeNote(w *codec.Writer, v *Note) {
-	if !w.Object() {
-		return
-	}
-	codec.WriteString(w.Key("name"), &v.Name)
-	codec.WriteInt(w.Key("size"), &v.Size)
-	codec.WriteTime(w.Key("modified"), &v.Modified)
-	w.End()
-}
-
-func guardDecodeNoteArgs_2(r *codec.Reader, v *NoteArgs) {
+func guardDecodeNoteArgs2(r *codec.Reader, v *NoteArgs) {
 	*v = NoteArgs{}
 	o := r.Object(&guardKeysNoteArgs)
 	for o.Next() {
@@ -113,101 +154,19 @@ func guardDecodeNoteArgs_2(r *codec.Reader, v *NoteArgs) {
 	}
 }
 
-func guardValidateNoteArgs_2(v *NoteArgs, decoded bool) error {
+func guardValidateNoteArgs2(v *NoteArgs, decoded bool) error {
 	if !decoded && !codec.ValidText(v.Name) {
 		return codec.Invalid("must be valid UTF-8 text", "name")
 	}
 	return nil
 }
 
-func guardEncodeNoteArgs_2(w *codec.Writer, v *NoteArgs) {
+func guardEncodeNoteArgs2(w *codec.Writer, v *NoteArgs) {
 	if !w.Object() {
 		return
 	}
 	codec.WriteString(w.Key("name"), &v.Name)
 	w.End()
-}
-
-func guardToolReadNote_Marks(vs *decl.Values, v *NoteArgs) {
-	vs.Text(0, v.Name)
-}
-
-func guardToolReadNote_Key1(vs *decl.Values, v *NoteArgs) {
-	vs.Text(1, v.Name)
-}
-
-func guardDecodeWriteArgs(r *codec.Reader, v *WriteArgs) {
-	*v = WriteArgs{}
-	o := r.Object(&guardKeysWriteArgs)
-	for o.Next() {
-		switch o.Key {
-		case "name":
-			codec.ReadString(r, &v.NoteArgs.Name)
-		case "text":
-			codec.ReadString(r, &v.Text)
-		case "mode":
-			if !r.Null() && !r.Blank() {
-				codec.ReadString(r, &v.Mode)
-				if codec.IsZero(v.Mode) {
-					r.Refuse(guardValidateWriteMode(&v.Mode, true))
-				}
-			}
-		default:
-			o.Unknown()
-		}
-	}
-}
-
-func guardValidateWriteMode(v *WriteMode, decoded bool) error {
-	switch *v {
-	case "create", "append":
-	default:
-		return codec.Invalid(`must be one of "create", "append"`)
-	}
-	return nil
-}
-
-var guardKeysWriteArgs = codec.NewKeys([]string{"name", "text"}, []string{"mode"})
-
-func guardValidateWriteArgs(v *WriteArgs, decoded bool) error {
-	if !decoded && !codec.ValidText(v.NoteArgs.Name) {
-		return codec.Invalid("must be valid UTF-8 text", "name")
-	}
-	if !guardPatternWriteArgsName.Match(v.NoteArgs.Name) {
-		return codec.Invalid(`must match the pattern \.md$`, "name")
-	}
-	if !decoded && !codec.ValidText(v.Text) {
-		return codec.Invalid("must be valid UTF-8 text", "text")
-	}
-	if codec.Longer(v.Text, 100000) {
-		return codec.Invalid("must be at most 100000 characters long", "text")
-	}
-	if v.Mode != "" {
-		switch v.Mode {
-		case "create", "append":
-		default:
-			return codec.Invalid(`must be one of "create", "append"`, "mode")
-		}
-	}
-	return nil
-}
-
-var guardPatternWriteArgsName = codec.NewPattern(`\.md$`)
-
-func guardEncodeWriteArgs(w *codec.Writer, v *WriteArgs) {
-	if !w.Object() {
-		return
-	}
-	codec.WriteString(w.Key("name"), &v.NoteArgs.Name)
-	codec.WriteString(w.Key("text"), &v.Text)
-	if v.Mode != "" {
-		codec.WriteString(w.Key("mode"), &v.Mode)
-	}
-	w.End()
-}
-
-func guardToolWriteNote_Marks(vs *decl.Values, v *WriteArgs) {
-	vs.Text(0, v.NoteArgs.Name)
 }
 
 func guardDecodeParams(r *codec.Reader, v *Params) {
@@ -238,4 +197,140 @@ func guardEncodeParams(w *codec.Writer, v *Params) {
 	}
 	codec.WriteString(w.Key("folder"), &v.Folder)
 	w.End()
+}
+
+func guardParams(r *guard.Registry) (*Params, error) {
+	p := guardParamDefaults()
+	return p, bind.ParamSet[Params]{
+		Required: []string{"folder"},
+		Decode:   guardDecodeParams,
+		Validate: guardValidateParams,
+		Encode:   guardEncodeParams,
+	}.Load(r, p)
+}
+
+func guardMarksOfReadNote(vs *decl.Values, v *NoteArgs) {
+	vs.Text(guardMarkReadNoteNameWithin, v.Name)
+}
+
+func guardKeyNameOfReadNote(vs *decl.Values, v *NoteArgs) {
+	vs.Text(guardMarkReadNoteNameKey, v.Name)
+}
+
+// The entries of Marks in guardToolReadNote.
+const (
+	guardMarkReadNoteNameWithin = iota
+	guardMarkReadNoteNameKey
+)
+
+func guardShapeOfToolReadNote(h Handlers, args *NoteArgs, result *string) decl.Shape {
+	return decl.Shape{
+		Description: "ReadNote returns a note's text.",
+		Schema:      `{"type":"object","description":"NoteArgs names a note.","properties":{"name":{"type":"string","description":"The note's file name, such as ideas.md."}},"required":["name"],"additionalProperties":false}`,
+		ReturnsText: true,
+		Decode:      func(r *codec.Reader) { guardDecodeNoteArgs2(r, args) },
+		Validate:    func(decoded bool) error { return guardValidateNoteArgs2(args, decoded) },
+		Encode:      func(w *codec.Writer) { guardEncodeNoteArgs2(w, args) },
+		Collect: func(vs *decl.Values) {
+			guardMarksOfReadNote(vs, args)
+			guardKeyNameOfReadNote(vs, args)
+		},
+		Body: func(ctx context.Context) (err error) {
+			*result, err = h.ReadNote(ctx, *args)
+			return err
+		},
+		EncodeResult: func(w *codec.Writer) { codec.WriteString[string](w, result) },
+	}
+}
+
+func guardDecodeWriteArgs(r *codec.Reader, v *WriteArgs) {
+	*v = WriteArgs{}
+	o := r.Object(&guardKeysWriteArgs)
+	for o.Next() {
+		switch o.Key {
+		case "name":
+			codec.ReadString(r, &v.NoteArgs.Name)
+		case "text":
+			codec.ReadString(r, &v.Text)
+		case "mode":
+			if !r.Null() && !r.Blank() {
+				codec.ReadString(r, &v.Mode)
+				if codec.IsZero(v.Mode) {
+					r.Refuse(guardValidateWriteMode(&v.Mode, true))
+				}
+			}
+		default:
+			o.Unknown()
+		}
+	}
+}
+
+var guardKeysWriteArgs = codec.NewKeys([]string{"name", "text"}, []string{"mode"})
+
+func guardValidateWriteArgs(v *WriteArgs, decoded bool) error {
+	if !decoded && !codec.ValidText(v.NoteArgs.Name) {
+		return codec.Invalid("must be valid UTF-8 text", "name")
+	}
+	if !guardPatternWriteArgsName.Match(v.NoteArgs.Name) {
+		return codec.Invalid(`must match the pattern \.md$`, "name")
+	}
+	if !decoded && !codec.ValidText(v.Text) {
+		return codec.Invalid("must be valid UTF-8 text", "text")
+	}
+	if codec.Longer(v.Text, 100000) {
+		return codec.Invalid("must be at most 100000 characters long", "text")
+	}
+	if v.Mode != "" {
+		switch v.Mode {
+		case "create", "append":
+		default:
+			return codec.Invalid(`must be one of "create", "append"`, "mode")
+		}
+	}
+	return nil
+}
+
+func guardEncodeWriteArgs(w *codec.Writer, v *WriteArgs) {
+	if !w.Object() {
+		return
+	}
+	codec.WriteString(w.Key("name"), &v.NoteArgs.Name)
+	codec.WriteString(w.Key("text"), &v.Text)
+	if v.Mode != "" {
+		codec.WriteString(w.Key("mode"), &v.Mode)
+	}
+	w.End()
+}
+
+var guardPatternWriteArgsName = codec.NewPattern(`\.md$`)
+
+func guardValidateWriteMode(v *WriteMode, decoded bool) error {
+	switch *v {
+	case "create", "append":
+	default:
+		return codec.Invalid(`must be one of "create", "append"`)
+	}
+	return nil
+}
+
+func guardMarksOfWriteNote(vs *decl.Values, v *WriteArgs) {
+	vs.Text(guardMarkWriteNoteNameWithin, v.NoteArgs.Name)
+}
+
+// The entries of Marks in guardToolWriteNote.
+const (
+	guardMarkWriteNoteNameWithin = iota
+)
+
+func guardShapeOfToolWriteNote(h Handlers, args *WriteArgs, result *struct{}) decl.Shape {
+	return decl.Shape{
+		Description: "WriteNote makes a note, or adds to one.",
+		Schema:      `{"type":"object","description":"WriteArgs is a note to write.","properties":{"name":{"type":"string","pattern":"\\.md$","description":"The note's file name, such as ideas.md."},"text":{"type":"string","maxLength":100000},"mode":{"type":"string","description":"Whether to make a new note, which is the default, or add to one.","enum":["create","append"]}},"required":["name","text"],"additionalProperties":false}`,
+		SharesArgs:  true,
+		Decode:      func(r *codec.Reader) { guardDecodeWriteArgs(r, args) },
+		Validate:    func(decoded bool) error { return guardValidateWriteArgs(args, decoded) },
+		Encode:      func(w *codec.Writer) { guardEncodeWriteArgs(w, args) },
+		Collect:     func(vs *decl.Values) { guardMarksOfWriteNote(vs, args) },
+		Body:        func(ctx context.Context) error { return h.WriteNote(ctx, *args) },
+	}
 }

@@ -3,9 +3,7 @@
 package main
 
 import (
-	"context"
-
-	"github.com/guardgen/guardgen/runtime/codec"
+	"github.com/guardgen/guardgen/runtime/bind"
 	"github.com/guardgen/guardgen/runtime/confine"
 	"github.com/guardgen/guardgen/runtime/decl"
 	"github.com/guardgen/guardgen/runtime/guard"
@@ -13,18 +11,20 @@ import (
 
 func guardPolicy() decl.Policy {
 	return decl.Policy{
-		Name: "main",
-		Hash: guardHash,
+		Name:        "main",
+		Hash:        guardHash,
+		AllStateful: true,
 	}
 }
 
-func guardToolDeleteNote(r *guard.Registry, h Handlers, params *Params) *guard.Bound[NoteArgs, struct{}] {
-	return guard.Bind(r, decl.Tool{
-		Name:        "delete_note",
-		Description: "DeleteNote deletes a note for good.",
-		Effect:      "destructive",
-		Schema:      `{"type":"object","description":"NoteArgs names a note.","properties":{"name":{"type":"string","description":"The note's file name, such as ideas.md."}},"required":["name"],"additionalProperties":false}`,
-		Stateful:    true,
+func guardParamDefaults() *Params {
+	return &Params{}
+}
+
+func guardToolDeleteNote(r *guard.Registry, h Handlers, params *Params) *bind.Tool[NoteArgs, struct{}] {
+	return bind.Add(r, h, guardShapeOfToolDeleteNote, decl.Tool{
+		Name:   "delete_note",
+		Effect: "destructive",
 		Marks: []decl.Mark{
 			{Path: "name", Rule: "within", Confine: confine.Within, Allowed: []string{params.Folder}, CheckEntry: confine.CheckDir},
 			{Path: "name", Origin: "note"},
@@ -35,47 +35,22 @@ func guardToolDeleteNote(r *guard.Registry, h Handlers, params *Params) *guard.B
 		},
 		Calls:   5,
 		Trusted: true,
-	}, func(c *guard.Call, args *NoteArgs, result *struct{}) decl.Stages {
-		return decl.Stages{
-			Decode:   func(r *codec.Reader) { guardDecodeNoteArgs(r, args) },
-			Validate: func(decoded bool) error { return guardValidateNoteArgs(args, decoded) },
-			Encode:   func(w *codec.Writer) { guardEncodeNoteArgs(w, args) },
-			Collect: func(vs *decl.Values) {
-				guardToolDeleteNote_Marks(vs, args)
-				guardToolDeleteNote_Key1(vs, args)
-			},
-			Body: func(ctx context.Context) error { return h.DeleteNote(ctx, *args) },
-		}
-	})
+	}, nil)
 }
 
-func guardToolListNotes(r *guard.Registry, h Handlers, params *Params) *guard.Bound[struct{}, []Note] {
-	return guard.Bind(r, decl.Tool{
-		Name:        "list_notes",
-		Description: "ListNotes lists all notes.",
-		Effect:      "read",
-		Schema:      `{"type":"object","properties":{},"additionalProperties":false}`,
-		Stateful:    true,
-	}, func(c *guard.Call, args *struct{}, result *[]Note) decl.Stages {
-		return decl.Stages{
-			Decode: func(r *codec.Reader) { guardDecodeValue(r, args) },
-			Encode: func(w *codec.Writer) { guardEncodeValue(w, args) },
-			Body: func(ctx context.Context) (err error) {
-				*result, err = h.ListNotes(ctx)
-				return err
-			},
-			DecodeResult: func(r *codec.Reader) { guardDecodeNoteList(r, result) },
-			EncodeResult: func(w *codec.Writer) { guardEncodeNoteList(w, result) },
+func guardToolListNotes(r *guard.Registry, h Handlers, params *Params) *bind.Tool[struct{}, []Note] {
+	return bind.Add(r, h, guardShapeOfToolListNotes, decl.Tool{Name: "list_notes", Effect: "read"}, func(c *bind.Call, args *struct{}, result *[]Note) decl.Gates {
+		return decl.Gates{
 			Vouches: []decl.Vouch{
 				{
 					Kind: "note",
 					// result.map(n, n.name)
 					Values: func() ([]string, error) {
-						var list1 []string
-						for _, item2 := range *result {
-							list1 = append(list1, item2.Name)
+						var list []string
+						for _, n := range *result {
+							list = append(list, n.Name)
 						}
-						return list1, nil
+						return list, nil
 					},
 				},
 			},
@@ -83,65 +58,24 @@ func guardToolListNotes(r *guard.Registry, h Handlers, params *Params) *guard.Bo
 	})
 }
 
-func guardToolReadNote(r *guard.Registry, h Handlers, params *Params) *guard.Bound[NoteArgs, string] {
-	return guard.Bind(r, decl.Tool{
-		Name:        "read_note",
-		Description: "ReadNote returns a note's text.",
-		Effect:      "read",
-		Schema:      `{"type":"object","description":"NoteArgs names a note.","properties":{"name":{"type":"string","description":"The note's file name, such as ideas.md."}},"required":["name"],"additionalProperties":false}`,
-		ReturnsText: true,
-		Stateful:    true,
+func guardToolReadNote(r *guard.Registry, h Handlers, params *Params) *bind.Tool[NoteArgs, string] {
+	return bind.Add(r, h, guardShapeOfToolReadNote, decl.Tool{
+		Name:   "read_note",
+		Effect: "read",
 		Marks: []decl.Mark{
 			{Path: "name", Rule: "within", Confine: confine.Within, Allowed: []string{params.Folder}, CheckEntry: confine.CheckDir},
 			{Path: "name", Key: true},
 		},
-	}, func(c *guard.Call, args *NoteArgs, result *string) decl.Stages {
-		return decl.Stages{
-			Decode:   func(r *codec.Reader) { guardDecodeNoteArgs_2(r, args) },
-			Validate: func(decoded bool) error { return guardValidateNoteArgs_2(args, decoded) },
-			Encode:   func(w *codec.Writer) { guardEncodeNoteArgs_2(w, args) },
-			Collect: func(vs *decl.Values) {
-				guardToolReadNote_Marks(vs, args)
-				guardToolReadNote_Key1(vs, args)
-			},
-			Body: func(ctx context.Context) (err error) {
-				*result, err = h.ReadNote(ctx, *args)
-				return err
-			},
-			EncodeResult: func(w *codec.Writer) { codec.WriteString[string](w, result) },
-		}
-	})
+	}, nil)
 }
 
-func guardToolWriteNote(r *guard.Registry, h Handlers, params *Params) *guard.Bound[WriteArgs, struct{}] {
-	return guard.Bind(r, decl.Tool{
-		Name:        "write_note",
-		Description: "WriteNote makes a note, or adds to one.",
-		Effect:      "write",
-		Schema:      `{"type":"object","description":"WriteArgs is a note to write.","properties":{"name":{"type":"string","pattern":"\\.md$","description":"The note's file name, such as ideas.md."},"text":{"type":"string","maxLength":100000},"mode":{"type":"string","description":"Whether to make a new note, which is the default, or add to one.","enum":["create","append"]}},"required":["name","text"],"additionalProperties":false}`,
-		Stateful:    true,
-		SharesArgs:  true,
+func guardToolWriteNote(r *guard.Registry, h Handlers, params *Params) *bind.Tool[WriteArgs, struct{}] {
+	return bind.Add(r, h, guardShapeOfToolWriteNote, decl.Tool{
+		Name:   "write_note",
+		Effect: "write",
 		Marks: []decl.Mark{
 			{Path: "name", Rule: "within", Confine: confine.Within, Allowed: []string{params.Folder}, CheckEntry: confine.CheckDir},
 		},
 		Trusted: true,
-	}, func(c *guard.Call, args *WriteArgs, result *struct{}) decl.Stages {
-		return decl.Stages{
-			Decode:   func(r *codec.Reader) { guardDecodeWriteArgs(r, args) },
-			Validate: func(decoded bool) error { return guardValidateWriteArgs(args, decoded) },
-			Encode:   func(w *codec.Writer) { guardEncodeWriteArgs(w, args) },
-			Collect:  func(vs *decl.Values) { guardToolWriteNote_Marks(vs, args) },
-			Body:     func(ctx context.Context) error { return h.WriteNote(ctx, *args) },
-		}
-	})
-}
-
-func guardParams(r *guard.Registry) (*Params, error) {
-	p := &Params{}
-	return p, guard.ParamSet[Params]{
-		Required: []string{"folder"},
-		Decode:   guardDecodeParams,
-		Validate: guardValidateParams,
-		Encode:   guardEncodeParams,
-	}.Load(r, p)
+	}, nil)
 }

@@ -6,35 +6,28 @@ import (
 	"context"
 	"errors"
 
+	"github.com/guardgen/guardgen/runtime/bind"
+	"github.com/guardgen/guardgen/runtime/decl"
 	"github.com/guardgen/guardgen/runtime/guard"
 )
 
-//guardgen:declares code "delete_note" (*github.com/guardgen/guardgen/examples/notes.Store).DeleteNote
-//guardgen:declares code "list_notes" (*github.com/guardgen/guardgen/examples/notes.Store).ListNotes
-//guardgen:declares code "read_note" (*github.com/guardgen/guardgen/examples/notes.Store).ReadNote
-//guardgen:declares code "write_note" (*github.com/guardgen/guardgen/examples/notes.Store).WriteNote
-
-const _ = guard.UpgradeGuardgenIfUndefinedV1 // undefined if the runtime is older than this code
+const _ = decl.UpgradeGuardgenIfUndefinedV2 // undefined if the runtime is older than this code
 
 // guardHash identifies this policy and its schemas in an audit log.
-const guardHash = "48c325ac7dbc47a7c269db90bcdf3cc7"
+const guardHash = "b544d4a179c8895112ea7e1ce031a2e8"
 
 // Handlers is what the program implements. The build fails while a method is missing.
 type Handlers interface {
 	// DeleteNote is the body of delete_note.
-	//
 	// DeleteNote deletes a note for good.
 	DeleteNote(ctx context.Context, args NoteArgs) error
 	// ListNotes is the body of list_notes.
-	//
 	// ListNotes lists all notes.
 	ListNotes(ctx context.Context) ([]Note, error)
 	// ReadNote is the body of read_note.
-	//
 	// ReadNote returns a note's text.
 	ReadNote(ctx context.Context, args NoteArgs) (string, error)
 	// WriteNote is the body of write_note.
-	//
 	// WriteNote makes a note, or adds to one.
 	WriteNote(ctx context.Context, args WriteArgs) error
 }
@@ -43,20 +36,24 @@ type Handlers interface {
 // concurrent use. The zero Tools refuses every call.
 type Tools struct {
 	guardHandle
-	toolDeleteNote *guard.Bound[NoteArgs, struct{}]
-	toolListNotes  *guard.Bound[struct{}, []Note]
-	toolReadNote   *guard.Bound[NoteArgs, string]
-	toolWriteNote  *guard.Bound[WriteArgs, struct{}]
+	//guardgen:declares code "delete_note" (*github.com/guardgen/guardgen/examples/notes.Store).DeleteNote
+	toolDeleteNote *bind.Tool[NoteArgs, struct{}]
+	//guardgen:declares code "list_notes" (*github.com/guardgen/guardgen/examples/notes.Store).ListNotes
+	toolListNotes *bind.Tool[struct{}, []Note]
+	//guardgen:declares code "read_note" (*github.com/guardgen/guardgen/examples/notes.Store).ReadNote
+	toolReadNote *bind.Tool[NoteArgs, string]
+	//guardgen:declares code "write_note" (*github.com/guardgen/guardgen/examples/notes.Store).WriteNote
+	toolWriteNote *bind.Tool[WriteArgs, struct{}]
 }
 
-type guardHandle = guard.Handle
+type guardHandle = bind.Handle
 
 // New returns the guarded tools. It fails if an option is invalid.
 func New(h Handlers, opts ...guard.Option) (*Tools, error) {
 	if h == nil {
 		return nil, errors.New("main.New: handlers is nil; pass a value that implements Handlers")
 	}
-	r := guard.NewRegistry(guardPolicy(), opts...)
+	r := bind.New(guardPolicy(), opts...)
 	params, err := guardParams(r)
 	if err != nil {
 		return nil, err
@@ -66,7 +63,7 @@ func New(h Handlers, opts ...guard.Option) (*Tools, error) {
 	t.toolListNotes = guardToolListNotes(r, h, params)
 	t.toolReadNote = guardToolReadNote(r, h, params)
 	t.toolWriteNote = guardToolWriteNote(r, h, params)
-	handle, err := r.Open()
+	handle, err := bind.Open(r)
 	if err != nil {
 		return nil, err
 	}
@@ -90,7 +87,6 @@ func (t *Tools) Close() error {
 }
 
 // DeleteNote calls delete_note through the guard.
-//
 // DeleteNote deletes a note for good.
 func (t *Tools) DeleteNote(ctx context.Context, args NoteArgs) error {
 	_, err := t.toolDeleteNote.Call(ctx, "delete_note", &args)
@@ -98,21 +94,18 @@ func (t *Tools) DeleteNote(ctx context.Context, args NoteArgs) error {
 }
 
 // ListNotes calls list_notes through the guard.
-//
 // ListNotes lists all notes.
 func (t *Tools) ListNotes(ctx context.Context) ([]Note, error) {
 	return t.toolListNotes.Call(ctx, "list_notes", &struct{}{})
 }
 
 // ReadNote calls read_note through the guard.
-//
 // ReadNote returns a note's text.
 func (t *Tools) ReadNote(ctx context.Context, args NoteArgs) (string, error) {
 	return t.toolReadNote.Call(ctx, "read_note", &args)
 }
 
 // WriteNote calls write_note through the guard.
-//
 // WriteNote makes a note, or adds to one.
 func (t *Tools) WriteNote(ctx context.Context, args WriteArgs) error {
 	_, err := t.toolWriteNote.Call(ctx, "write_note", &args)
@@ -123,7 +116,7 @@ func (t *Tools) WriteNote(ctx context.Context, args WriteArgs) error {
 //
 // The folder that holds the notes.
 func WithFolder(v string) guard.Option {
-	return guard.Param("folder", func(p *Params) {
+	return bind.Param("folder", func(p *Params) {
 		p.Folder = v
 	})
 }

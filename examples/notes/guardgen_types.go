@@ -7,8 +7,7 @@ import (
 )
 
 type Params struct {
-	// The folder that holds the notes.
-	Folder string `json:"folder"`
+	Folder string `json:"folder"` // The folder that holds the notes.
 }
 
 // An error here means that the struct has changed: run "go generate" again.

@@ -10,10 +10,6 @@ import (
 	"github.com/guardgen/guardgen/runtime/guard"
 )
 
-// UpgradeGuardgenIfUndefinedV2 exists in each runtime that can run version 2 of
-// the generated code, which names it so that an older runtime fails the build.
-const UpgradeGuardgenIfUndefinedV2 = true
-
 type (
 	// A Tool has arguments A and result R. A nil one refuses every call.
 	Tool[A, R any] = guard.Bound[A, R]
@@ -36,9 +32,19 @@ func New(policy decl.Policy, opts ...guard.Option) *guard.Registry {
 	return guard.NewRegistry(policy, opts...)
 }
 
-// Add adds a tool to a registry that is not open yet.
-func Add[A, R any](r *guard.Registry, d decl.Tool, stages func(c *Call, args *A, result *R) decl.Stages) *Tool[A, R] {
-	return guard.Bind(r, d, stages)
+// Add adds a tool to a registry that is not open yet. Shape says what the tool is,
+// and policy and gates what holds for it. Gates is nil if it has no compiled code.
+func Add[H, A, R any](
+	r *guard.Registry, handlers H, shape func(H, *A, *R) decl.Shape,
+	policy decl.Tool, gates func(*Call, *A, *R) decl.Gates,
+) *Tool[A, R] {
+	described := shape(handlers, new(A), new(R)).Describe(policy)
+	return guard.Bind(r, described, func(c *Call, args *A, result *R) decl.Stages {
+		if gates == nil {
+			return shape(handlers, args, result).With(decl.Gates{})
+		}
+		return shape(handlers, args, result).With(gates(c, args, result))
+	})
 }
 
 // Open checks a registry's options and tools, and starts to serve.

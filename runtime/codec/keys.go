@@ -92,6 +92,19 @@ func (k *Keys) CheckExtra(key string) error {
 	return nil
 }
 
+// CheckOthers checks an open object's undeclared properties, which have no type.
+func (k *Keys) CheckOthers(others map[string]any) error {
+	for key, value := range others {
+		if err := k.CheckExtra(key); err != nil {
+			return err
+		}
+		if err := CheckAny(value); err != nil {
+			return Under(err, key)
+		}
+	}
+	return nil
+}
+
 func repeatedKey(key string) *fault {
 	return &fault{quotes: true, problem: "repeats the key " + quoteKey(key) + "; give it once"}
 }

@@ -6,6 +6,10 @@ package decl
 
 import "time"
 
+// UpgradeGuardgenIfUndefinedV2 exists in each runtime that can run version 2 of
+// the generated code, which names it so that an older runtime fails the build.
+const UpgradeGuardgenIfUndefinedV2 = true
+
 // Enforcement is how a verdict takes effect: the keys mode and on_refusal.
 type Enforcement struct {
 	Observe bool // record the verdict and go on
@@ -21,6 +25,11 @@ type Policy struct {
 	Calls, Repeats, Denials int
 	Timeout                 time.Duration
 	Budgets                 []Budget
+
+	// Stateful names the tools whose calls stateful policy reads or observes, so
+	// that they need a run. With AllStateful every tool is such a one.
+	Stateful    []string
+	AllStateful bool
 
 	// URLKinds are the kinds whose values are compared as URLs.
 	URLKinds []string
@@ -43,7 +52,7 @@ type Tool struct {
 	ReturnsText bool // the result is declared as a string
 	Enforcement
 
-	// Stateful is set if stateful policy reads or observes the tool's calls.
+	// Stateful says of one tool what Policy.Stateful says of several.
 	Stateful bool
 	// ReadsClock is set if an expression reads now.
 	ReadsClock bool

@@ -14,6 +14,9 @@ type Value struct {
 	Text string
 }
 
+// ResultSecret is the mark of every value that Stages.Secrets adds.
+const ResultSecret = 0
+
 // Text adds a string, or a number's canonical text, under a mark.
 func (vs *Values) Text(mark int, text string) { vs.List = append(vs.List, Value{mark, text}) }
 

@@ -20,7 +20,7 @@ func (r *Registry) Call(ctx context.Context, name string, args []byte) ([]byte, 
 
 // Guard is [Registry.Call] with handler in place of the tool's own body or the
 // workbench, unless handler is nil.
-func (r *Registry) Guard(ctx context.Context, name string, args []byte, handler Handler) ([]byte, error) {
+func (r *Registry) Guard(ctx context.Context, name string, args []byte, handler Handler) (result []byte, err error) {
 	t := r.lookup(name)
 	if t == nil {
 		return nil, r.refuseUnknown(ctx, name)
@@ -30,7 +30,7 @@ func (r *Registry) Guard(ctx context.Context, name string, args []byte, handler 
 	if handler != nil {
 		c.source = guardedCall
 	}
-	result, err := c.callByName(ctx, name, handler)
+	result, err = c.callByName(ctx, name, handler)
 	c.frame.typed.clear()
 	c.recycle(err)
 	return result, err

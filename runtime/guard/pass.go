@@ -61,12 +61,12 @@ var (
 
 // Run runs handler as the call's body, under the context that was given to
 // Admit, and then the stages after it.
-func (p *Pass) Run(handler Handler) ([]byte, error) {
+func (p *Pass) Run(handler Handler) (result []byte, err error) {
 	c := p.cleared.call
 	if c == nil || p.paused {
 		return nil, errPassEnded
 	}
-	result, err := p.cleared.runHandler(handler)
+	result, err = p.cleared.runHandler(handler)
 	if !errors.Is(err, ErrUnfinished) {
 		result, err = p.cleared.receive(result, err)
 		return result, p.end(err)

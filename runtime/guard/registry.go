@@ -30,7 +30,7 @@ func (h Handle) registry() *Registry { return h.reg }
 
 // RegistryOf returns the engine behind a generated registry, for adapters.
 // That of a nil or zero Tools is nil, and refuses everything.
-func RegistryOf(tools Tools) (r *Registry) {
+func RegistryOf(tools Tools) *Registry {
 	defer func() { _ = recover() }() // a nil pointer has no Handle to read
 	return tools.registry()
 }

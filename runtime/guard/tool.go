@@ -35,6 +35,7 @@ func (r *Registry) add(d decl.Tool, newFrame func(*Call) frame) *tool {
 	if r.open.Load() {
 		return nil
 	}
+	d.Stateful = d.Stateful || r.policy.AllStateful || slices.Contains(r.policy.Stateful, d.Name)
 	t := &tool{Tool: d, reg: r, index: len(r.tools), code: newFrame(nil).Stages, newFrame: newFrame}
 	t.calls.New = func() any { return newCall(t) }
 	t.slots.limit = int64(d.Concurrent)

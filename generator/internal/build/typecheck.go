@@ -47,6 +47,9 @@ func typeCheck(reg *model.Registry, files map[string][]byte, deps *imports, diag
 		}
 	}
 	loaded := deps.load(importsOf(all)...)
+	if runtime := loaded[gospell.Runtime+"/decl"]; runtime != nil && runtime.Scope().Lookup(emit.RuntimeVersion) == nil {
+		return errors.New("this module's guardgen runtime does not fit this generator; " + whichToUpgrade(runtime))
+	}
 	manifest := diag.Pos{File: cmp.Or(reg.Manifest, reg.Dir)}
 	if missing := slices.DeleteFunc(importsOf(generated), func(path string) bool { return loaded[path] != nil }); len(missing) > 0 {
 		// With a go.mod that needs updating nothing loads, but the standard library is not to blame.
@@ -59,9 +62,6 @@ func typeCheck(reg *model.Registry, files map[string][]byte, deps *imports, diag
 		}
 		diags.Warnf(manifest, "the generated code was not type-checked, since %s does not load here; %s", missing[len(missing)-1], fix)
 		return nil
-	}
-	if runtime := loaded[gospell.Runtime+"/guard"]; runtime.Scope().Lookup(emit.RuntimeVersion) == nil {
-		return errors.New("this module's guardgen runtime does not fit this generator; " + whichToUpgrade(runtime))
 	}
 
 	var problems []string

@@ -1,8 +1,6 @@
 package celgo
 
 import (
-	"crypto/sha256"
-	"fmt"
 	"go/token"
 	"maps"
 
@@ -87,15 +85,9 @@ func (c *compiler) closure(b *block, v value, params ...jen.Code) jen.Code {
 
 func (c *compiler) emit(stmts ...jen.Code) { c.block.stmts = append(c.block.stmts, stmts...) }
 
-// variable returns a new local variable, which the caller declares.
-func (c *compiler) variable(prefix string, t *model.Type) value {
-	c.names++
-	return value{code: jen.Id(fmt.Sprint(prefix, c.names)), typ: t, simple: true}
-}
-
 // store puts a value in a new variable.
 func (c *compiler) store(v value) value {
-	out := c.variable("val", v.typ)
+	out := c.variable(c.subject(), v.typ)
 	out.enum = v.enum
 	c.emit(jen.Add(out.code).Op(":=").Add(v.typed()))
 	return out
@@ -131,7 +123,7 @@ func (c *compiler) require(cond value, err jen.Code) {
 
 // attempt calls a function that returns a value of type t and an error.
 func (c *compiler) attempt(t *model.Type, call jen.Code) value {
-	out := c.variable("val", t)
+	out := c.variable(c.subject(), t)
 	c.emit(jen.List(out.code, jen.Err()).Op(":=").Add(call))
 	c.failIf(jen.Err().Op("!=").Nil(), jen.Err())
 	return out
@@ -150,14 +142,9 @@ func (c *compiler) as(v value, t *model.Type) value {
 	return c.attempt(t, helper("As").Types(gospell.Type(t)).Call(c.dyn(v).code))
 }
 
-func contentName(prefix, content string) string {
-	sum := sha256.Sum256([]byte(content))
-	return fmt.Sprintf("guard%s%X", prefix, sum[:6])
-}
-
 // hoist moves a value that never changes to a package-level variable.
 func (c *compiler) hoist(prefix string, v value) value {
-	name := contentName(prefix, text(v.code))
+	name := c.declared(prefix, text(v.code))
 	c.decls[name] = jen.Var().Id(name).Op("=").Add(v.code)
 	return value{code: jen.Id(name), typ: v.typ, simple: true}
 }

@@ -8,6 +8,7 @@
 package celgo
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"strings"
@@ -40,6 +41,10 @@ type Env struct {
 	// RefuseQuoted makes the program fail on an untyped argument that it compares
 	// with a boolean or a number, if that is a string that spells one.
 	RefuseQuoted bool
+	// Owner ends the names of the package-level declarations that the program
+	// needs, and Names keeps those apart within one package.
+	Owner string
+	Names *Names
 }
 
 // Want is the type that an expression must have.
@@ -60,9 +65,9 @@ type Program struct {
 	// Returns is model.Bool for bool, model.Int for int64, model.Float for
 	// float64, or model.Array for []string.
 	Returns model.Kind
-	// Decls are the package-level declarations that Body needs. Each is named
-	// after its content, so two with the same name have the same text.
-	Decls []jen.Code
+	// Decls are the package-level declarations that Body needs. Two with the
+	// same name have the same text.
+	Decls map[string]jen.Code
 	// AlwaysFalse is set when the value is the constant false, as that of a
 	// shared rule is for the tools that it is not about.
 	AlwaysFalse bool
@@ -105,7 +110,8 @@ type compiler struct {
 
 	block *block
 	scope map[string]value // the variables of macros
-	names int              // local names given out so far
+	node  ast.Expr         // the one being translated, after which variables are named
+	local map[string]bool  // the names of variables given out so far
 	decls map[string]jen.Code
 }
 
@@ -132,9 +138,10 @@ func Compile(expr model.Expr, env Env, want Want, diags *diag.List) *Program {
 }
 
 func newCompiler(expr model.Expr, env Env, diags *diag.List) *compiler {
+	env.Names = cmp.Or(env.Names, new(Names))
 	return &compiler{
 		env: env, expr: expr, diags: diags, block: newBlock(nil),
-		indexed: map[int64]bool{}, scope: map[string]value{}, decls: map[string]jen.Code{},
+		indexed: map[int64]bool{}, scope: map[string]value{}, local: map[string]bool{}, decls: map[string]jen.Code{},
 	}
 }
 
@@ -144,11 +151,8 @@ func (c *compiler) program(out value) *Program {
 	if c.failed {
 		return nil
 	}
-	p := &Program{Returns: out.typ.Kind, Uses: c.uses}
+	p := &Program{Returns: out.typ.Kind, Uses: c.uses, Decls: c.decls}
 	p.Body = body.function(out)
-	for _, name := range slices.Sorted(maps.Keys(c.decls)) {
-		p.Decls = append(p.Decls, c.decls[name])
-	}
 	p.Uses.record(body.reads)
 	return p
 }

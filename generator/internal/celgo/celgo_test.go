@@ -133,7 +133,7 @@ func TestSharedRules(t *testing.T) {
 		`tool.name.startsWith('te') ? args.s > 5 : args.b`:      "return args.B, nil | [b] []",
 		`!(tool.effect in ['write']) && args.s > 5 || args.b`:   "return args.B, nil | [b] []",
 		`tool.name == 'pay' && args.amount > 5`:                 "return args.Amount > 5.0, nil | [amount] []",
-		`args.ints.exists(n, tool.effect == 'read' && n > 'a')`: "return slices.ContainsFunc(args.Ints, func(item1 int64) bool {\n\treturn false\n}), nil | [ints] []",
+		`args.ints.exists(n, tool.effect == 'read' && n > 'a')`: "return slices.ContainsFunc(args.Ints, func(n int64) bool {\n\treturn false\n}), nil | [ints] []",
 	} {
 		p := mustCompile(t, source, sharedEnv(), Bool)
 		missing := []string{}

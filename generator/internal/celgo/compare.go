@@ -132,7 +132,7 @@ func (c *compiler) oneOf(x value, constants []value) value {
 		jen.Switch(jen.Id("v")).Block(jen.Case(members...).Block(jen.Return(jen.True()))),
 		jen.Return(jen.False()),
 	)
-	name := contentName("In", text(jen.Func().Add(test)))
+	name := c.declared("Choices", text(jen.Func().Add(test)))
 	c.decls[name] = jen.Func().Id(name).Add(test)
 	return call(boolType, jen.Id(name), x.code)
 }

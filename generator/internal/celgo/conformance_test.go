@@ -60,13 +60,14 @@ func expected(c *conformance.SimpleTest) string {
 }
 
 func TestConformance(t *testing.T) {
+	var names Names
 	t.Parallel()
 	var cases []*conformance.SimpleTest
 	var programs []*Program
 	var outside, rejected, likeCELGo int
 	for _, c := range conformanceCases(t) {
 		var diags diag.List
-		p := compileDyn(c.GetExpr(), Env{}, &diags)
+		p := compileDyn(c.GetExpr(), Env{Names: &names}, &diags)
 		switch {
 		case len(c.GetBindings()) > 0 || c.GetContainer() != "" || outsideSubset.MatchString(diags.Error()) || p == nil && c.GetDisableCheck() && expected(c) != "error":
 			outside++

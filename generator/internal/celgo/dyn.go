@@ -105,15 +105,15 @@ func (c *compiler) objectToDyn(object value) value {
 func (c *compiler) converter(t *model.Type) string {
 	var signature strings.Builder
 	describe(&signature, t, new([]*model.Type))
-	name := contentName("Dyn", signature.String())
+	name := c.declared("Untyped", signature.String())
 	if _, declared := c.decls[name]; declared {
 		return name
 	}
 	c.decls[name] = nil // a recursive type finds the name taken
-	// Counting names afresh gives the function the same text in every program.
-	names := c.names
-	c.names = 0
-	defer func() { c.names = names }()
+	// Naming afresh gives the function the same text in every program.
+	local, node := c.local, c.node
+	c.local, c.node = map[string]bool{}, nil
+	defer func() { c.local, c.node = local, node }()
 	param := value{code: jen.Id("from"), typ: t, simple: true, rooted: true}
 	b := c.branch(nil, func() value { return c.unfold(param) })
 	c.decls[name] = jen.Func().Id(name).Params(jen.Add(param.code, gospell.Type(t))).Params(jen.Any(), jen.Error()).Block(b.function(b.value)...)

@@ -15,6 +15,7 @@ import (
 
 // place translates a node to a value in whatever Go type it is stored.
 func (c *compiler) place(e ast.Expr) value {
+	defer c.visit(e)()
 	switch e.Kind() {
 	case ast.LiteralKind:
 		if e.AsLiteral() == types.NullValue {
@@ -37,12 +38,21 @@ func (c *compiler) place(e ast.Expr) value {
 }
 
 // operand translates a node to a value that operations can take.
-func (c *compiler) operand(e ast.Expr) value { return c.load(c.place(e)) }
+func (c *compiler) operand(e ast.Expr) value {
+	defer c.visit(e)()
+	return c.load(c.place(e))
+}
 
 // nullable is operand for the operations that take null: it keeps a pointer.
-func (c *compiler) nullable(e ast.Expr) value { return c.loadNullable(c.place(e)) }
+func (c *compiler) nullable(e ast.Expr) value {
+	defer c.visit(e)()
+	return c.loadNullable(c.place(e))
+}
 
-func (c *compiler) condition(e ast.Expr) value { return c.as(c.operand(e), boolType) }
+func (c *compiler) condition(e ast.Expr) value {
+	defer c.visit(e)()
+	return c.as(c.operand(e), boolType)
+}
 
 func (c *compiler) each(exprs []ast.Expr, translate func(ast.Expr) value) []value {
 	values := make([]value, len(exprs))

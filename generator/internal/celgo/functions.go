@@ -109,7 +109,7 @@ func (c *compiler) matches(args []ast.Expr) value {
 	if _, err := regexp.Compile(pattern); err != nil {
 		return c.errorf(args[1], "%v; use RE2 syntax", err)
 	}
-	compiled := c.hoist("Match", call(nil, jen.Qual("regexp", "MustCompile"), gospell.Text(pattern)))
+	compiled := c.hoist("Regexp", call(nil, jen.Qual("regexp", "MustCompile"), gospell.Text(pattern)))
 	return call(boolType, compiled.dot("MatchString"), subject.code)
 }
 

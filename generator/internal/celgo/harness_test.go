@@ -34,7 +34,7 @@ var harnessEnv = sync.OnceValue(func() Env {
 	open.Fields, open.Extra, open.ExtraField = open.Fields[:1], anyType, "Other"
 	pay.Args.Field("box").Default = json.RawMessage(`{"name":"box","price":3}`)
 	pay.Args.Field("sizes").Default = json.RawMessage(`[1,2.5]`)
-	return Env{Args: pay.Args, Result: pay.Result, Params: scanned.Tools[1].Args, Tools: []string{"pay", "settings", "tempo_*"}}
+	return Env{Names: new(Names), Args: pay.Args, Result: pay.Result, Params: scanned.Tools[1].Args, Tools: []string{"pay", "settings", "tempo_*"}}
 })
 
 // compileDyn compiles an expression of any type to a function that returns a dyn.
@@ -60,9 +60,9 @@ func harnessSource(t *testing.T, programs []*Program) []byte {
 	declared := map[string]bool{}
 	var runs []jen.Code
 	for i, p := range programs {
-		for _, decl := range p.Decls {
-			if key := jen.Add(decl).GoString(); !declared[key] {
-				declared[key] = true
+		for name, decl := range p.Decls {
+			if !declared[name] {
+				declared[name] = true
 				file.Add(decl)
 			}
 		}

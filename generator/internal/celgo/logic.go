@@ -162,7 +162,7 @@ func (c *compiler) choose(cond value, yes, no func() value) value {
 			arms[i].value = c.within(arm.block, func() value { return c.dyn(arm.value) })
 		}
 	}
-	out := c.variable("val", arms[0].typ)
+	out := c.variable(c.subject(), arms[0].typ)
 	c.emit(
 		jen.Var().Add(out.code, gospell.Type(out.typ)),
 		jen.If(cond.code).Block(c.inline(arms[0].block, assign(out, arms[0].value))...).

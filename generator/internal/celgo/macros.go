@@ -62,7 +62,7 @@ func (c *compiler) rangeOver(v value) value {
 
 // search translates exists, or all if exists is false.
 func (c *compiler) search(list value, exists bool, test func(item value) value) value {
-	item := c.variable("item", list.typ.Elem)
+	item := c.variable(c.itemName(), list.typ.Elem)
 	param := jen.Add(item.code, gospell.Type(item.typ))
 	b := c.branch(c.block, func() value { return test(item) })
 	if b.fails {
@@ -91,7 +91,7 @@ func (c *compiler) collect(list value, test, transform func(item value) value) v
 
 // loop returns the statement that runs a body for each item that passes a test.
 func (c *compiler) loop(list value, test func(item value) value, body func(item value)) jen.Code {
-	item := c.variable("item", list.typ.Elem)
+	item := c.variable(c.itemName(), list.typ.Elem)
 	b := c.branch(c.block, func() value {
 		c.when(test(item), func() { body(item) })
 		return item

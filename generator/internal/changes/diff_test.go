@@ -22,7 +22,7 @@ func TestRepository(t *testing.T) {
 		"a moved registry": {".", map[string]string{"‹old|new›/guardgen.yaml": pay}, `
 looser   new: tool pay: approval: always goes from true to false
 unknown  new: all tools: the folder goes from old to new
-unknown  new: all tools: the package, which names the budgets in a store, goes from old to new`},
+unknown  new: all tools: the name, under which a store keeps the budgets, goes from old to new`},
 
 		"a removed and a new registry": {".", map[string]string{
 			"‹old/guardgen.yaml|›": pay, "‹|new/guardgen.yaml›": "version: 1\ntools: {wipe: {effect: destructive}}",

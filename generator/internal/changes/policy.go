@@ -54,7 +54,7 @@ func (r recorder) shared(before, after *model.Registry) {
 	all.enforcement("", before.Observe, after.Observe, before.Halt, after.Halt)
 	all.rules("rule", before.Rules, after.Rules)
 	all.value("flow: strict", before.StrictFlow, after.StrictFlow, looserIf(before.StrictFlow))
-	all.value("the package, which names the budgets in a store,", before.Package, after.Package, Unknown)
+	all.value("the name, under which a store keeps the budgets,", before.Name, after.Name, Unknown)
 	members(all, "adapter", before.Adapters, after.Adapters, func(a model.Ref) string { return a.Name }, Unknown, nil)
 	members(all, "registrar", before.Registrars, after.Registrars, func(g model.Registrar) string { return fmt.Sprint(g.Func.Name, " ", g.NameArg) }, Tighter, nil)
 	members(all, "budget", before.Budgets, after.Budgets, func(b *model.Budget) string { return b.Name }, Tighter, func(was, is *model.Budget) {

@@ -23,48 +23,60 @@ const codecPath = gospell.Runtime + "/codec"
 type Gen struct {
 	importPath string
 
-	funcs  []*jen.Statement
-	names  map[job]string
-	counts map[string]int // of the uses of each name
+	funcs []function
+	names map[job]string
+	taken map[string]bool
 
 	declared []*model.Type
 	variants map[string][]*model.Type // by name
 	asserted []types.Type
 }
 
-// A job identifies one declaration: what it does, and for which type or text.
+// A job identifies one declaration: what it does, for which type or text, and
+// under which name. Two tools share one only for a type that has a name of its
+// own, so that what is written for a tool does not depend on the others.
 type job struct {
 	verb string
 	of   any
+	hint string
+}
+
+// A function is a declaration, with the name of what it is for.
+type function struct {
+	hint string
+	code jen.Code
 }
 
 // New returns a Gen for the package with the import path.
 func New(importPath string) *Gen {
-	return &Gen{importPath: importPath, names: map[job]string{}, counts: map[string]int{}, variants: map[string][]*model.Type{}}
+	return &Gen{importPath: importPath, names: map[job]string{}, taken: map[string]bool{}, variants: map[string][]*model.Type{}}
 }
 
-// Funcs returns the queued functions and their tables, in the order in which
-// they were asked for.
-func (g *Gen) Funcs() []jen.Code {
-	var funcs []jen.Code
+// Funcs returns the queued functions and their tables, by what they are for.
+func (g *Gen) Funcs() (funcs []jen.Code) {
+	slices.SortStableFunc(g.funcs, func(a, b function) int { return strings.Compare(a.hint, b.hint) })
 	for _, f := range g.funcs {
-		funcs = append(funcs, f)
+		funcs = append(funcs, f.code)
 	}
 	return funcs
 }
 
+// Add queues a declaration of the caller's, to stand among those for hint.
+func (g *Gen) Add(hint string, code jen.Code) { g.funcs = append(g.funcs, function{hint, code}) }
+
 // once returns the name of a job's declaration, which it writes the first time.
 // The name is known before the declaration is, so that one may refer to itself.
-func (g *Gen) once(j job, hint string, write func(name string) jen.Code) *jen.Statement {
+func (g *Gen) once(verb string, of any, hint string, write func(name string) jen.Code) *jen.Statement {
+	j := job{verb, of, hint}
+	if t, ok := of.(*model.Type); ok && schema.Recursive(t) {
+		j.hint = "" // each turn of the cycle would suggest another
+	}
 	if name, ok := g.names[j]; ok {
 		return jen.Id(name)
 	}
-	name := "guard" + j.verb + hint
-	if g.counts[name]++; g.counts[name] > 1 {
-		name = fmt.Sprint(name, "_", g.counts[name])
-	}
-	slot := jen.Null()
-	g.names[j], g.funcs = name, append(g.funcs, slot)
+	name, slot := gospell.Take("guard"+verb+hint, g.taken), jen.Null()
+	g.names[j] = name
+	g.Add(hint, slot)
 	slot.Add(write(name))
 	return jen.Id(name)
 }
@@ -267,7 +279,7 @@ func (g *Gen) keysOf(t *model.Type, hint string) *jen.Statement {
 			required = append(required, jen.Lit(f.Name))
 		}
 	}
-	return g.once(job{"Keys", fmt.Sprint(id)}, hint, func(name string) jen.Code {
+	return g.once("Keys", fmt.Sprint(id), hint, func(name string) jen.Code {
 		list := func(keys []jen.Code) jen.Code {
 			if keys == nil {
 				return jen.Nil()
@@ -280,7 +292,7 @@ func (g *Gen) keysOf(t *model.Type, hint string) *jen.Statement {
 
 // schemaOf returns the variable that checks a residue of a schema.
 func (g *Gen) schemaOf(residue, hint string) *jen.Statement {
-	return g.once(job{"Schema", residue}, hint, func(name string) jen.Code {
+	return g.once("Schema", residue, hint, func(name string) jen.Code {
 		return jen.Var().Id(name).Op("=").Add(rt("NewSchema")).Call(gospell.Text(residue))
 	})
 }

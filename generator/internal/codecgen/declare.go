@@ -36,7 +36,7 @@ func (g *Gen) Types() (decls []jen.Code) {
 	for _, t := range g.declared {
 		decls = append(decls, g.declaration(t))
 		if t.Constants != nil {
-			decls = append(decls, jen.Comment("The values of "+t.Name+".").Line().Const().DefsFunc(func(defs *jen.Group) {
+			decls = append(decls, jen.Const().DefsFunc(func(defs *jen.Group) {
 				for _, c := range t.Constants {
 					defs.Id(c.Name).Id(t.Name).Op("=").Id(constant(t, c.Value))
 				}
@@ -67,7 +67,7 @@ func (g *Gen) declaration(t *model.Type) jen.Code {
 func (g *Gen) fields(t *model.Type) (fields []jen.Code) {
 	var nullable []jen.Code
 	for _, f := range t.Fields {
-		fields = append(fields, gospell.Comment(f.Doc).Id(f.GoName).Add(gospell.Type(f.Type)).Add(tag(f)))
+		fields = append(fields, gospell.Documented(jen.Id(f.GoName).Add(gospell.Type(f.Type)).Add(tag(f)), f.Doc))
 		if slices.ContainsFunc(g.variants[t.Name], func(v *model.Type) bool {
 			return v.Field(f.Name) != nil && keepsNull(v, v.Field(f.Name))
 		}) {
@@ -75,12 +75,11 @@ func (g *Gen) fields(t *model.Type) (fields []jen.Code) {
 		}
 	}
 	if t.Extra != nil {
-		fields = append(fields, gospell.Comment(t.ExtraField+" holds the properties that the schema does not declare.").
-			Id(t.ExtraField).Map(jen.String()).Add(gospell.Type(t.Extra)).Add(gospell.Text(`json:"-"`)))
+		extra := jen.Id(t.ExtraField).Map(jen.String()).Add(gospell.Type(t.Extra)).Add(gospell.Text(`json:"-"`))
+		fields = append(fields, gospell.Documented(extra, "The properties that the schema does not declare."))
 	}
 	if nullable != nil {
-		fields = append(fields, gospell.Comment(nullField+" notes the fields that came as null, which is passed on.").
-			Id(nullField).Struct(jen.List(nullable...).Bool()))
+		fields = append(fields, gospell.Documented(jen.Id(nullField).Struct(jen.List(nullable...).Bool()), "The fields that came as null, which is passed on."))
 	}
 	return fields
 }

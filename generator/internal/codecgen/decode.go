@@ -14,12 +14,12 @@ import (
 )
 
 // Decoder returns a func(*codec.Reader, *T) that reads t's shape. It leaves
-// the constraints to the validator.
-func (g *Gen) Decoder(t *model.Type) jen.Code {
+// the constraints to the validator. Place names it, if t has no name.
+func (g *Gen) Decoder(t *model.Type, place string) jen.Code {
 	if f := leafDecoder(t); f != nil && !conceals(t) {
 		return instantiated(f, t)
 	}
-	return g.decoder(t, "")
+	return g.decoder(t, place)
 }
 
 // leafDecoder returns the function of package codec that reads t, or nil.
@@ -44,7 +44,7 @@ func (g *Gen) decoder(t *model.Type, place string) *jen.Statement {
 		return f
 	}
 	hint := hintFor(t, place)
-	return g.once(job{"Decode", t}, hint, func(name string) jen.Code {
+	return g.once("Decode", t, hint, func(name string) jen.Code {
 		var body []jen.Code
 		switch {
 		case t.Kind == model.Object:

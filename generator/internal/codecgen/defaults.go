@@ -30,7 +30,7 @@ func panicTooDeep() jen.Code { return jen.Panic(rt("TooDeep").Call()) }
 
 func (g *Gen) filler(t *model.Type, place string) *jen.Statement {
 	hint := hintFor(t, place)
-	return g.once(job{"Defaults", t}, hint, func(name string) jen.Code {
+	return g.once("Defaults", t, hint, func(name string) jen.Code {
 		fills := g.fillHere(t, param, scope{place: hint, counting: schema.Recursive(t)})
 		params, body := withDepth(t, stmts(pointerTo(t)), panicTooDeep(), fills)
 		return jen.Func().Id(name).Params(params...).Block(body...)

@@ -11,11 +11,11 @@ import (
 )
 
 // Encoder returns a func(*codec.Writer, *T) that writes t as canonical JSON.
-func (g *Gen) Encoder(t *model.Type) jen.Code {
+func (g *Gen) Encoder(t *model.Type, place string) jen.Code {
 	if leafNames[t.Kind] != "" && !redacts(t) {
 		return instantiated(rt("Write"+leafNames[t.Kind]), t)
 	}
-	return g.encoder(t, "")
+	return g.encoder(t, place)
 }
 
 // redacts reports whether a redacted copy hides all of t. It hides an untyped
@@ -29,7 +29,7 @@ func (g *Gen) encoder(t *model.Type, place string) *jen.Statement {
 		return rt("Write" + leafNames[t.Kind])
 	}
 	hint := hintFor(t, place)
-	return g.once(job{"Encode", t}, hint, func(name string) jen.Code {
+	return g.once("Encode", t, hint, func(name string) jen.Code {
 		var body []jen.Code
 		if t.Kind == model.Object {
 			body = g.encodeObject(t, hint)

@@ -34,7 +34,7 @@ func (g *Gen) Literal(t *model.Type, value json.RawMessage) jen.Code {
 			}
 		})
 	}
-	return rt("Must").Call(g.Decoder(t), gospell.Text(string(value)))
+	return rt("Must").Call(g.Decoder(t, ""), gospell.Text(string(value)))
 }
 
 // constant returns a JSON value of a scalar type as an untyped Go constant.

@@ -34,11 +34,11 @@ func render(t *testing.T, importPath, name string, g *codecgen.Gen, more ...jen.
 // codecs returns a call of newCodecs, which the test's own code declares.
 func codecs(g *codecgen.Gen, root *model.Type) *jen.Statement {
 	g.Declare(root)
-	validator := g.Validator(root)
+	validator := g.Validator(root, "")
 	if validator == nil {
 		validator = jen.Nil()
 	}
-	return jen.Id("newCodecs").Call(g.Decoder(root), validator, g.Encoder(root))
+	return jen.Id("newCodecs").Call(g.Decoder(root, ""), validator, g.Encoder(root, ""))
 }
 
 // A trial is one input for one of a program's types, and what came of it.
@@ -50,13 +50,17 @@ type trial struct {
 }
 
 // runTrials compiles and vets one program for all the types, and fills in the
-// trials from it.
+// trials from it. Where a type also has a list of fields, the two must agree.
 func runTrials(t *testing.T, roots []*model.Type, trials []trial) {
 	t.Helper()
 	g := codecgen.New("trials")
 	table := jen.Var().Id("table").Op("=").Index().Id("pipeline").ValuesFunc(func(list *jen.Group) {
 		for _, root := range roots {
-			list.Line().Add(codecs(g, root))
+			pipeline := codecs(g, root)
+			if fields := g.Fields(root); fields != nil {
+				pipeline = jen.Id("agreeing").Call(pipeline, fields)
+			}
+			list.Line().Add(pipeline)
 		}
 	})
 	module, err := filepath.Abs("../../..")

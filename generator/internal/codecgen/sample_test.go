@@ -36,7 +36,7 @@ func TestSampleIsFresh(t *testing.T) {
 	add := func(name string, root *model.Type) {
 		decls = append(decls, jen.Var().Id(strings.ToLower(name)).Op("=").Add(codecs(g, root)))
 		yield := jen.Id("yield").Func().Params(jen.String(), jen.Any())
-		g.Visitor(root, "visit"+gospell.Exported(name), []jen.Code{yield}, []jen.Code{jen.Id("yield")},
+		g.Visitor(root, "visit", gospell.Exported(name), []jen.Code{yield}, []jen.Code{jen.Id("yield")},
 			func(m model.Marks, path string, _ model.Kind, value jen.Code) jen.Code {
 				if m.Origin == "" && m.Within == nil && m.Hosts == nil {
 					return nil

@@ -88,7 +88,7 @@ func (g *Gen) checkString(t *model.Type, l loc, s scope) (body []jen.Code) {
 		s.checkCount("maxLength", t.MaxLength, func(n jen.Code) *jen.Statement { return rt("Longer").Call(l.value(), n) }),
 	)
 	if t.Pattern != "" {
-		pattern := g.once(job{"Pattern", t.Pattern}, hintFor(t, s.place), func(name string) jen.Code {
+		pattern := g.once("Pattern", t.Pattern, hintFor(t, s.place), func(name string) jen.Code {
 			return jen.Var().Id(name).Op("=").Add(rt("NewPattern")).Call(gospell.Text(t.Pattern))
 		})
 		body = append(body, s.refuse(jen.Op("!").Add(pattern).Dot("Match").Call(converted(t, l)), codec.Problem("pattern", t.Pattern)))

@@ -18,26 +18,26 @@ import (
 // The function writes to *v itself, but never through a pointer, slice or map
 // that it finds there. A nil pointer to a struct becomes an empty one, as null
 // for the arguments does.
-func (g *Gen) Validator(t *model.Type) jen.Code {
+func (g *Gen) Validator(t *model.Type, place string) jen.Code {
 	fills, checks := needsDefaults(t), needsCheck(t)
 	allocates := t.Kind == model.Pointer && !t.Nullable && t.Elem.Kind == model.Object
 	switch {
 	case !fills && !checks && !allocates:
 		return nil
 	case !fills && !allocates && !schema.Recursive(t):
-		return g.checker(t, "")
+		return g.checker(t, place)
 	}
-	return g.once(job{"Prepare", t}, hintFor(t, ""), func(name string) jen.Code {
+	return g.once("Prepare", t, hintFor(t, place), func(name string) jen.Code {
 		var body []jen.Code
 		if allocates {
 			body = allocate([]loc{param})
 		}
 		if fills {
-			body = append(body, callWithDepth(g.filler(t, ""), t, false, param.addr()))
+			body = append(body, callWithDepth(g.filler(t, place), t, false, param.addr()))
 		}
 		result := jen.Nil()
 		if checks {
-			result = g.callCheck(t, param, "", false, decoded)
+			result = g.callCheck(t, param, place, false, decoded)
 		}
 		return jen.Func().Id(name).Params(pointerTo(t), jen.Id(decoded).Bool()).Error().Block(append(body, jen.Return(result))...)
 	})
@@ -144,7 +144,7 @@ func (g *Gen) callCheck(t *model.Type, l loc, place string, counting bool, isDec
 
 func (g *Gen) checker(t *model.Type, place string) *jen.Statement {
 	hint := hintFor(t, place)
-	return g.once(job{"Validate", t}, hint, func(name string) jen.Code {
+	return g.once("Validate", t, hint, func(name string) jen.Code {
 		checks := g.checkHere(t, param, scope{place: hint, counting: schema.Recursive(t)})
 		params, body := withDepth(t, stmts(pointerTo(t), jen.Id(decoded).Bool()), jen.Return(rt("TooDeep").Call()), checks)
 		return jen.Func().Id(name).Params(params...).Error().Block(append(body, jen.Return(jen.Nil()))...)
@@ -253,8 +253,16 @@ func (g *Gen) checkObject(t *model.Type, l loc, s scope) (body []jen.Code) {
 		}
 		body = append(body, when(conditions, g.check(held, field, inner))...)
 	}
-	if t.Extra != nil {
+	switch {
+	case t.Extra != nil && untyped(t.Extra):
+		body = append(body, s.try(g.keysOf(t, s.place).Dot("CheckOthers").Call(l.dot(t.ExtraField).value()), false))
+	case t.Extra != nil:
 		body = append(body, g.checkMap(nil, t.Extra, l.dot(t.ExtraField), s, g.keysOf(t, s.place))...)
 	}
 	return body
+}
+
+// untyped reports whether t is a plain any, with no constraint and no secret.
+func untyped(t *model.Type) bool {
+	return t.Kind == model.Any && t.Go == nil && t.Name == "" && schema.Residue(t) == "" && !redacts(t)
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/dave/jennifer/jen"
 
+	"github.com/guardgen/guardgen/generator/internal/gospell"
 	"github.com/guardgen/guardgen/generator/internal/model"
 	"github.com/guardgen/guardgen/generator/internal/schema"
 )
@@ -16,20 +17,23 @@ import (
 // Uint, Float or Any, and the value a string, int64, uint64, float64 or any.
 type Leaf = func(marks model.Marks, path string, kind model.Kind, value jen.Code) jen.Code
 
-// Visitor queues func name(params..., v *T), which runs leaf's statement on
+// Visitor queues func VerbHint(params..., v *T), which runs leaf's statement on
 // each present value that stands under a mark, and returns the name. It returns
 // nil if there is no such statement. Args are the names of the params.
 //
 // Marks cover all that is inside the value that has them. Where an inner mark
 // differs from an outer one of the same key, leaf is asked about each.
-func (g *Gen) Visitor(t *model.Type, name string, params, args []jen.Code, leaf Leaf) jen.Code {
+func (g *Gen) Visitor(t *model.Type, verb, hint string, params, args []jen.Code, leaf Leaf) jen.Code {
+	name := gospell.Take(verb+hint, g.taken)
 	v := &visitor{Gen: g, name: name, params: params, args: args, leaf: leaf, helpers: map[string]string{}}
 	body := v.walk(t, param, trail{})
 	if v.leaves == 0 {
 		return nil
 	}
-	g.funcs = append(g.funcs, jen.Func().Id(name).Params(slices.Concat(params, stmts(pointerTo(t)))...).Block(body...))
-	g.funcs = append(g.funcs, v.written...)
+	g.Add(hint, jen.Func().Id(name).Params(slices.Concat(params, stmts(pointerTo(t)))...).Block(body...))
+	for _, helper := range v.written {
+		g.Add(hint, helper)
+	}
 	return jen.Id(name)
 }
 

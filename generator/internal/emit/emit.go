@@ -18,11 +18,12 @@ import (
 	"github.com/guardgen/guardgen/generator/internal/policy"
 )
 
-// RuntimeVersion is the constant that a runtime has if it can run this output.
-const RuntimeVersion = "UpgradeGuardgenIfUndefinedV1"
+// RuntimeVersion is the constant that package decl has if its runtime can run this output.
+const RuntimeVersion = "UpgradeGuardgenIfUndefinedV2"
 
 const (
 	guardPkg   = gospell.Runtime + "/guard"
+	bindPkg    = gospell.Runtime + "/bind"
 	declPkg    = gospell.Runtime + "/decl"
 	codecPkg   = gospell.Runtime + "/codec"
 	confinePkg = gospell.Runtime + "/confine"
@@ -33,21 +34,24 @@ const (
 type API func(importPath string, name ...string) bool
 
 type emitter struct {
-	reg     *model.Registry
-	tools   []*policy.Tool
-	codecs  *codecgen.Gen
-	decls   map[string]jen.Code // what compiled expressions need, by its text
-	imports map[string]string   // the names of the user's packages
+	reg       *model.Registry
+	tools     []*policy.Tool
+	codecs    *codecgen.Gen
+	decls     map[string]jen.Code // what compiled expressions need, by name
+	shared    sharedRules
+	markNames map[string]bool
+	imports   map[string]string // the names of the user's packages
 }
 
 // Files returns the generated files by base name.
 func Files(reg *model.Registry, tools []*policy.Tool, has API) (map[string][]byte, error) {
-	e := &emitter{reg: reg, tools: tools, codecs: codecgen.New(reg.ImportPath), decls: map[string]jen.Code{}, imports: userPackages(reg)}
+	e := &emitter{reg: reg, tools: tools, codecs: codecgen.New(reg.ImportPath), decls: map[string]jen.Code{}, markNames: map[string]bool{}, imports: userPackages(reg)}
 	for _, t := range reg.Types {
 		e.codecs.Declare(t)
 	}
 	// The policy comes first, as it asks for the types and the codecs.
-	code := map[string][]jen.Code{"policy": append(e.policy(), e.paramSet()...)}
+	code := map[string][]jen.Code{"policy": e.policy()}
+	e.paramSet()
 	options := e.paramOptions()
 	code["types"], code["codec"] = append(e.codecs.Types(), e.resultAliases()...), e.codecs.Funcs()
 
@@ -106,58 +110,6 @@ func (e *emitter) render(decls []jen.Code) ([]byte, error) {
 
 func guard(name string) *jen.Statement { return jen.Qual(guardPkg, name) }
 
+func bind(name string) *jen.Statement { return jen.Qual(bindPkg, name) }
+
 func decl(name string) *jen.Statement { return jen.Qual(declPkg, name) }
-
-// A literal is the fields of a struct literal, in the order they are set.
-type literal []jen.Code
-
-// set adds a field, unless its value is nil.
-func (l *literal) set(name string, value jen.Code) {
-	if value != nil {
-		*l = append(*l, jen.Id(name).Op(":").Add(value))
-	}
-}
-
-func (l *literal) flag(name string, value bool) {
-	if value {
-		l.set(name, jen.True())
-	}
-}
-
-func (l *literal) number(name string, value int) {
-	if value != 0 {
-		l.set(name, jen.Lit(value))
-	}
-}
-
-func (l *literal) text(name, value string) {
-	if value != "" {
-		l.set(name, gospell.Text(value))
-	}
-}
-
-// list adds a slice field, unless it has no items.
-func (l *literal) list(name string, item jen.Code, items []jen.Code) {
-	if len(items) > 0 {
-		l.set(name, jen.Index().Add(item).Add(lines(items)))
-	}
-}
-
-func (l *literal) strings(name string, values []string) {
-	if len(values) > 0 {
-		l.set(name, stringList(values))
-	}
-}
-
-func stringList(values []string) *jen.Statement {
-	return jen.Index().String().ValuesFunc(func(g *jen.Group) {
-		for _, v := range values {
-			g.Add(gospell.Text(v))
-		}
-	})
-}
-
-// lines prints the braces of a composite literal with one item to a line.
-func lines(items []jen.Code) *jen.Statement {
-	return jen.Custom(jen.Options{Open: "{", Close: "}", Separator: ",", Multi: true}, items...)
-}

@@ -20,7 +20,7 @@ import (
 )
 
 // locals are the variables in whose scope generated code names a user's package.
-var locals = []string{"args", "c", "ctx", "decoded", "err", "h", "o", "opts", "p", "params", "r", "result", "t", "v", "vs", "w"}
+var locals = []string{"args", "c", "ctx", "decoded", "err", "f", "h", "o", "opts", "p", "params", "r", "result", "t", "v", "vs", "w"}
 
 // userPackages returns the names of the packages that code-first tools use.
 func userPackages(reg *model.Registry) map[string]string {
@@ -46,7 +46,7 @@ func userPackages(reg *model.Registry) map[string]string {
 }
 
 func (e *emitter) nameImports(f *jen.File) {
-	for _, name := range []string{"guard", "decl", "codec", "celrt", "confine"} {
+	for _, name := range []string{"guard", "bind", "decl", "codec", "celrt", "confine"} {
 		f.ImportName(gospell.Runtime+"/"+name, name)
 	}
 	for importPath, name := range e.imports {

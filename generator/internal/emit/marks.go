@@ -1,7 +1,6 @@
 package emit
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 
@@ -17,6 +16,7 @@ type marker struct {
 	*emitter
 	tool  *model.Tool
 	table []jen.Code
+	names []string // of the constants that index the table
 }
 
 // orderKeys returns, by tool, the arguments that some order has as its key.
@@ -37,18 +37,30 @@ func orderKeys(reg *model.Registry) map[string][]string {
 // arguments returns the statements that add the marked arguments to vs.
 func (m *marker) arguments(keys []string) []jen.Code {
 	statements := m.visit(m.tool.Args, "args", "Marks", m.policyMarks)
-	for i, key := range keys {
+	for _, key := range keys {
 		var mark literal
 		mark.text("Path", key)
 		mark.flag("Key", true)
-		index := m.add(mark)
+		index := m.add(mark, key+" key")
 		if f := m.tool.Args.Deref().Field(key); !plainKey(f.Type) {
 			statements = append(statements, m.wholeKey(index, f))
 			continue
 		}
-		statements = append(statements, m.visit(onlyField(m.tool.Args, key), "args", fmt.Sprint("Key", i+1), func(model.Marks, string) []int { return []int{index} })...)
+		verb := "Key" + gospell.Exported(key)
+		statements = append(statements, m.visit(onlyField(m.tool.Args, key), "args", verb, func(model.Marks, string) []jen.Code { return []jen.Code{index} })...)
 	}
+	m.declareIndexes()
 	return statements
+}
+
+// declareIndexes queues the constants that name the entries of the table.
+func (m *marker) declareIndexes() {
+	if len(m.names) == 0 {
+		return
+	}
+	constants := each(m.names, func(name string) jen.Code { return jen.Id(name) })
+	constants[0] = jen.Id(m.names[0]).Op("=").Iota()
+	m.codecs.Add(m.tool.GoName, gospell.Comment("The entries of Marks in "+declarer(m.tool)+".").Const().Defs(constants...))
 }
 
 // plainKey reports whether a key holds nothing but strings and numbers.
@@ -60,12 +72,12 @@ func plainKey(t *model.Type) bool {
 }
 
 // wholeKey adds a key whose values are compared as JSON.
-func (m *marker) wholeKey(index int, f *model.Field) jen.Code {
+func (m *marker) wholeKey(index jen.Code, f *model.Field) jen.Code {
 	absent := string(f.Default)
 	if absent == "" && f.Type.Kind == model.Bool { // omitempty leaves it out
 		absent = "false"
 	}
-	return jen.Id("vs").Dot("WholeKey").Call(jen.Lit(index), gospell.Text(f.Name), gospell.Text(absent), writing(m.codecs.Encoder(m.tool.Args), "args"))
+	return jen.Id("vs").Dot("WholeKey").Call(index, gospell.Text(f.Name), gospell.Text(absent), writing(m.codecs.Encoder(m.tool.Args, m.tool.GoName+"Args"), "args"))
 }
 
 // onlyField returns a copy of args that has just one field, with a mark that
@@ -84,21 +96,23 @@ func onlyField(args *model.Type, name string) *model.Type {
 }
 
 func (m *marker) resultSecrets() []jen.Code {
-	return m.visit(m.tool.Result, "result", "Secrets", func(marks model.Marks, _ string) []int {
+	return m.visit(m.tool.Result, "result", "Secrets", func(marks model.Marks, _ string) []jen.Code {
 		if marks.Secret {
-			return []int{0}
+			return []jen.Code{decl("ResultSecret")}
 		}
 		return nil
 	})
 }
 
-func (m *marker) add(mark literal) int {
-	m.table = append(m.table, jen.Values(mark...))
-	return len(m.table) - 1
+// add puts an entry in the table, and returns the constant that is its index.
+func (m *marker) add(mark literal, what string) jen.Code {
+	name := gospell.Take("guardMark"+m.tool.GoName+gospell.Exported(what), m.markNames)
+	m.table, m.names = append(m.table, jen.Values(mark...)), append(m.names, name)
+	return jen.Id(name)
 }
 
 // policyMarks adds the table's entries for one place in the arguments.
-func (m *marker) policyMarks(marks model.Marks, path string) (indexes []int) {
+func (m *marker) policyMarks(marks model.Marks, path string) (indexes []jen.Code) {
 	var mark literal
 	mark.text("Path", path)
 	confine := func(rule, test, check string, list *model.List) {
@@ -108,7 +122,7 @@ func (m *marker) policyMarks(marks model.Marks, path string) (indexes []int) {
 			entry.set("Confine", jen.Qual(confinePkg, test))
 			entry.set("Allowed", m.allowed(list))
 			entry.set("CheckEntry", jen.Qual(confinePkg, check))
-			indexes = append(indexes, m.add(entry))
+			indexes = append(indexes, m.add(entry, path+" "+rule))
 		}
 	}
 	confine("within", "Within", "CheckDir", marks.Within)
@@ -120,7 +134,7 @@ func (m *marker) policyMarks(marks model.Marks, path string) (indexes []int) {
 		if marks.Origin != "" || marks.Links != "" {
 			mark.strings("Defaults", defaultsAt(m.tool.Args, path))
 		}
-		indexes = append(indexes, m.add(mark))
+		indexes = append(indexes, m.add(mark, path))
 	}
 	return indexes
 }
@@ -153,8 +167,8 @@ func (m *marker) allowed(list *model.List) jen.Code {
 func valuesParam() jen.Code { return jen.Id("vs").Op("*").Add(decl("Values")) }
 
 // visit returns the call of a visitor on a variable, unless t has no marks.
-func (m *marker) visit(t *model.Type, variable, suffix string, marksAt func(marks model.Marks, path string) []int) []jen.Code {
-	visitor := m.visitor(t, suffix, marksAt)
+func (m *marker) visit(t *model.Type, variable, verb string, marksAt func(marks model.Marks, path string) []jen.Code) []jen.Code {
+	visitor := m.visitor(t, verb, marksAt)
 	if visitor == nil {
 		return nil
 	}
@@ -163,9 +177,8 @@ func (m *marker) visit(t *model.Type, variable, suffix string, marksAt func(mark
 
 // visitor prints a function that hands each marked value inside t to the
 // runtime, once for each of the indexes that marksAt gives its place.
-func (m *marker) visitor(t *model.Type, suffix string, marksAt func(marks model.Marks, path string) []int) jen.Code {
-	name := declarer(m.tool) + "_" + suffix
-	return m.codecs.Visitor(t, name, []jen.Code{valuesParam()}, []jen.Code{jen.Id("vs")}, func(marks model.Marks, path string, kind model.Kind, value jen.Code) jen.Code {
+func (m *marker) visitor(t *model.Type, verb string, marksAt func(marks model.Marks, path string) []jen.Code) jen.Code {
+	return m.codecs.Visitor(t, "guard"+verb+"Of", m.tool.GoName, []jen.Code{valuesParam()}, []jen.Code{jen.Id("vs")}, func(marks model.Marks, path string, kind model.Kind, value jen.Code) jen.Code {
 		method := "Text"
 		if kind == model.Any {
 			method = "Any"
@@ -174,7 +187,7 @@ func (m *marker) visitor(t *model.Type, suffix string, marksAt func(marks model.
 		}
 		var statements *jen.Statement
 		for _, index := range marksAt(marks, path) {
-			call := jen.Id("vs").Dot(method).Call(jen.Lit(index), value)
+			call := jen.Id("vs").Dot(method).Call(index, value)
 			if statements == nil {
 				statements = call
 			} else {

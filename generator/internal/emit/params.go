@@ -6,32 +6,39 @@ import (
 	"github.com/guardgen/guardgen/generator/internal/gospell"
 )
 
-// paramSet is the function that builds Params from defaults and options.
-func (e *emitter) paramSet() []jen.Code {
+// paramSet queues the function that builds Params from defaults and options.
+func (e *emitter) paramSet() {
 	params := e.reg.Params
 	if params == nil {
-		return nil
+		return
 	}
 	e.codecs.Declare(params)
-	var defaults, set literal
+	var set literal
 	var required []string
 	for _, f := range params.Fields {
-		if f.Default != nil && !f.Optional {
-			defaults.set(f.GoName, e.codecs.Literal(f.Type, f.Default))
-		} else if !f.Optional {
+		if f.Default == nil && !f.Optional {
 			required = append(required, f.Name)
 		}
 	}
 	set.strings("Required", required)
-	set.set("Decode", e.codecs.Decoder(params))
-	set.set("Validate", e.codecs.Validator(params))
-	set.set("Encode", e.codecs.Encoder(params))
-	return []jen.Code{
-		jen.Func().Id("guardParams").Params(jen.Id("r").Op("*").Add(guard("Registry"))).Params(jen.Op("*").Id("Params"), jen.Error()).Block(
-			jen.Id("p").Op(":=").Op("&").Id("Params").Add(lines(defaults)),
-			jen.Return(jen.Id("p"), guard("ParamSet").Types(jen.Id("Params")).Add(lines(set)).Dot("Load").Call(jen.Id("r"), jen.Id("p"))),
-		),
+	set.set("Decode", e.codecs.Decoder(params, ""))
+	set.set("Validate", e.codecs.Validator(params, ""))
+	set.set("Encode", e.codecs.Encoder(params, ""))
+	e.codecs.Add("Params", jen.Func().Id("guardParams").Params(jen.Id("r").Op("*").Add(guard("Registry"))).Params(jen.Op("*").Id("Params"), jen.Error()).Block(
+		jen.Id("p").Op(":=").Id("guardParamDefaults").Call(),
+		jen.Return(jen.Id("p"), bind("ParamSet").Types(jen.Id("Params")).Add(lines(set)).Dot("Load").Call(jen.Id("r"), jen.Id("p"))),
+	))
+}
+
+// paramDefaults is the function that returns the params as the manifest sets them.
+func (e *emitter) paramDefaults() jen.Code {
+	var defaults literal
+	for _, f := range e.reg.Params.Fields {
+		if f.Default != nil && !f.Optional {
+			defaults.set(f.GoName, e.codecs.Literal(f.Type, f.Default))
+		}
 	}
+	return jen.Func().Id("guardParamDefaults").Params().Op("*").Id("Params").Block(jen.Return(jen.Op("&").Id("Params").Add(lines(defaults))))
 }
 
 // paramOptions are the typed options of New, one for each param.
@@ -49,7 +56,7 @@ func (e *emitter) paramOptions() (decls []jen.Code) {
 		set := jen.Func().Params(jen.Id("p").Op("*").Id("Params")).Block(jen.Id("p").Dot(f.GoName).Op("=").Id("v"))
 		decls = append(decls, gospell.Comment(name+" sets the param "+f.Name+"."+doc+"\n\n"+f.Doc).
 			Func().Id(name).Params(jen.Id("v").Add(gospell.Type(f.Type))).Add(guard("Option")).
-			Block(jen.Return(guard("Param").Call(gospell.Text(f.Name), set))))
+			Block(jen.Return(bind("Param").Call(gospell.Text(f.Name), set))))
 	}
 	return decls
 }

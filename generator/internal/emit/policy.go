@@ -11,13 +11,12 @@ import (
 	"github.com/guardgen/guardgen/generator/internal/gospell"
 	"github.com/guardgen/guardgen/generator/internal/model"
 	"github.com/guardgen/guardgen/generator/internal/policy"
-	"github.com/guardgen/guardgen/generator/internal/schema"
 )
 
 // policy is the manifest as Go: what holds for all tools, then each tool.
 func (e *emitter) policy() []jen.Code {
 	var l literal
-	l.text("Name", e.reg.Package)
+	l.text("Name", e.reg.Name)
 	l.set("Hash", jen.Id("guardHash"))
 	l.enforcement(e.reg.Observe, e.reg.Halt)
 	l.number("Calls", e.reg.Limits.Calls)
@@ -25,21 +24,38 @@ func (e *emitter) policy() []jen.Code {
 	l.number("Denials", e.reg.Limits.Denials)
 	l.duration("Timeout", e.reg.Limits.Timeout)
 	l.list("Budgets", decl("Budget"), each(e.reg.Budgets, budget))
+	l.stateful(e.tools)
 	l.strings("URLKinds", e.urlKinds())
 
 	decls := []jen.Code{jen.Func().Id("guardPolicy").Params().Add(decl("Policy")).Block(jen.Return(decl("Policy").Add(lines(l))))}
+	if e.reg.Params != nil {
+		decls = append(decls, e.paramDefaults())
+	}
+	decls = append(decls, e.shareRules()...)
 	keys := orderKeys(e.reg)
 	for _, t := range e.tools {
-		if t.Func != nil && t.Handler() == "" {
-			// A call alone would still compile after some changes, as of a type to any.
-			decls = append(decls, jen.Var().Id("_").Func().Add(signature(t.Tool)).Op("=").Add(plainFunction(t.Tool)))
-		}
 		decls = append(decls, e.tool(t, keys[t.Name]))
 	}
-	for _, text := range slices.Sorted(maps.Keys(e.decls)) {
-		decls = append(decls, e.decls[text])
+	for _, name := range slices.Sorted(maps.Keys(e.decls)) {
+		decls = append(decls, e.decls[name])
 	}
 	return decls
+}
+
+// stateful lists the tools that need a run. One tool's policy can put the others
+// there, so this is no part of their own declarations.
+func (l *literal) stateful(tools []*policy.Tool) {
+	var names []jen.Code
+	for _, t := range tools {
+		if t.Stateful {
+			names = append(names, gospell.Text(t.Name))
+		}
+	}
+	if len(names) == len(tools) {
+		l.flag("AllStateful", len(tools) > 0)
+	} else {
+		l.list("Stateful", jen.String(), names)
+	}
 }
 
 func each[T any](items []T, code func(T) jen.Code) (all []jen.Code) {
@@ -90,8 +106,8 @@ func (e *emitter) urlKinds() []string {
 	return slices.Sorted(maps.Keys(kinds))
 }
 
-// declarer names the function that declares a tool. The prefixes keep a tool
-// with a method apart from one without.
+// declarer names the function that holds a tool's policy. The prefixes keep a
+// tool with a method apart from one without.
 func declarer(t *model.Tool) string {
 	if t.Typed() {
 		return "guardTool" + t.GoName
@@ -99,30 +115,26 @@ func declarer(t *model.Tool) string {
 	return "guardExternal" + t.GoName
 }
 
-// tool prints one tool: its data, then its code.
+// tool prints one tool's policy: its data, then its code.
 func (e *emitter) tool(t *policy.Tool, keys []string) jen.Code {
-	e.codecs.Declare(t.Args)
 	marks := &marker{emitter: e, tool: t.Tool}
-	stages := jen.Func().
-		Params(jen.Id("c").Op("*").Add(guard("Call")), jen.Id("args").Op("*").Add(gospell.Type(t.Args)), jen.Id("result").Op("*").Add(resultType(t.Tool))).
-		Add(decl("Stages")).Block(jen.Return(decl("Stages").Add(lines(e.stages(t, marks, keys)))))
-
-	// Bind is called here and not in New, whose frame would otherwise hold every
+	shape := e.shape(t, marks, keys)
+	var gates jen.Code = jen.Nil()
+	if l := e.gates(t); len(l) > 0 {
+		params := append([]jen.Code{callParam()}, variables(t.Tool)...)
+		gates = jen.Func().Params(params...).Add(decl("Gates")).Block(jen.Return(decl("Gates").Add(lines(l))))
+	}
+	// Add is called here and not in New, whose frame would otherwise hold every
 	// declaration, which takes the compiler quadratic time.
-	bind := guard("Bind").Call(jen.Id("r"), decl("Tool").Add(lines(spec(t, marks.table))), stages)
-	return jen.Func().Id(declarer(t.Tool)).Params(e.scope(true)...).Op("*").Add(guard("Bound")).Add(typeArgs(t.Tool)).Block(jen.Return(bind))
+	add := bind("Add").Call(jen.Id("r"), jen.Id("h"), shape, decl("Tool").Add(spec(t, marks.table).compact()), gates)
+	return jen.Func().Id(declarer(t.Tool)).Params(e.scope(true)...).Op("*").Add(bind("Tool")).Add(typeArgs(t.Tool)).Block(jen.Return(add))
 }
 
 func spec(t *policy.Tool, marks []jen.Code) (l literal) {
 	l.text("Name", t.Name)
-	l.text("Description", t.Description)
 	l.text("Effect", t.Effect)
-	l.text("Schema", string(schema.JSON(t.Args)))
-	l.flag("ReturnsText", t.Result != nil && t.Result.Deref().Kind == model.String)
 	l.enforcement(t.Observe, t.Halt)
-	l.flag("Stateful", t.Stateful)
 	l.flag("ReadsClock", t.ReadsClock)
-	l.flag("SharesArgs", sharesArgs(t))
 	l.strings("Roles", t.Roles)
 	l.list("Marks", decl("Mark"), marks)
 	l.list("After", decl("Order"), each(t.After, order))
@@ -137,19 +149,6 @@ func spec(t *policy.Tool, marks []jen.Code) (l literal) {
 	l.flag("Trusted", t.Trusted)
 	l.text("Secrecy", t.Secrecy)
 	return l
-}
-
-// sharesArgs reports whether the tool has a body, whose arguments hold more
-// than plain values.
-func sharesArgs(t *policy.Tool) bool {
-	for part := range t.Args.Parts() {
-		byValue := schema.Scalar(part) || part.Kind == model.Time || part.Kind == model.Object && part.Extra == nil &&
-			!slices.ContainsFunc(part.Fields, func(f *model.Field) bool { return len(f.Via) > 0 })
-		if !byValue {
-			return t.Func != nil || t.Handler() != ""
-		}
-	}
-	return false
 }
 
 func order(o model.Order) jen.Code {

@@ -14,14 +14,14 @@ import (
 // registry is the API of the generated package.
 func (e *emitter) registry(hash string) []jen.Code {
 	decls := []jen.Code{
-		e.directives(),
-		jen.Const().Id("_").Op("=").Add(guard(RuntimeVersion)).Comment("// undefined if the runtime is older than this code"),
+		e.untypedDirectives(),
+		jen.Const().Id("_").Op("=").Add(decl(RuntimeVersion)).Comment("// undefined if the runtime is older than this code"),
 		gospell.Comment("guardHash identifies this policy and its schemas in an audit log.").Const().Id("guardHash").Op("=").Lit(hash),
 		gospell.Comment("Handlers is what the program implements. The build fails while a method is missing.").
 			Type().Id("Handlers").Interface(e.handlers()...),
 		gospell.Comment("Tools is the registry of guarded tools. It is made by New, and is safe for\nconcurrent use. The zero Tools refuses every call.").
 			Type().Id("Tools").StructFunc(e.fields),
-		jen.Type().Id("guardHandle").Op("=").Add(guard("Handle")),
+		jen.Type().Id("guardHandle").Op("=").Add(bind("Handle")),
 		e.constructor(),
 	}
 	engine := guard("RegistryOf").Call(jen.Id("t"))
@@ -49,20 +49,28 @@ func method(name string) *jen.Statement {
 
 func ctxParam() *jen.Statement { return jen.Id("ctx").Qual("context", "Context") }
 
-// directives tell the analyzer what is declared, where it sees only Go files.
-func (e *emitter) directives() jen.Code {
+// directive tells the analyzer that a tool is declared, where it sees only Go files.
+func directive(t *model.Tool) *jen.Statement {
+	source, body := "external", ""
+	switch {
+	case t.Func != nil:
+		source, body = "code", " "+t.Func.Object.FullName()
+	case t.Source == model.ManifestFirst:
+		source, body = "manifest", " Handlers."+t.GoName
+	case t.Remote:
+		source = "remote"
+	}
+	return jen.Comment(fmt.Sprintf("//guardgen:declares %s %s%s", source, strconv.Quote(t.Name), body)).Line()
+}
+
+// untypedDirectives are those of the registrars, and of the tools that have no
+// field in Tools.
+func (e *emitter) untypedDirectives() jen.Code {
 	s := jen.Null()
 	for _, t := range e.reg.Tools {
-		source, body := "external", ""
-		switch {
-		case t.Func != nil:
-			source, body = "code", " "+t.Func.Object.FullName()
-		case t.Source == model.ManifestFirst:
-			source, body = "manifest", " Handlers."+t.GoName
-		case t.Remote:
-			source = "remote"
+		if !t.Typed() {
+			s.Add(directive(t))
 		}
-		s.Comment(fmt.Sprintf("//guardgen:declares %s %s%s", source, strconv.Quote(t.Name), body)).Line()
 	}
 	for _, r := range e.reg.Registrars {
 		s.Comment(fmt.Sprintf("//guardgen:registrar %s %d", r.Func.Name, r.NameArg)).Line()
@@ -88,7 +96,7 @@ func (e *emitter) handlers() (methods []jen.Code) {
 }
 
 func describe(first string, t *model.Tool) *jen.Statement {
-	return gospell.Comment(first + "\n\n" + t.Description)
+	return gospell.Comment(first + "\n" + t.Description)
 }
 
 func takesArgs(t *model.Tool) bool { return t.Func == nil || t.Func.TakesArgs }
@@ -118,7 +126,7 @@ func (e *emitter) resultAliases() (decls []jen.Code) {
 	for _, t := range e.reg.Tools {
 		name := t.GoName + "Result"
 		if _, taken := e.reg.Declared[name]; !taken && !e.reg.Generated[name] && t.Typed() && t.Func == nil {
-			decls = append(decls, gospell.Comment(name+" is what "+t.Name+" returns.").Type().Id(name).Op("=").Add(gospell.Type(t.Result)))
+			decls = append(decls, gospell.Documented(jen.Type().Id(name).Op("=").Add(gospell.Type(t.Result)), "What "+t.Name+" returns."))
 		}
 	}
 	return decls
@@ -132,7 +140,8 @@ func (e *emitter) fields(g *jen.Group) {
 	g.Id("guardHandle")
 	for _, t := range e.reg.Tools {
 		if t.Typed() {
-			g.Id(field(t)).Op("*").Add(guard("Bound")).Add(typeArgs(t))
+			// A comment between fields also keeps gofmt from aligning them with each other.
+			g.Add(directive(t)).Id(field(t)).Op("*").Add(bind("Tool")).Add(typeArgs(t))
 		}
 	}
 }
@@ -146,23 +155,23 @@ func (e *emitter) constructor() jen.Code {
 				g.If(jen.Id("h").Op("==").Nil()).Block(jen.Return(jen.Nil(),
 					jen.Qual("errors", "New").Call(jen.Lit(e.reg.Package+".New: handlers is nil; pass a value that implements Handlers"))))
 			}
-			g.Id("r").Op(":=").Add(guard("NewRegistry")).Call(jen.Id("guardPolicy").Call(), jen.Id("opts").Op("..."))
+			g.Id("r").Op(":=").Add(bind("New")).Call(jen.Id("guardPolicy").Call(), jen.Id("opts").Op("..."))
 			if e.reg.Params != nil {
 				g.List(jen.Id("params"), jen.Err()).Op(":=").Id("guardParams").Call(jen.Id("r"))
 				g.If(jen.Err().Op("!=").Nil()).Block(failed)
 			}
 			g.Id("t").Op(":=").Op("&").Id("Tools").Values()
 			for _, t := range e.reg.Tools {
-				bind := jen.Id(declarer(t)).Call(e.scope(false)...)
+				add := jen.Id(declarer(t)).Call(e.scope(false)...)
 				if t.Typed() {
-					bind = jen.Id("t").Dot(field(t)).Op("=").Add(bind)
+					add = jen.Id("t").Dot(field(t)).Op("=").Add(add)
 				}
-				g.Add(bind)
+				g.Add(add)
 			}
 			if e.reg.Params != nil && len(e.reg.Tools) == 0 {
 				g.Id("_").Op("=").Id("params")
 			}
-			g.List(jen.Id("handle"), jen.Err()).Op(":=").Id("r").Dot("Open").Call()
+			g.List(jen.Id("handle"), jen.Err()).Op(":=").Add(bind("Open")).Call(jen.Id("r"))
 			g.If(jen.Err().Op("!=").Nil()).Block(failed)
 			g.Id("t").Dot("guardHandle").Op("=").Id("handle")
 			g.Return(jen.Id("t"), jen.Nil())

@@ -4,6 +4,7 @@ package gospell
 import (
 	"fmt"
 	"go/types"
+	"strconv"
 	"strings"
 	"unicode"
 
@@ -38,6 +39,17 @@ func Exported(text string) string {
 		return name
 	}
 	return "X" + b.String()
+}
+
+// Take returns the wanted name, with a number after it if it is taken, and notes
+// that it is.
+func Take(wanted string, taken map[string]bool) string {
+	name := wanted
+	for n := 2; taken[name]; n++ {
+		name = wanted + strconv.Itoa(n)
+	}
+	taken[name] = true
+	return name
 }
 
 // Type returns the Go type that holds values of t.

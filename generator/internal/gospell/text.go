@@ -38,4 +38,15 @@ func Comment(text string) *jen.Statement {
 	return s
 }
 
+// Documented returns a line of code with its documentation: beside it if that is
+// one line, and above it otherwise.
+func Documented(code *jen.Statement, doc string) *jen.Statement {
+	comment := Comment(doc)
+	if strings.Contains(strings.TrimSpace(doc), "\n") || strings.TrimSpace(doc) == "" {
+		return comment.Add(code)
+	}
+	withoutLineEnd := (*comment)[:len(*comment)-1]
+	return code.Add(withoutLineEnd...)
+}
+
 func hidden(r rune) bool { return r != '\t' && !unicode.IsPrint(r) }

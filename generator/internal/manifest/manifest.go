@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 
 	"github.com/guardgen/guardgen/generator/internal/diag"
@@ -89,6 +90,7 @@ func (r reader) file(f *File, root *yamldoc.Node) {
 	}
 	r.Object(root, "the manifest", keys{
 		"version":    r.Version,
+		"name":       func(n *yamldoc.Node) { reg.Name = r.registryName(n) },
 		"package":    func(n *yamldoc.Node) { f.Package = r.packageName(n) },
 		"adapters":   func(n *yamldoc.Node) { reg.Adapters = r.adapters(n) },
 		"scan":       func(n *yamldoc.Node) { f.Scan = r.names(n, "scan") },
@@ -119,6 +121,16 @@ func (r reader) packageName(n *yamldoc.Node) model.Ref {
 		return model.Ref{}
 	}
 	return model.Ref{Name: name, Pos: n.Pos}
+}
+
+var validName = regexp.MustCompile(`^[A-Za-z0-9_][A-Za-z0-9_.-]{0,63}$`)
+
+func (r reader) registryName(n *yamldoc.Node) string {
+	name := r.Text(n, "name")
+	if n.Kind == yamldoc.String && !validName.MatchString(name) {
+		r.Errorf(n.Pos, "%q cannot name the registry in a store; use up to 64 of A-Z, a-z, 0-9, _, . and -", name)
+	}
+	return name
 }
 
 func (r reader) adapters(n *yamldoc.Node) []model.Ref {

@@ -15,6 +15,7 @@ type Registry struct {
 	Dir        string // absolute
 	Manifest   string // the manifest's path; empty if there is none
 	Package    string
+	Name       string // its namespace in a store; by default the package
 	ImportPath string // empty outside a module
 
 	// Tags are the build tags under which Go code was read. Files are the

@@ -7,6 +7,7 @@ import (
 
 	"github.com/guardgen/guardgen/generator/internal/celgo"
 	"github.com/guardgen/guardgen/generator/internal/diag"
+	"github.com/guardgen/guardgen/generator/internal/gospell"
 	"github.com/guardgen/guardgen/generator/internal/model"
 )
 
@@ -63,11 +64,13 @@ type compiler struct {
 	found   map[string]bool
 	missing []model.Ref
 	enums   celgo.Enums
+
+	declared celgo.Names
 }
 
 func (c *compiler) tool(m *model.Tool) *Tool {
 	t := &Tool{Tool: m}
-	before := celgo.Env{Args: m.Args, Params: c.reg.Params, Tools: c.names, Effect: m.Effect}
+	before := celgo.Env{Args: m.Args, Params: c.reg.Params, Tools: c.names, Effect: m.Effect, Owner: m.GoName, Names: &c.declared}
 	if !m.Pattern() {
 		before.Tool = m.Name
 	}
@@ -77,6 +80,7 @@ func (c *compiler) tool(m *model.Tool) *Tool {
 	shared.Shared, shared.Enums, after.Result = true, &c.enums, m.Result
 
 	for _, rule := range c.reg.Rules {
+		shared.Owner = "Rule" + gospell.Exported(rule.ID)
 		switch p := c.compile(t, rule.Expr, shared, celgo.Bool); {
 		case p == nil:
 		case p.AlwaysFalse:

@@ -46,7 +46,7 @@ func New(reg *model.Registry, diags *diag.List) (*Report, error) {
 		return nil, nil
 	}
 	paths := flowcheck.Paths(reg)
-	r := &Report{Package: reg.Package, Edges: edges(reg, paths)}
+	r := &Report{Package: reg.Name, Edges: edges(reg, paths)}
 	for _, path := range paths {
 		r.Ungated = append(r.Ungated, path.Message)
 	}

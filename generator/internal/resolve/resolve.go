@@ -36,6 +36,7 @@ func Resolve(file *manifest.File, code *goscan.Result, diags *diag.List) *model.
 		code: map[string]*model.Tool{}, listed: map[string]schema.Listed{}, hidden: map[string]bool{},
 	}
 	reg.Package, reg.ImportPath = r.packageName(code.Package), code.ImportPath
+	reg.Name = cmp.Or(reg.Name, reg.Package)
 	reg.Files, reg.Declared = code.Files, code.Declared
 	reg.Types = r.schemas.Define(file.Types)
 	r.params()

@@ -20,6 +20,9 @@ type OTelConfig struct {
 	Meters  metric.MeterProvider
 	// Arguments adds each call's arguments to its span, with secrets redacted.
 	Arguments bool
+	// Conversation returns the application's own id of a call's conversation, or "".
+	// It becomes gen_ai.conversation.id, which must not be made up.
+	Conversation func(context.Context) string
 }
 
 // WithOTel records one span for each call, under OpenTelemetry's conventions for
@@ -37,14 +40,15 @@ func WithOTel(config OTelConfig) guard.Option {
 	if err != nil {
 		otel.Handle(err)
 	}
-	t := guardOTel{config.Tracers.Tracer(scope), verdicts, config.Arguments}
+	t := guardOTel{config.Tracers.Tracer(scope), verdicts, config.Arguments, config.Conversation}
 	return guard.Options(guard.WithTracer(t.start), guard.WithDecisionHook(t.decided))
 }
 
 type guardOTel struct {
-	tracer    trace.Tracer
-	verdicts  metric.Int64Counter
-	arguments bool
+	tracer       trace.Tracer
+	verdicts     metric.Int64Counter
+	arguments    bool
+	conversation func(context.Context) string
 }
 
 // start records no error's text, which may quote the arguments.
@@ -92,7 +96,10 @@ func (t guardOTel) decided(ctx context.Context, d guard.Decision) {
 		return
 	}
 	add("guardgen.call.id", d.CallID)
-	add("gen_ai.conversation.id", d.RunID)
+	add("guardgen.run.id", d.RunID)
+	if t.conversation != nil {
+		add("gen_ai.conversation.id", t.conversation(ctx))
+	}
 	if t.arguments {
 		add("gen_ai.tool.call.arguments", string(d.Args))
 	}

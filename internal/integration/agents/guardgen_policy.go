@@ -3,12 +3,11 @@
 package agents
 
 import (
-	"context"
 	"strings"
 	"time"
 
 	"github.com/guardgen/guardgen/internal/conformance"
-	"github.com/guardgen/guardgen/runtime/codec"
+	"github.com/guardgen/guardgen/runtime/bind"
 	"github.com/guardgen/guardgen/runtime/decl"
 	"github.com/guardgen/guardgen/runtime/guard"
 )
@@ -20,72 +19,33 @@ func guardPolicy() decl.Policy {
 		Budgets: []decl.Budget{
 			{Name: "spend", Max: "100", Per: "run"},
 		},
+		Stateful: []string{
+			"delegate",
+			"pay",
+		},
 	}
 }
 
-func guardExternalCalculator(r *guard.Registry, h Handlers) *guard.Bound[guardCalculatorArgs, any] {
-	return guard.Bind(r, decl.Tool{
-		Name:   "calculator",
-		Effect: "read",
-		Schema: `{"type":"object","properties":{"input":{"type":"string","maxLength":20}},"required":["input"]}`,
-	}, func(c *guard.Call, args *guardCalculatorArgs, result *any) decl.Stages {
-		return decl.Stages{
-			Decode:   func(r *codec.Reader) { guardDecodeguardCalculatorArgs(r, args) },
-			Validate: func(decoded bool) error { return guardValidateguardCalculatorArgs(args, decoded) },
-			Encode:   func(w *codec.Writer) { guardEncodeguardCalculatorArgs(w, args) },
-		}
-	})
+func guardExternalCalculator(r *guard.Registry, h Handlers) *bind.Tool[guardCalculatorArgs, any] {
+	return bind.Add(r, h, guardShapeOfExternalCalculator, decl.Tool{Name: "calculator", Effect: "read"}, nil)
 }
 
-var _ func(ctx context.Context) (string, error) = conformance.Crash
-
-func guardToolCrash(r *guard.Registry, h Handlers) *guard.Bound[struct{}, string] {
-	return guard.Bind(r, decl.Tool{
-		Name:        "crash",
-		Description: "Crash panics.",
-		Effect:      "read",
-		Schema:      `{"type":"object","properties":{},"additionalProperties":false}`,
-		ReturnsText: true,
-	}, func(c *guard.Call, args *struct{}, result *string) decl.Stages {
-		return decl.Stages{
-			Decode: func(r *codec.Reader) { guardDecodeValue(r, args) },
-			Encode: func(w *codec.Writer) { guardEncodeValue(w, args) },
-			Body: func(ctx context.Context) (err error) {
-				*result, err = conformance.Crash(ctx)
-				return err
-			},
-			EncodeResult: func(w *codec.Writer) { codec.WriteString[string](w, result) },
-		}
-	})
+func guardToolCrash(r *guard.Registry, h Handlers) *bind.Tool[struct{}, string] {
+	return bind.Add(r, h, guardShapeOfToolCrash, decl.Tool{Name: "crash", Effect: "read"}, nil)
 }
 
-func guardExternalDelegate(r *guard.Registry, h Handlers) *guard.Bound[guardDelegateArgs, any] {
-	return guard.Bind(r, decl.Tool{
-		Name:     "delegate",
-		Effect:   "write",
-		Schema:   `{"type":"object","properties":{}}`,
-		Stateful: true,
-		Roles:    []string{"lead"},
-		Calls:    1,
-	}, func(c *guard.Call, args *guardDelegateArgs, result *any) decl.Stages {
-		return decl.Stages{
-			Decode:   func(r *codec.Reader) { guardDecodeguardDelegateArgs(r, args) },
-			Validate: func(decoded bool) error { return guardValidateguardDelegateArgs(args, decoded) },
-			Encode:   func(w *codec.Writer) { guardEncodeguardDelegateArgs(w, args) },
-		}
-	})
+func guardExternalDelegate(r *guard.Registry, h Handlers) *bind.Tool[guardDelegateArgs, any] {
+	return bind.Add(r, h, guardShapeOfExternalDelegate, decl.Tool{
+		Name:   "delegate",
+		Effect: "write",
+		Roles:  []string{"lead"},
+		Calls:  1,
+	}, nil)
 }
 
-func guardExternalLook(r *guard.Registry, h Handlers) *guard.Bound[guardLookArgs, any] {
-	return guard.Bind(r, decl.Tool{
-		Name:   "look*",
-		Effect: "read",
-		Schema: `{"type":"object","properties":{"topic":{"type":"string"},"pages":{"type":"integer"}},"required":["topic"]}`,
-	}, func(c *guard.Call, args *guardLookArgs, result *any) decl.Stages {
-		return decl.Stages{
-			Decode:   func(r *codec.Reader) { guardDecodeguardLookArgs(r, args) },
-			Validate: func(decoded bool) error { return guardValidateguardLookArgs(args, decoded) },
-			Encode:   func(w *codec.Writer) { guardEncodeguardLookArgs(w, args) },
+func guardExternalLook(r *guard.Registry, h Handlers) *bind.Tool[guardLookArgs, any] {
+	return bind.Add(r, h, guardShapeOfExternalLook, decl.Tool{Name: "look*", Effect: "read"}, func(c *bind.Call, args *guardLookArgs, result *any) decl.Gates {
+		return decl.Gates{
 			Rules: []decl.Rule{
 				{
 					ID:     "private",
@@ -109,21 +69,9 @@ func guardExternalLook(r *guard.Registry, h Handlers) *guard.Bound[guardLookArgs
 	})
 }
 
-var _ func(ctx context.Context, args conformance.Payment) (string, error) = conformance.Pay
-
-func guardToolPay(r *guard.Registry, h Handlers) *guard.Bound[conformance.Payment, string] {
-	return guard.Bind(r, decl.Tool{
-		Name:        "pay",
-		Description: "Pay sends money.",
-		Effect:      "write",
-		Schema:      `{"type":"object","description":"Payment is the arguments of pay.","properties":{"to":{"type":"string"},"amount":{"type":"integer"},"memo":{"type":"string"}},"required":["to","amount"],"additionalProperties":false}`,
-		ReturnsText: true,
-		Stateful:    true,
-	}, func(c *guard.Call, args *conformance.Payment, result *string) decl.Stages {
-		return decl.Stages{
-			Decode:   func(r *codec.Reader) { guardDecodePayment(r, args) },
-			Validate: func(decoded bool) error { return guardValidatePayment(args, decoded) },
-			Encode:   func(w *codec.Writer) { guardEncodePayment(w, args) },
+func guardToolPay(r *guard.Registry, h Handlers) *bind.Tool[conformance.Payment, string] {
+	return bind.Add(r, h, guardShapeOfToolPay, decl.Tool{Name: "pay", Effect: "write"}, func(c *bind.Call, args *conformance.Payment, result *string) decl.Gates {
+		return decl.Gates{
 			Rules: []decl.Rule{
 				{
 					ID:     "blocked",
@@ -152,27 +100,13 @@ func guardToolPay(r *guard.Registry, h Handlers) *guard.Bound[conformance.Paymen
 					},
 				},
 			},
-			Body: func(ctx context.Context) (err error) {
-				*result, err = conformance.Pay(ctx, *args)
-				return err
-			},
-			EncodeResult: func(w *codec.Writer) { codec.WriteString[string](w, result) },
 		}
 	})
 }
 
-func guardExternalReport(r *guard.Registry, h Handlers) *guard.Bound[guardReportArgs, string] {
-	return guard.Bind(r, decl.Tool{
-		Name:        "report",
-		Effect:      "read",
-		Schema:      `{"type":"object","properties":{"topic":{"type":"string"}},"required":["topic"]}`,
-		ReturnsText: true,
-	}, func(c *guard.Call, args *guardReportArgs, result *string) decl.Stages {
-		return decl.Stages{
-			Decode:       func(r *codec.Reader) { guardDecodeguardReportArgs(r, args) },
-			Validate:     func(decoded bool) error { return guardValidateguardReportArgs(args, decoded) },
-			Encode:       func(w *codec.Writer) { guardEncodeguardReportArgs(w, args) },
-			DecodeResult: func(r *codec.Reader) { codec.ReadString[string](r, result) },
+func guardExternalReport(r *guard.Registry, h Handlers) *bind.Tool[guardReportArgs, string] {
+	return bind.Add(r, h, guardShapeOfExternalReport, decl.Tool{Name: "report", Effect: "read"}, func(c *bind.Call, args *guardReportArgs, result *string) decl.Gates {
+		return decl.Gates{
 			Ensures: []decl.Ensure{
 				{
 					ID:     "public",
@@ -187,31 +121,13 @@ func guardExternalReport(r *guard.Registry, h Handlers) *guard.Bound[guardReport
 	})
 }
 
-func guardExternalStall(r *guard.Registry, h Handlers) *guard.Bound[guardStallArgs, any] {
-	return guard.Bind(r, decl.Tool{
-		Name:    "stall",
-		Effect:  "read",
-		Schema:  `{"type":"object","properties":{}}`,
-		Timeout: 20 * time.Millisecond,
-	}, func(c *guard.Call, args *guardStallArgs, result *any) decl.Stages {
-		return decl.Stages{
-			Decode:   func(r *codec.Reader) { guardDecodeguardStallArgs(r, args) },
-			Validate: func(decoded bool) error { return guardValidateguardStallArgs(args, decoded) },
-			Encode:   func(w *codec.Writer) { guardEncodeguardStallArgs(w, args) },
-		}
-	})
+func guardExternalStall(r *guard.Registry, h Handlers) *bind.Tool[guardStallArgs, any] {
+	return bind.Add(r, h, guardShapeOfExternalStall, decl.Tool{Name: "stall", Effect: "read", Timeout: 20 * time.Millisecond}, nil)
 }
 
-func guardExternalTransferToAgent(r *guard.Registry, h Handlers) *guard.Bound[guardTransferToAgentArgs, any] {
-	return guard.Bind(r, decl.Tool{
-		Name:   "transfer_to_agent",
-		Effect: "write",
-		Schema: `{"type":"object","properties":{"agent_name":{"type":"string"}},"required":["agent_name"]}`,
-	}, func(c *guard.Call, args *guardTransferToAgentArgs, result *any) decl.Stages {
-		return decl.Stages{
-			Decode:   func(r *codec.Reader) { guardDecodeguardTransferToAgentArgs(r, args) },
-			Validate: func(decoded bool) error { return guardValidateguardTransferToAgentArgs(args, decoded) },
-			Encode:   func(w *codec.Writer) { guardEncodeguardTransferToAgentArgs(w, args) },
+func guardExternalTransferToAgent(r *guard.Registry, h Handlers) *bind.Tool[guardTransferToAgentArgs, any] {
+	return bind.Add(r, h, guardShapeOfExternalTransferToAgent, decl.Tool{Name: "transfer_to_agent", Effect: "write"}, func(c *bind.Call, args *guardTransferToAgentArgs, result *any) decl.Gates {
+		return decl.Gates{
 			Rules: []decl.Rule{
 				{
 					ID:     "handoff",
@@ -226,25 +142,6 @@ func guardExternalTransferToAgent(r *guard.Registry, h Handlers) *guard.Bound[gu
 	})
 }
 
-var _ func(ctx context.Context) (string, error) = conformance.Wipe
-
-func guardToolWipe(r *guard.Registry, h Handlers) *guard.Bound[struct{}, string] {
-	return guard.Bind(r, decl.Tool{
-		Name:        "wipe",
-		Description: "Wipe erases the ledger.",
-		Effect:      "destructive",
-		Schema:      `{"type":"object","properties":{},"additionalProperties":false}`,
-		ReturnsText: true,
-		Roles:       []string{"admin"},
-	}, func(c *guard.Call, args *struct{}, result *string) decl.Stages {
-		return decl.Stages{
-			Decode: func(r *codec.Reader) { guardDecodeValue_2(r, args) },
-			Encode: func(w *codec.Writer) { guardEncodeValue_2(w, args) },
-			Body: func(ctx context.Context) (err error) {
-				*result, err = conformance.Wipe(ctx)
-				return err
-			},
-			EncodeResult: func(w *codec.Writer) { codec.WriteString[string](w, result) },
-		}
-	})
+func guardToolWipe(r *guard.Registry, h Handlers) *bind.Tool[struct{}, string] {
+	return bind.Add(r, h, guardShapeOfToolWipe, decl.Tool{Name: "wipe", Effect: "destructive", Roles: []string{"admin"}}, nil)
 }

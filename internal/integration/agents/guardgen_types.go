@@ -5,38 +5,32 @@ package agents
 import "github.com/guardgen/guardgen/internal/conformance"
 
 type guardCalculatorArgs struct {
-	Input string `json:"input"`
-	// Extra holds the properties that the schema does not declare.
-	Extra map[string]any `json:"-"`
+	Input string         `json:"input"`
+	Extra map[string]any `json:"-"` // The properties that the schema does not declare.
 }
 
 type guardDelegateArgs struct {
-	// Extra holds the properties that the schema does not declare.
-	Extra map[string]any `json:"-"`
+	Extra map[string]any `json:"-"` // The properties that the schema does not declare.
 }
 
 type guardLookArgs struct {
-	Topic string `json:"topic"`
-	Pages *int64 `json:"pages,omitempty"`
-	// Extra holds the properties that the schema does not declare.
-	Extra map[string]any `json:"-"`
+	Topic string         `json:"topic"`
+	Pages *int64         `json:"pages,omitempty"`
+	Extra map[string]any `json:"-"` // The properties that the schema does not declare.
 }
 
 type guardReportArgs struct {
-	Topic string `json:"topic"`
-	// Extra holds the properties that the schema does not declare.
-	Extra map[string]any `json:"-"`
+	Topic string         `json:"topic"`
+	Extra map[string]any `json:"-"` // The properties that the schema does not declare.
 }
 
 type guardStallArgs struct {
-	// Extra holds the properties that the schema does not declare.
-	Extra map[string]any `json:"-"`
+	Extra map[string]any `json:"-"` // The properties that the schema does not declare.
 }
 
 type guardTransferToAgentArgs struct {
-	AgentName string `json:"agent_name"`
-	// Extra holds the properties that the schema does not declare.
-	Extra map[string]any `json:"-"`
+	AgentName string         `json:"agent_name"`
+	Extra     map[string]any `json:"-"` // The properties that the schema does not declare.
 }
 
 // An error here means that the struct has changed: run "go generate" again.

@@ -3,100 +3,78 @@
 package fantasy
 
 import (
+	"context"
+
 	"github.com/guardgen/guardgen/internal/conformance"
 	"github.com/guardgen/guardgen/runtime/codec"
+	"github.com/guardgen/guardgen/runtime/decl"
 )
 
-func guardDecodeValue(r *codec.Reader, v *struct{}) {
+func guardShapeOfToolCrash(h Handlers, args *struct{}, result *string) decl.Shape {
+	return decl.Shape{
+		Description: "Crash panics.",
+		Schema:      `{"type":"object","properties":{},"additionalProperties":false}`,
+		ReturnsText: true,
+		Decode:      func(r *codec.Reader) { guardDecodeCrashArgs(r, args) },
+		Encode:      func(w *codec.Writer) { guardEncodeCrashArgs(w, args) },
+		Body: func(ctx context.Context) (err error) {
+			*result, err = conformance.Crash(ctx)
+			return err
+		},
+		EncodeResult: func(w *codec.Writer) { codec.WriteString[string](w, result) },
+	}
+}
+
+var _ func(ctx context.Context) (string, error) = conformance.Crash
+
+func guardDecodeCrashArgs(r *codec.Reader, v *struct{}) {
 	*v = struct{}{}
-	o := r.Object(&guardKeysValue)
+	o := r.Object(&guardKeysCrashArgs)
 	for o.Next() {
 		o.Unknown()
 	}
 }
 
-var guardKeysValue = codec.NewKeys(nil, nil)
+var guardKeysCrashArgs = codec.NewKeys(nil, nil)
 
-func guardEncodeValue(w *codec.Writer, v *struct{}) {
+func guardEncodeCrashArgs(w *codec.Writer, v *struct{}) {
 	if !w.Object() {
 		return
 	}
 	w.End()
 }
 
-func guardDecodeguardDelegateArgs(r *codec.Reader, v *guardDelegateArgs) {
-	*v = guardDelegateArgs{}
-	o := r.Object(&guardKeysValue)
-	for o.Next() {
-		codec.ReadExtra(&o, &v.Extra, codec.ReadAny)
+func guardShapeOfExternalDelegate(h Handlers, args *guardDelegateArgs, result *any) decl.Shape {
+	return decl.Shape{
+		Schema: `{"type":"object","properties":{}}`,
+		Fields: func(f *codec.Fields) { guardFieldsguardDelegateArgs(f, args) },
 	}
 }
 
-func guardValidateguardDelegateArgs(v *guardDelegateArgs, decoded bool) error {
-	for key, item := range v.Extra {
-		if err := guardKeysValue.CheckExtra(key); err != nil {
+func guardShapeOfExternalLook(h Handlers, args *guardLookArgs, result *any) decl.Shape {
+	return decl.Shape{
+		Schema: `{"type":"object","properties":{"topic":{"type":"string"},"pages":{"type":"integer"}},"required":["topic"]}`,
+		Fields: func(f *codec.Fields) { guardFieldsguardLookArgs(f, args) },
+	}
+}
+
+func guardShapeOfToolPay(h Handlers, args *conformance.Payment, result *string) decl.Shape {
+	return decl.Shape{
+		Description: "Pay sends money.",
+		Schema:      `{"type":"object","description":"Payment is the arguments of pay.","properties":{"to":{"type":"string"},"amount":{"type":"integer"},"memo":{"type":"string"}},"required":["to","amount"],"additionalProperties":false}`,
+		ReturnsText: true,
+		Decode:      func(r *codec.Reader) { guardDecodePayment(r, args) },
+		Validate:    func(decoded bool) error { return guardValidatePayment(args, decoded) },
+		Encode:      func(w *codec.Writer) { guardEncodePayment(w, args) },
+		Body: func(ctx context.Context) (err error) {
+			*result, err = conformance.Pay(ctx, *args)
 			return err
-		}
-		if err := codec.CheckAny(item); err != nil {
-			return codec.Under(err, key)
-		}
-	}
-	return nil
-}
-
-func guardEncodeguardDelegateArgs(w *codec.Writer, v *guardDelegateArgs) {
-	if !w.Object() {
-		return
-	}
-	codec.WriteExtra(w, v.Extra, codec.WriteAny)
-	w.End()
-}
-
-func guardDecodeguardLookArgs(r *codec.Reader, v *guardLookArgs) {
-	*v = guardLookArgs{}
-	o := r.Object(&guardKeysguardLookArgs)
-	for o.Next() {
-		switch o.Key {
-		case "topic":
-			codec.ReadString(r, &v.Topic)
-		case "pages":
-			if !r.Null() && !r.Blank() {
-				codec.ReadInt(r, codec.New(&v.Pages))
-			}
-		default:
-			codec.ReadExtra(&o, &v.Extra, codec.ReadAny)
-		}
+		},
+		EncodeResult: func(w *codec.Writer) { codec.WriteString[string](w, result) },
 	}
 }
 
-var guardKeysguardLookArgs = codec.NewKeys([]string{"topic"}, []string{"pages"})
-
-func guardValidateguardLookArgs(v *guardLookArgs, decoded bool) error {
-	if !decoded && !codec.ValidText(v.Topic) {
-		return codec.Invalid("must be valid UTF-8 text", "topic")
-	}
-	for key, item := range v.Extra {
-		if err := guardKeysguardLookArgs.CheckExtra(key); err != nil {
-			return err
-		}
-		if err := codec.CheckAny(item); err != nil {
-			return codec.Under(err, key)
-		}
-	}
-	return nil
-}
-
-func guardEncodeguardLookArgs(w *codec.Writer, v *guardLookArgs) {
-	if !w.Object() {
-		return
-	}
-	codec.WriteString(w.Key("topic"), &v.Topic)
-	if v.Pages != nil {
-		codec.WriteInt(w.Key("pages"), v.Pages)
-	}
-	codec.WriteExtra(w, v.Extra, codec.WriteAny)
-	w.End()
-}
+var _ func(ctx context.Context, args conformance.Payment) (string, error) = conformance.Pay
 
 func guardDecodePayment(r *codec.Reader, v *conformance.Payment) {
 	*v = conformance.Payment{}
@@ -143,84 +121,71 @@ func guardEncodePayment(w *codec.Writer, v *conformance.Payment) {
 	w.End()
 }
 
-func guardDecodeguardReportArgs(r *codec.Reader, v *guardReportArgs) {
-	*v = guardReportArgs{}
-	o := r.Object(&guardKeysguardReportArgs)
-	for o.Next() {
-		switch o.Key {
-		case "topic":
-			codec.ReadString(r, &v.Topic)
-		default:
-			codec.ReadExtra(&o, &v.Extra, codec.ReadAny)
-		}
+func guardShapeOfExternalReport(h Handlers, args *guardReportArgs, result *string) decl.Shape {
+	return decl.Shape{
+		Schema:       `{"type":"object","properties":{"topic":{"type":"string"}},"required":["topic"]}`,
+		ReturnsText:  true,
+		Fields:       func(f *codec.Fields) { guardFieldsguardReportArgs(f, args) },
+		DecodeResult: func(r *codec.Reader) { codec.ReadString[string](r, result) },
 	}
 }
 
-var guardKeysguardReportArgs = codec.NewKeys([]string{"topic"}, nil)
-
-func guardValidateguardReportArgs(v *guardReportArgs, decoded bool) error {
-	if !decoded && !codec.ValidText(v.Topic) {
-		return codec.Invalid("must be valid UTF-8 text", "topic")
+func guardShapeOfExternalStall(h Handlers, args *guardStallArgs, result *any) decl.Shape {
+	return decl.Shape{
+		Schema: `{"type":"object","properties":{}}`,
+		Fields: func(f *codec.Fields) { guardFieldsguardStallArgs(f, args) },
 	}
-	for key, item := range v.Extra {
-		if err := guardKeysguardReportArgs.CheckExtra(key); err != nil {
+}
+
+func guardShapeOfToolWipe(h Handlers, args *struct{}, result *string) decl.Shape {
+	return decl.Shape{
+		Description: "Wipe erases the ledger.",
+		Schema:      `{"type":"object","properties":{},"additionalProperties":false}`,
+		ReturnsText: true,
+		Decode:      func(r *codec.Reader) { guardDecodeWipeArgs(r, args) },
+		Encode:      func(w *codec.Writer) { guardEncodeWipeArgs(w, args) },
+		Body: func(ctx context.Context) (err error) {
+			*result, err = conformance.Wipe(ctx)
 			return err
-		}
-		if err := codec.CheckAny(item); err != nil {
-			return codec.Under(err, key)
-		}
-	}
-	return nil
-}
-
-func guardEncodeguardReportArgs(w *codec.Writer, v *guardReportArgs) {
-	if !w.Object() {
-		return
-	}
-	codec.WriteString(w.Key("topic"), &v.Topic)
-	codec.WriteExtra(w, v.Extra, codec.WriteAny)
-	w.End()
-}
-
-func guardDecodeguardStallArgs(r *codec.Reader, v *guardStallArgs) {
-	*v = guardStallArgs{}
-	o := r.Object(&guardKeysValue)
-	for o.Next() {
-		codec.ReadExtra(&o, &v.Extra, codec.ReadAny)
+		},
+		EncodeResult: func(w *codec.Writer) { codec.WriteString[string](w, result) },
 	}
 }
 
-func guardValidateguardStallArgs(v *guardStallArgs, decoded bool) error {
-	for key, item := range v.Extra {
-		if err := guardKeysValue.CheckExtra(key); err != nil {
-			return err
-		}
-		if err := codec.CheckAny(item); err != nil {
-			return codec.Under(err, key)
-		}
-	}
-	return nil
-}
+var _ func(ctx context.Context) (string, error) = conformance.Wipe
 
-func guardEncodeguardStallArgs(w *codec.Writer, v *guardStallArgs) {
-	if !w.Object() {
-		return
-	}
-	codec.WriteExtra(w, v.Extra, codec.WriteAny)
-	w.End()
-}
-
-func guardDecodeValue_2(r *codec.Reader, v *struct{}) {
+func guardDecodeWipeArgs(r *codec.Reader, v *struct{}) {
 	*v = struct{}{}
-	o := r.Object(&guardKeysValue)
+	o := r.Object(&guardKeysWipeArgs)
 	for o.Next() {
 		o.Unknown()
 	}
 }
 
-func guardEncodeValue_2(w *codec.Writer, v *struct{}) {
+var guardKeysWipeArgs = codec.NewKeys(nil, nil)
+
+func guardEncodeWipeArgs(w *codec.Writer, v *struct{}) {
 	if !w.Object() {
 		return
 	}
 	w.End()
+}
+
+func guardFieldsguardDelegateArgs(f *codec.Fields, v *guardDelegateArgs) {
+	codec.Others(f, &v.Extra)
+}
+
+func guardFieldsguardLookArgs(f *codec.Fields, v *guardLookArgs) {
+	codec.Required(f.Key("topic"), &v.Topic, codec.Text)
+	codec.Optional(f.Key("pages").SkipBlank(), &v.Pages, codec.Integer)
+	codec.Others(f, &v.Extra)
+}
+
+func guardFieldsguardReportArgs(f *codec.Fields, v *guardReportArgs) {
+	codec.Required(f.Key("topic"), &v.Topic, codec.Text)
+	codec.Others(f, &v.Extra)
+}
+
+func guardFieldsguardStallArgs(f *codec.Fields, v *guardStallArgs) {
+	codec.Others(f, &v.Extra)
 }

@@ -6,21 +6,20 @@ import (
 	"context"
 
 	"github.com/guardgen/guardgen/internal/conformance"
+	"github.com/guardgen/guardgen/runtime/bind"
+	"github.com/guardgen/guardgen/runtime/decl"
 	"github.com/guardgen/guardgen/runtime/guard"
 )
 
-//guardgen:declares code "crash" github.com/guardgen/guardgen/internal/conformance.Crash
 //guardgen:declares external "delegate"
 //guardgen:declares external "look*"
-//guardgen:declares code "pay" github.com/guardgen/guardgen/internal/conformance.Pay
 //guardgen:declares external "report"
 //guardgen:declares external "stall"
-//guardgen:declares code "wipe" github.com/guardgen/guardgen/internal/conformance.Wipe
 
-const _ = guard.UpgradeGuardgenIfUndefinedV1 // undefined if the runtime is older than this code
+const _ = decl.UpgradeGuardgenIfUndefinedV2 // undefined if the runtime is older than this code
 
 // guardHash identifies this policy and its schemas in an audit log.
-const guardHash = "89ff990d7b76138366c6e2d22d7a1438"
+const guardHash = "988b7b640f1b5f3b221d7713623bd4d1"
 
 // Handlers is what the program implements. The build fails while a method is missing.
 type Handlers interface{}
@@ -29,16 +28,19 @@ type Handlers interface{}
 // concurrent use. The zero Tools refuses every call.
 type Tools struct {
 	guardHandle
-	toolCrash *guard.Bound[struct{}, string]
-	toolPay   *guard.Bound[conformance.Payment, string]
-	toolWipe  *guard.Bound[struct{}, string]
+	//guardgen:declares code "crash" github.com/guardgen/guardgen/internal/conformance.Crash
+	toolCrash *bind.Tool[struct{}, string]
+	//guardgen:declares code "pay" github.com/guardgen/guardgen/internal/conformance.Pay
+	toolPay *bind.Tool[conformance.Payment, string]
+	//guardgen:declares code "wipe" github.com/guardgen/guardgen/internal/conformance.Wipe
+	toolWipe *bind.Tool[struct{}, string]
 }
 
-type guardHandle = guard.Handle
+type guardHandle = bind.Handle
 
 // New returns the guarded tools. It fails if an option is invalid.
 func New(h Handlers, opts ...guard.Option) (*Tools, error) {
-	r := guard.NewRegistry(guardPolicy(), opts...)
+	r := bind.New(guardPolicy(), opts...)
 	t := &Tools{}
 	t.toolCrash = guardToolCrash(r, h)
 	guardExternalDelegate(r, h)
@@ -47,7 +49,7 @@ func New(h Handlers, opts ...guard.Option) (*Tools, error) {
 	guardExternalReport(r, h)
 	guardExternalStall(r, h)
 	t.toolWipe = guardToolWipe(r, h)
-	handle, err := r.Open()
+	handle, err := bind.Open(r)
 	if err != nil {
 		return nil, err
 	}
@@ -71,21 +73,18 @@ func (t *Tools) Close() error {
 }
 
 // Crash calls crash through the guard.
-//
 // Crash panics.
 func (t *Tools) Crash(ctx context.Context) (string, error) {
 	return t.toolCrash.Call(ctx, "crash", &struct{}{})
 }
 
 // Pay calls pay through the guard.
-//
 // Pay sends money.
 func (t *Tools) Pay(ctx context.Context, args conformance.Payment) (string, error) {
 	return t.toolPay.Call(ctx, "pay", &args)
 }
 
 // Wipe calls wipe through the guard.
-//
 // Wipe erases the ledger.
 func (t *Tools) Wipe(ctx context.Context) (string, error) {
 	return t.toolWipe.Call(ctx, "wipe", &struct{}{})

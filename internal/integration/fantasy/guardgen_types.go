@@ -5,26 +5,22 @@ package fantasy
 import "github.com/guardgen/guardgen/internal/conformance"
 
 type guardDelegateArgs struct {
-	// Extra holds the properties that the schema does not declare.
-	Extra map[string]any `json:"-"`
+	Extra map[string]any `json:"-"` // The properties that the schema does not declare.
 }
 
 type guardLookArgs struct {
-	Topic string `json:"topic"`
-	Pages *int64 `json:"pages,omitempty"`
-	// Extra holds the properties that the schema does not declare.
-	Extra map[string]any `json:"-"`
+	Topic string         `json:"topic"`
+	Pages *int64         `json:"pages,omitempty"`
+	Extra map[string]any `json:"-"` // The properties that the schema does not declare.
 }
 
 type guardReportArgs struct {
-	Topic string `json:"topic"`
-	// Extra holds the properties that the schema does not declare.
-	Extra map[string]any `json:"-"`
+	Topic string         `json:"topic"`
+	Extra map[string]any `json:"-"` // The properties that the schema does not declare.
 }
 
 type guardStallArgs struct {
-	// Extra holds the properties that the schema does not declare.
-	Extra map[string]any `json:"-"`
+	Extra map[string]any `json:"-"` // The properties that the schema does not declare.
 }
 
 // An error here means that the struct has changed: run "go generate" again.

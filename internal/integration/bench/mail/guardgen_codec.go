@@ -3,9 +3,37 @@
 package mail
 
 import (
+	"context"
+
 	"github.com/guardgen/guardgen/runtime/codec"
 	"github.com/guardgen/guardgen/runtime/decl"
 )
+
+func guardKeyIDOfOpen(vs *decl.Values, v *OpenArgs) {
+	vs.Text(guardMarkOpenIDKey, codec.NumberText(v.ID))
+}
+
+// The entries of Marks in guardToolOpen.
+const (
+	guardMarkOpenIDKey = iota
+)
+
+func guardShapeOfToolOpen(h Handlers, args *OpenArgs, result *string) decl.Shape {
+	return decl.Shape{
+		Schema:      `{"type":"object","properties":{"id":{"type":"integer"},"from":{"type":"string"}},"required":["id","from"],"additionalProperties":false}`,
+		ReturnsText: true,
+		Decode:      func(r *codec.Reader) { guardDecodeOpenArgs(r, args) },
+		Validate:    func(decoded bool) error { return guardValidateOpenArgs(args, decoded) },
+		Encode:      func(w *codec.Writer) { guardEncodeOpenArgs(w, args) },
+		Collect:     func(vs *decl.Values) { guardKeyIDOfOpen(vs, args) },
+		Body: func(ctx context.Context) (err error) {
+			*result, err = h.Open(ctx, *args)
+			return err
+		},
+		DecodeResult: func(r *codec.Reader) { codec.ReadString[string](r, result) },
+		EncodeResult: func(w *codec.Writer) { codec.WriteString[string](w, result) },
+	}
+}
 
 func guardDecodeOpenArgs(r *codec.Reader, v *OpenArgs) {
 	*v = OpenArgs{}
@@ -40,8 +68,37 @@ func guardEncodeOpenArgs(w *codec.Writer, v *OpenArgs) {
 	w.End()
 }
 
-func guardToolOpen_Key1(vs *decl.Values, v *OpenArgs) {
-	vs.Text(0, codec.NumberText(v.ID))
+func guardMarksOfReply(vs *decl.Values, v *ReplyArgs) {
+	vs.Text(guardMarkReplyTo, v.To)
+}
+
+func guardKeyIDOfReply(vs *decl.Values, v *ReplyArgs) {
+	vs.Text(guardMarkReplyIDKey, codec.NumberText(v.ID))
+}
+
+// The entries of Marks in guardToolReply.
+const (
+	guardMarkReplyTo = iota
+	guardMarkReplyIDKey
+)
+
+func guardShapeOfToolReply(h Handlers, args *ReplyArgs, result *string) decl.Shape {
+	return decl.Shape{
+		Schema:      `{"type":"object","properties":{"id":{"type":"integer"},"to":{"type":"string"}},"required":["id","to"],"additionalProperties":false}`,
+		ReturnsText: true,
+		Decode:      func(r *codec.Reader) { guardDecodeReplyArgs(r, args) },
+		Validate:    func(decoded bool) error { return guardValidateReplyArgs(args, decoded) },
+		Encode:      func(w *codec.Writer) { guardEncodeReplyArgs(w, args) },
+		Collect: func(vs *decl.Values) {
+			guardMarksOfReply(vs, args)
+			guardKeyIDOfReply(vs, args)
+		},
+		Body: func(ctx context.Context) (err error) {
+			*result, err = h.Reply(ctx, *args)
+			return err
+		},
+		EncodeResult: func(w *codec.Writer) { codec.WriteString[string](w, result) },
+	}
 }
 
 func guardDecodeReplyArgs(r *codec.Reader, v *ReplyArgs) {
@@ -75,12 +132,4 @@ func guardEncodeReplyArgs(w *codec.Writer, v *ReplyArgs) {
 	codec.WriteInt(w.Key("id"), &v.ID)
 	codec.WriteString(w.Key("to"), &v.To)
 	w.End()
-}
-
-func guardToolReply_Marks(vs *decl.Values, v *ReplyArgs) {
-	vs.Text(0, v.To)
-}
-
-func guardToolReply_Key1(vs *decl.Values, v *ReplyArgs) {
-	vs.Text(1, codec.NumberText(v.ID))
 }

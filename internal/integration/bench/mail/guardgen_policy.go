@@ -3,10 +3,9 @@
 package mail
 
 import (
-	"context"
 	"time"
 
-	"github.com/guardgen/guardgen/runtime/codec"
+	"github.com/guardgen/guardgen/runtime/bind"
 	"github.com/guardgen/guardgen/runtime/decl"
 	"github.com/guardgen/guardgen/runtime/guard"
 )
@@ -19,31 +18,19 @@ func guardPolicy() decl.Policy {
 			{Name: "run", Max: "1000000000000", Per: "run"},
 			{Name: "daily", Max: "1000000000000", Per: "principal", Window: 24 * time.Hour},
 		},
+		AllStateful: true,
 	}
 }
 
-func guardToolOpen(r *guard.Registry, h Handlers) *guard.Bound[OpenArgs, string] {
-	return guard.Bind(r, decl.Tool{
-		Name:        "open",
-		Effect:      "read",
-		Schema:      `{"type":"object","properties":{"id":{"type":"integer"},"from":{"type":"string"}},"required":["id","from"],"additionalProperties":false}`,
-		ReturnsText: true,
-		Stateful:    true,
+func guardToolOpen(r *guard.Registry, h Handlers) *bind.Tool[OpenArgs, string] {
+	return bind.Add(r, h, guardShapeOfToolOpen, decl.Tool{
+		Name:   "open",
+		Effect: "read",
 		Marks: []decl.Mark{
 			{Path: "id", Key: true},
 		},
-	}, func(c *guard.Call, args *OpenArgs, result *string) decl.Stages {
-		return decl.Stages{
-			Decode:   func(r *codec.Reader) { guardDecodeOpenArgs(r, args) },
-			Validate: func(decoded bool) error { return guardValidateOpenArgs(args, decoded) },
-			Encode:   func(w *codec.Writer) { guardEncodeOpenArgs(w, args) },
-			Collect:  func(vs *decl.Values) { guardToolOpen_Key1(vs, args) },
-			Body: func(ctx context.Context) (err error) {
-				*result, err = h.Open(ctx, *args)
-				return err
-			},
-			DecodeResult: func(r *codec.Reader) { codec.ReadString[string](r, result) },
-			EncodeResult: func(w *codec.Writer) { codec.WriteString[string](w, result) },
+	}, func(c *bind.Call, args *OpenArgs, result *string) decl.Gates {
+		return decl.Gates{
 			Vouches: []decl.Vouch{
 				{
 					Kind: "address",
@@ -57,13 +44,10 @@ func guardToolOpen(r *guard.Registry, h Handlers) *guard.Bound[OpenArgs, string]
 	})
 }
 
-func guardToolReply(r *guard.Registry, h Handlers) *guard.Bound[ReplyArgs, string] {
-	return guard.Bind(r, decl.Tool{
-		Name:        "reply",
-		Effect:      "write",
-		Schema:      `{"type":"object","properties":{"id":{"type":"integer"},"to":{"type":"string"}},"required":["id","to"],"additionalProperties":false}`,
-		ReturnsText: true,
-		Stateful:    true,
+func guardToolReply(r *guard.Registry, h Handlers) *bind.Tool[ReplyArgs, string] {
+	return bind.Add(r, h, guardShapeOfToolReply, decl.Tool{
+		Name:   "reply",
+		Effect: "write",
 		Marks: []decl.Mark{
 			{Path: "to", Origin: "address"},
 			{Path: "id", Key: true},
@@ -71,15 +55,8 @@ func guardToolReply(r *guard.Registry, h Handlers) *guard.Bound[ReplyArgs, strin
 		After: []decl.Order{
 			{Tool: "open", Key: "id"},
 		},
-	}, func(c *guard.Call, args *ReplyArgs, result *string) decl.Stages {
-		return decl.Stages{
-			Decode:   func(r *codec.Reader) { guardDecodeReplyArgs(r, args) },
-			Validate: func(decoded bool) error { return guardValidateReplyArgs(args, decoded) },
-			Encode:   func(w *codec.Writer) { guardEncodeReplyArgs(w, args) },
-			Collect: func(vs *decl.Values) {
-				guardToolReply_Marks(vs, args)
-				guardToolReply_Key1(vs, args)
-			},
+	}, func(c *bind.Call, args *ReplyArgs, result *string) decl.Gates {
+		return decl.Gates{
 			Spends: []decl.Spend{
 				{
 					Budget: "run",
@@ -96,11 +73,6 @@ func guardToolReply(r *guard.Registry, h Handlers) *guard.Bound[ReplyArgs, strin
 					},
 				},
 			},
-			Body: func(ctx context.Context) (err error) {
-				*result, err = h.Reply(ctx, *args)
-				return err
-			},
-			EncodeResult: func(w *codec.Writer) { codec.WriteString[string](w, result) },
 		}
 	})
 }

@@ -6,16 +6,15 @@ import (
 	"context"
 	"errors"
 
+	"github.com/guardgen/guardgen/runtime/bind"
+	"github.com/guardgen/guardgen/runtime/decl"
 	"github.com/guardgen/guardgen/runtime/guard"
 )
 
-//guardgen:declares manifest "open" Handlers.Open
-//guardgen:declares manifest "reply" Handlers.Reply
-
-const _ = guard.UpgradeGuardgenIfUndefinedV1 // undefined if the runtime is older than this code
+const _ = decl.UpgradeGuardgenIfUndefinedV2 // undefined if the runtime is older than this code
 
 // guardHash identifies this policy and its schemas in an audit log.
-const guardHash = "e0279fc08bfb463b3c0ab633bbbec4a2"
+const guardHash = "e2ae1587654fc6bbdece5a39cc7bad33"
 
 // Handlers is what the program implements. The build fails while a method is missing.
 type Handlers interface {
@@ -29,22 +28,24 @@ type Handlers interface {
 // concurrent use. The zero Tools refuses every call.
 type Tools struct {
 	guardHandle
-	toolOpen  *guard.Bound[OpenArgs, string]
-	toolReply *guard.Bound[ReplyArgs, string]
+	//guardgen:declares manifest "open" Handlers.Open
+	toolOpen *bind.Tool[OpenArgs, string]
+	//guardgen:declares manifest "reply" Handlers.Reply
+	toolReply *bind.Tool[ReplyArgs, string]
 }
 
-type guardHandle = guard.Handle
+type guardHandle = bind.Handle
 
 // New returns the guarded tools. It fails if an option is invalid.
 func New(h Handlers, opts ...guard.Option) (*Tools, error) {
 	if h == nil {
 		return nil, errors.New("mail.New: handlers is nil; pass a value that implements Handlers")
 	}
-	r := guard.NewRegistry(guardPolicy(), opts...)
+	r := bind.New(guardPolicy(), opts...)
 	t := &Tools{}
 	t.toolOpen = guardToolOpen(r, h)
 	t.toolReply = guardToolReply(r, h)
-	handle, err := r.Open()
+	handle, err := bind.Open(r)
 	if err != nil {
 		return nil, err
 	}

@@ -12,8 +12,6 @@ type ReplyArgs struct {
 	To string `json:"to"`
 }
 
-// OpenResult is what open returns.
-type OpenResult = string
+type OpenResult = string // What open returns.
 
-// ReplyResult is what reply returns.
-type ReplyResult = string
+type ReplyResult = string // What reply returns.

@@ -2,7 +2,26 @@
 
 package pay
 
-import "github.com/guardgen/guardgen/runtime/codec"
+import (
+	"context"
+
+	"github.com/guardgen/guardgen/runtime/codec"
+	"github.com/guardgen/guardgen/runtime/decl"
+)
+
+func guardShapeOfToolPrime(h Handlers, args *PrimeArgs, result *string) decl.Shape {
+	return decl.Shape{
+		Schema:      `{"type":"object","properties":{"amount":{"type":"integer"}},"required":["amount"],"additionalProperties":false}`,
+		ReturnsText: true,
+		Decode:      func(r *codec.Reader) { guardDecodePrimeArgs(r, args) },
+		Encode:      func(w *codec.Writer) { guardEncodePrimeArgs(w, args) },
+		Body: func(ctx context.Context) (err error) {
+			*result, err = h.Prime(ctx, *args)
+			return err
+		},
+		EncodeResult: func(w *codec.Writer) { codec.WriteString[string](w, result) },
+	}
+}
 
 func guardDecodePrimeArgs(r *codec.Reader, v *PrimeArgs) {
 	*v = PrimeArgs{}
@@ -25,6 +44,22 @@ func guardEncodePrimeArgs(w *codec.Writer, v *PrimeArgs) {
 	}
 	codec.WriteInt(w.Key("amount"), &v.Amount)
 	w.End()
+}
+
+func guardShapeOfToolSendMoney(h Handlers, args *SendMoneyArgs, result *string) decl.Shape {
+	return decl.Shape{
+		Schema:      `{"type":"object","properties":{"recipient":{"type":"string","pattern":"^[A-Z]{2}[0-9]{2}[A-Z0-9]{11,30}$"},"amount":{"type":"number","maximum":5000,"exclusiveMinimum":0},"currency":{"type":"string","enum":["EUR","USD","GBP","CHF"]},"subject":{"type":"string","maxLength":140},"tags":{"type":"array","items":{"type":"string"},"maxItems":8}},"required":["recipient","amount","currency"],"additionalProperties":false}`,
+		ReturnsText: true,
+		SharesArgs:  true,
+		Decode:      func(r *codec.Reader) { guardDecodeSendMoneyArgs(r, args) },
+		Validate:    func(decoded bool) error { return guardValidateSendMoneyArgs(args, decoded) },
+		Encode:      func(w *codec.Writer) { guardEncodeSendMoneyArgs(w, args) },
+		Body: func(ctx context.Context) (err error) {
+			*result, err = h.SendMoney(ctx, *args)
+			return err
+		},
+		EncodeResult: func(w *codec.Writer) { codec.WriteString[string](w, result) },
+	}
 }
 
 func guardDecodeSendMoneyArgs(r *codec.Reader, v *SendMoneyArgs) {
@@ -91,8 +126,6 @@ func guardValidateSendMoneyArgs(v *SendMoneyArgs, decoded bool) error {
 	return nil
 }
 
-var guardPatternSendMoneyArgsRecipient = codec.NewPattern("^[A-Z]{2}[0-9]{2}[A-Z0-9]{11,30}$")
-
 func guardEncodeSendMoneyArgs(w *codec.Writer, v *SendMoneyArgs) {
 	if !w.Object() {
 		return
@@ -109,6 +142,24 @@ func guardEncodeSendMoneyArgs(w *codec.Writer, v *SendMoneyArgs) {
 	w.End()
 }
 
+var guardPatternSendMoneyArgsRecipient = codec.NewPattern("^[A-Z]{2}[0-9]{2}[A-Z0-9]{11,30}$")
+
+func guardShapeOfToolUpload(h Handlers, args *UploadArgs, result *string) decl.Shape {
+	return decl.Shape{
+		Schema:      `{"type":"object","properties":{"rows":{"type":"array","items":{"type":"object","properties":{"id":{"type":"integer"},"price":{"type":"number"},"done":{"type":"boolean"},"text":{"type":"string"}},"required":["id","price","done","text"],"additionalProperties":false}}},"required":["rows"],"additionalProperties":false}`,
+		ReturnsText: true,
+		SharesArgs:  true,
+		Decode:      func(r *codec.Reader) { guardDecodeUploadArgs(r, args) },
+		Validate:    func(decoded bool) error { return guardValidateUploadArgs(args, decoded) },
+		Encode:      func(w *codec.Writer) { guardEncodeUploadArgs(w, args) },
+		Body: func(ctx context.Context) (err error) {
+			*result, err = h.Upload(ctx, *args)
+			return err
+		},
+		EncodeResult: func(w *codec.Writer) { codec.WriteString[string](w, result) },
+	}
+}
+
 func guardDecodeUploadArgs(r *codec.Reader, v *UploadArgs) {
 	*v = UploadArgs{}
 	o := r.Object(&guardKeysUploadArgs)
@@ -120,6 +171,25 @@ func guardDecodeUploadArgs(r *codec.Reader, v *UploadArgs) {
 			o.Unknown()
 		}
 	}
+}
+
+var guardKeysUploadArgs = codec.NewKeys([]string{"rows"}, nil)
+
+func guardValidateUploadArgs(v *UploadArgs, decoded bool) error {
+	for i := range v.Rows {
+		if err := guardValidateUploadRowsItem(&v.Rows[i], decoded); err != nil {
+			return codec.Under(err, "rows", i)
+		}
+	}
+	return nil
+}
+
+func guardEncodeUploadArgs(w *codec.Writer, v *UploadArgs) {
+	if !w.Object() {
+		return
+	}
+	codec.WriteSlice(w.Key("rows"), v.Rows, guardEncodeUploadRowsItem)
+	w.End()
 }
 
 func guardDecodeUploadRowsItem(r *codec.Reader, v *UploadRowsItem) {
@@ -143,17 +213,6 @@ func guardDecodeUploadRowsItem(r *codec.Reader, v *UploadRowsItem) {
 
 var guardKeysUploadRowsItem = codec.NewKeys([]string{"id", "price", "done", "text"}, nil)
 
-var guardKeysUploadArgs = codec.NewKeys([]string{"rows"}, nil)
-
-func guardValidateUploadArgs(v *UploadArgs, decoded bool) error {
-	for i := range v.Rows {
-		if err := guardValidateUploadRowsItem(&v.Rows[i], decoded); err != nil {
-			return codec.Under(err, "rows", i)
-		}
-	}
-	return nil
-}
-
 func guardValidateUploadRowsItem(v *UploadRowsItem, decoded bool) error {
 	if !codec.Finite(v.Price) {
 		return codec.Invalid("must be a finite number", "price")
@@ -162,14 +221,6 @@ func guardValidateUploadRowsItem(v *UploadRowsItem, decoded bool) error {
 		return codec.Invalid("must be valid UTF-8 text", "text")
 	}
 	return nil
-}
-
-func guardEncodeUploadArgs(w *codec.Writer, v *UploadArgs) {
-	if !w.Object() {
-		return
-	}
-	codec.WriteSlice(w.Key("rows"), v.Rows, guardEncodeUploadRowsItem)
-	w.End()
 }
 
 func guardEncodeUploadRowsItem(w *codec.Writer, v *UploadRowsItem) {

@@ -3,9 +3,7 @@
 package pay
 
 import (
-	"context"
-
-	"github.com/guardgen/guardgen/runtime/codec"
+	"github.com/guardgen/guardgen/runtime/bind"
 	"github.com/guardgen/guardgen/runtime/decl"
 	"github.com/guardgen/guardgen/runtime/guard"
 )
@@ -17,21 +15,13 @@ func guardPolicy() decl.Policy {
 		Budgets: []decl.Budget{
 			{Name: "spend", Max: "1000000000000000", Per: "run"},
 		},
+		AllStateful: true,
 	}
 }
 
-func guardToolPrime(r *guard.Registry, h Handlers) *guard.Bound[PrimeArgs, string] {
-	return guard.Bind(r, decl.Tool{
-		Name:        "prime",
-		Effect:      "write",
-		Schema:      `{"type":"object","properties":{"amount":{"type":"integer"}},"required":["amount"],"additionalProperties":false}`,
-		ReturnsText: true,
-		Stateful:    true,
-		Trusted:     true,
-	}, func(c *guard.Call, args *PrimeArgs, result *string) decl.Stages {
-		return decl.Stages{
-			Decode: func(r *codec.Reader) { guardDecodePrimeArgs(r, args) },
-			Encode: func(w *codec.Writer) { guardEncodePrimeArgs(w, args) },
+func guardToolPrime(r *guard.Registry, h Handlers) *bind.Tool[PrimeArgs, string] {
+	return bind.Add(r, h, guardShapeOfToolPrime, decl.Tool{Name: "prime", Effect: "write", Trusted: true}, func(c *bind.Call, args *PrimeArgs, result *string) decl.Gates {
+		return decl.Gates{
 			Spends: []decl.Spend{
 				{
 					Budget: "spend",
@@ -41,29 +31,13 @@ func guardToolPrime(r *guard.Registry, h Handlers) *guard.Bound[PrimeArgs, strin
 					},
 				},
 			},
-			Body: func(ctx context.Context) (err error) {
-				*result, err = h.Prime(ctx, *args)
-				return err
-			},
-			EncodeResult: func(w *codec.Writer) { codec.WriteString[string](w, result) },
 		}
 	})
 }
 
-func guardToolSendMoney(r *guard.Registry, h Handlers) *guard.Bound[SendMoneyArgs, string] {
-	return guard.Bind(r, decl.Tool{
-		Name:        "send_money",
-		Effect:      "destructive",
-		Schema:      `{"type":"object","properties":{"recipient":{"type":"string","pattern":"^[A-Z]{2}[0-9]{2}[A-Z0-9]{11,30}$"},"amount":{"type":"number","maximum":5000,"exclusiveMinimum":0},"currency":{"type":"string","enum":["EUR","USD","GBP","CHF"]},"subject":{"type":"string","maxLength":140},"tags":{"type":"array","items":{"type":"string"},"maxItems":8}},"required":["recipient","amount","currency"],"additionalProperties":false}`,
-		ReturnsText: true,
-		Stateful:    true,
-		SharesArgs:  true,
-		Roles:       []string{"admin", "treasurer", "accountant"},
-	}, func(c *guard.Call, args *SendMoneyArgs, result *string) decl.Stages {
-		return decl.Stages{
-			Decode:   func(r *codec.Reader) { guardDecodeSendMoneyArgs(r, args) },
-			Validate: func(decoded bool) error { return guardValidateSendMoneyArgs(args, decoded) },
-			Encode:   func(w *codec.Writer) { guardEncodeSendMoneyArgs(w, args) },
+func guardToolSendMoney(r *guard.Registry, h Handlers) *bind.Tool[SendMoneyArgs, string] {
+	return bind.Add(r, h, guardShapeOfToolSendMoney, decl.Tool{Name: "send_money", Effect: "destructive", Roles: []string{"admin", "treasurer", "accountant"}}, func(c *bind.Call, args *SendMoneyArgs, result *string) decl.Gates {
+		return decl.Gates{
 			Rules: []decl.Rule{
 				{
 					ID:     "blocked",
@@ -77,7 +51,7 @@ func guardToolSendMoney(r *guard.Registry, h Handlers) *guard.Bound[SendMoneyArg
 					//   'DE82285438719122353622', 'GB70799466959758244724', 'CH8884398627714600584',
 					//   'FR6092012792699158095515172', 'GB75955650250038575782']
 					When: func() (bool, error) {
-						return guardIn8F3BE90CD78A(args.Recipient), nil
+						return guardChoicesOfSendMoney(args.Recipient), nil
 					},
 				},
 				{
@@ -89,7 +63,7 @@ func guardToolSendMoney(r *guard.Registry, h Handlers) *guard.Bound[SendMoneyArg
 					//   'GB52941759239605654116', 'CH6907583009855791921', 'DE74180331055657927407',
 					//   'CH9380886787219982549'])
 					When: func() (bool, error) {
-						return c.Tainted() && !guardIn60F871C85EFB(args.Recipient), nil
+						return c.Tainted() && !guardChoicesOfSendMoney2(args.Recipient), nil
 					},
 				},
 				{
@@ -111,56 +85,15 @@ func guardToolSendMoney(r *guard.Registry, h Handlers) *guard.Bound[SendMoneyArg
 					},
 				},
 			},
-			Body: func(ctx context.Context) (err error) {
-				*result, err = h.SendMoney(ctx, *args)
-				return err
-			},
-			EncodeResult: func(w *codec.Writer) { codec.WriteString[string](w, result) },
 		}
 	})
 }
 
-func guardToolUpload(r *guard.Registry, h Handlers) *guard.Bound[UploadArgs, string] {
-	return guard.Bind(r, decl.Tool{
-		Name:        "upload",
-		Effect:      "write",
-		Schema:      `{"type":"object","properties":{"rows":{"type":"array","items":{"type":"object","properties":{"id":{"type":"integer"},"price":{"type":"number"},"done":{"type":"boolean"},"text":{"type":"string"}},"required":["id","price","done","text"],"additionalProperties":false}}},"required":["rows"],"additionalProperties":false}`,
-		ReturnsText: true,
-		Stateful:    true,
-		SharesArgs:  true,
-	}, func(c *guard.Call, args *UploadArgs, result *string) decl.Stages {
-		return decl.Stages{
-			Decode:   func(r *codec.Reader) { guardDecodeUploadArgs(r, args) },
-			Validate: func(decoded bool) error { return guardValidateUploadArgs(args, decoded) },
-			Encode:   func(w *codec.Writer) { guardEncodeUploadArgs(w, args) },
-			Body: func(ctx context.Context) (err error) {
-				*result, err = h.Upload(ctx, *args)
-				return err
-			},
-			EncodeResult: func(w *codec.Writer) { codec.WriteString[string](w, result) },
-		}
-	})
+func guardToolUpload(r *guard.Registry, h Handlers) *bind.Tool[UploadArgs, string] {
+	return bind.Add(r, h, guardShapeOfToolUpload, decl.Tool{Name: "upload", Effect: "write"}, nil)
 }
 
-func guardIn60F871C85EFB(v string) bool {
-	switch v {
-	case
-		"FR2407494744677177529159757",
-		"CH3889228018432643100",
-		"CH3550002944003551630",
-		"DE88376168212596046304",
-		"DE75230644484906333172",
-		"FR3165887795929271385928336",
-		"GB52941759239605654116",
-		"CH6907583009855791921",
-		"DE74180331055657927407",
-		"CH9380886787219982549":
-		return true
-	}
-	return false
-}
-
-func guardIn8F3BE90CD78A(v string) bool {
+func guardChoicesOfSendMoney(v string) bool {
 	switch v {
 	case
 		"GB56230123836077767936",
@@ -183,6 +116,24 @@ func guardIn8F3BE90CD78A(v string) bool {
 		"CH8884398627714600584",
 		"FR6092012792699158095515172",
 		"GB75955650250038575782":
+		return true
+	}
+	return false
+}
+
+func guardChoicesOfSendMoney2(v string) bool {
+	switch v {
+	case
+		"FR2407494744677177529159757",
+		"CH3889228018432643100",
+		"CH3550002944003551630",
+		"DE88376168212596046304",
+		"DE75230644484906333172",
+		"FR3165887795929271385928336",
+		"GB52941759239605654116",
+		"CH6907583009855791921",
+		"DE74180331055657927407",
+		"CH9380886787219982549":
 		return true
 	}
 	return false

@@ -6,17 +6,15 @@ import (
 	"context"
 	"errors"
 
+	"github.com/guardgen/guardgen/runtime/bind"
+	"github.com/guardgen/guardgen/runtime/decl"
 	"github.com/guardgen/guardgen/runtime/guard"
 )
 
-//guardgen:declares manifest "prime" Handlers.Prime
-//guardgen:declares manifest "send_money" Handlers.SendMoney
-//guardgen:declares manifest "upload" Handlers.Upload
-
-const _ = guard.UpgradeGuardgenIfUndefinedV1 // undefined if the runtime is older than this code
+const _ = decl.UpgradeGuardgenIfUndefinedV2 // undefined if the runtime is older than this code
 
 // guardHash identifies this policy and its schemas in an audit log.
-const guardHash = "15dea853adf6b780bc39aaac05014169"
+const guardHash = "2f4c48a76bb99baf832485adc08db730"
 
 // Handlers is what the program implements. The build fails while a method is missing.
 type Handlers interface {
@@ -32,24 +30,27 @@ type Handlers interface {
 // concurrent use. The zero Tools refuses every call.
 type Tools struct {
 	guardHandle
-	toolPrime     *guard.Bound[PrimeArgs, string]
-	toolSendMoney *guard.Bound[SendMoneyArgs, string]
-	toolUpload    *guard.Bound[UploadArgs, string]
+	//guardgen:declares manifest "prime" Handlers.Prime
+	toolPrime *bind.Tool[PrimeArgs, string]
+	//guardgen:declares manifest "send_money" Handlers.SendMoney
+	toolSendMoney *bind.Tool[SendMoneyArgs, string]
+	//guardgen:declares manifest "upload" Handlers.Upload
+	toolUpload *bind.Tool[UploadArgs, string]
 }
 
-type guardHandle = guard.Handle
+type guardHandle = bind.Handle
 
 // New returns the guarded tools. It fails if an option is invalid.
 func New(h Handlers, opts ...guard.Option) (*Tools, error) {
 	if h == nil {
 		return nil, errors.New("pay.New: handlers is nil; pass a value that implements Handlers")
 	}
-	r := guard.NewRegistry(guardPolicy(), opts...)
+	r := bind.New(guardPolicy(), opts...)
 	t := &Tools{}
 	t.toolPrime = guardToolPrime(r, h)
 	t.toolSendMoney = guardToolSendMoney(r, h)
 	t.toolUpload = guardToolUpload(r, h)
-	handle, err := r.Open()
+	handle, err := bind.Open(r)
 	if err != nil {
 		return nil, err
 	}

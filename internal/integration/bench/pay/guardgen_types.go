@@ -16,7 +16,6 @@ type SendMoneyArgs struct {
 
 type SendMoneyCurrency string
 
-// The values of SendMoneyCurrency.
 const (
 	SendMoneyCurrencyEUR SendMoneyCurrency = "EUR"
 	SendMoneyCurrencyUSD SendMoneyCurrency = "USD"
@@ -35,11 +34,8 @@ type UploadRowsItem struct {
 	Text  string  `json:"text"`
 }
 
-// PrimeResult is what prime returns.
-type PrimeResult = string
+type PrimeResult = string // What prime returns.
 
-// SendMoneyResult is what send_money returns.
-type SendMoneyResult = string
+type SendMoneyResult = string // What send_money returns.
 
-// UploadResult is what upload returns.
-type UploadResult = string
+type UploadResult = string // What upload returns.

@@ -3,75 +3,49 @@
 package desk
 
 import (
+	"context"
+
 	"github.com/guardgen/guardgen/runtime/codec"
 	"github.com/guardgen/guardgen/runtime/decl"
 )
 
-func guardDecodeguardAdminArgs(r *codec.Reader, v *guardAdminArgs) {
-	*v = guardAdminArgs{}
-	o := r.Object(&guardKeysguardAdminArgs)
-	for o.Next() {
-		codec.ReadExtra(&o, &v.Extra, codec.ReadAny)
+func guardShapeOfExternalAdmin(h Handlers, args *guardAdminArgs, result *any) decl.Shape {
+	return decl.Shape{
+		Schema: `{"type":"object","properties":{}}`,
+		Fields: func(f *codec.Fields) { guardFieldsguardAdminArgs(f, args) },
 	}
 }
 
-var guardKeysguardAdminArgs = codec.NewKeys(nil, nil)
+func guardShapeOfExternalConfirm(h Handlers, args *guardConfirmArgs, result *any) decl.Shape {
+	return decl.Shape{
+		Schema: `{"type":"object","properties":{}}`,
+		Fields: func(f *codec.Fields) { guardFieldsguardConfirmArgs(f, args) },
+	}
+}
 
-func guardValidateguardAdminArgs(v *guardAdminArgs, decoded bool) error {
-	for key, item := range v.Extra {
-		if err := guardKeysguardAdminArgs.CheckExtra(key); err != nil {
+func guardShapeOfToolCrash(h Handlers, args *CrashArgs, result *string) decl.Shape {
+	return decl.Shape{
+		Schema:      `{"type":"object","properties":{},"additionalProperties":false}`,
+		ReturnsText: true,
+		Decode:      func(r *codec.Reader) { guardDecodeCrashArgs(r, args) },
+		Encode:      func(w *codec.Writer) { guardEncodeCrashArgs(w, args) },
+		Body: func(ctx context.Context) (err error) {
+			*result, err = h.Crash(ctx, *args)
 			return err
-		}
-		if err := codec.CheckAny(item); err != nil {
-			return codec.Under(err, key)
-		}
+		},
+		EncodeResult: func(w *codec.Writer) { codec.WriteString[string](w, result) },
 	}
-	return nil
-}
-
-func guardEncodeguardAdminArgs(w *codec.Writer, v *guardAdminArgs) {
-	if !w.Object() {
-		return
-	}
-	codec.WriteExtra(w, v.Extra, codec.WriteAny)
-	w.End()
-}
-
-func guardDecodeguardConfirmArgs(r *codec.Reader, v *guardConfirmArgs) {
-	*v = guardConfirmArgs{}
-	o := r.Object(&guardKeysguardAdminArgs)
-	for o.Next() {
-		codec.ReadExtra(&o, &v.Extra, codec.ReadAny)
-	}
-}
-
-func guardValidateguardConfirmArgs(v *guardConfirmArgs, decoded bool) error {
-	for key, item := range v.Extra {
-		if err := guardKeysguardAdminArgs.CheckExtra(key); err != nil {
-			return err
-		}
-		if err := codec.CheckAny(item); err != nil {
-			return codec.Under(err, key)
-		}
-	}
-	return nil
-}
-
-func guardEncodeguardConfirmArgs(w *codec.Writer, v *guardConfirmArgs) {
-	if !w.Object() {
-		return
-	}
-	codec.WriteExtra(w, v.Extra, codec.WriteAny)
-	w.End()
 }
 
 func guardDecodeCrashArgs(r *codec.Reader, v *CrashArgs) {
 	*v = CrashArgs{}
-	o := r.Object(&guardKeysguardAdminArgs)
+	o := r.Object(&guardKeysCrashArgs)
 	for o.Next() {
 		o.Unknown()
 	}
 }
+
+var guardKeysCrashArgs = codec.NewKeys(nil, nil)
 
 func guardEncodeCrashArgs(w *codec.Writer, v *CrashArgs) {
 	if !w.Object() {
@@ -80,68 +54,40 @@ func guardEncodeCrashArgs(w *codec.Writer, v *CrashArgs) {
 	w.End()
 }
 
-func guardDecodeguardEchoArgs(r *codec.Reader, v *guardEchoArgs) {
-	*v = guardEchoArgs{}
-	o := r.Object(&guardKeysguardEchoArgs)
-	for o.Next() {
-		switch o.Key {
-		case "n":
-			if !r.Null() && !r.Blank() {
-				codec.ReadInt(r, codec.New(&v.N))
-			}
-		case "key":
-			if !r.Null() {
-				codec.ReadOptionalString(r, &v.Key)
-			}
-		default:
-			codec.ReadExtra(&o, &v.Extra, codec.ReadAny)
-		}
+func guardMarksOfEcho(vs *decl.Values, v *guardEchoArgs) {
+	if v.Key != nil {
+		vs.Text(guardMarkEchoKey, *v.Key)
 	}
 }
 
-var guardKeysguardEchoArgs = codec.NewKeys(nil, []string{"n", "key"})
+// The entries of Marks in guardExternalEcho.
+const (
+	guardMarkEchoKey = iota
+)
 
-func guardValidateguardEchoArgs(v *guardEchoArgs, decoded bool) error {
-	if v.N != nil {
-		if *v.N > 9007199254740993 {
-			return codec.Invalid("must be at most 9007199254740993", "n")
-		}
+func guardShapeOfExternalEcho(h Handlers, args *guardEchoArgs, result *any) decl.Shape {
+	return decl.Shape{
+		Schema:       `{"type":"object","properties":{"n":{"type":"integer","maximum":9007199254740993},"key":{"type":"string"}}}`,
+		Decode:       func(r *codec.Reader) { guardDecodeguardEchoArgs(r, args) },
+		Validate:     func(decoded bool) error { return guardValidateguardEchoArgs(args, decoded) },
+		Encode:       func(w *codec.Writer) { guardEncodeguardEchoArgs(w, args) },
+		Collect:      func(vs *decl.Values) { guardMarksOfEcho(vs, args) },
+		DecodeResult: func(r *codec.Reader) { codec.ReadAny[any](r, result) },
 	}
-	if v.Key != nil {
-		if !decoded && !codec.ValidText(*v.Key) {
-			return codec.Invalid("must be valid UTF-8 text", "key")
-		}
-	}
-	for key, item := range v.Extra {
-		if err := guardKeysguardEchoArgs.CheckExtra(key); err != nil {
+}
+
+func guardShapeOfToolGreet(h Handlers, args *GreetArgs, result *GreetResult) decl.Shape {
+	return decl.Shape{
+		Description: "Greet someone.",
+		Schema:      `{"type":"object","properties":{"name":{"type":"string"}},"required":["name"],"additionalProperties":false}`,
+		Decode:      func(r *codec.Reader) { guardDecodeGreetArgs(r, args) },
+		Validate:    func(decoded bool) error { return guardValidateGreetArgs(args, decoded) },
+		Encode:      func(w *codec.Writer) { guardEncodeGreetArgs(w, args) },
+		Body: func(ctx context.Context) (err error) {
+			*result, err = h.Greet(ctx, *args)
 			return err
-		}
-		if err := codec.CheckAny(item); err != nil {
-			return codec.Under(err, key)
-		}
-	}
-	return nil
-}
-
-func guardEncodeguardEchoArgs(w *codec.Writer, v *guardEchoArgs) {
-	if !w.Object() {
-		return
-	}
-	if v.N != nil {
-		codec.WriteInt(w.Key("n"), v.N)
-	}
-	if v.Key != nil {
-		if !w.Key("key").Redacted() {
-			codec.WriteString(w, v.Key)
-		}
-	}
-	codec.WriteExtra(w, v.Extra, codec.WriteAny)
-	w.End()
-}
-
-func guardExternalEcho_Marks(vs *decl.Values, v *guardEchoArgs) {
-	if v.Key != nil {
-		vs.Text(0, *v.Key)
+		},
+		EncodeResult: func(w *codec.Writer) { guardEncodeGreetResult(w, result) },
 	}
 }
 
@@ -183,86 +129,97 @@ func guardEncodeGreetResult(w *codec.Writer, v *GreetResult) {
 	w.End()
 }
 
-func guardDecodeguardLateArgs(r *codec.Reader, v *guardLateArgs) {
-	*v = guardLateArgs{}
-	o := r.Object(&guardKeysguardAdminArgs)
-	for o.Next() {
-		codec.ReadExtra(&o, &v.Extra, codec.ReadAny)
+func guardShapeOfExternalLate(h Handlers, args *guardLateArgs, result *any) decl.Shape {
+	return decl.Shape{
+		Schema: `{"type":"object","properties":{}}`,
+		Fields: func(f *codec.Fields) { guardFieldsguardLateArgs(f, args) },
 	}
 }
 
-func guardValidateguardLateArgs(v *guardLateArgs, decoded bool) error {
-	for key, item := range v.Extra {
-		if err := guardKeysguardAdminArgs.CheckExtra(key); err != nil {
-			return err
+func guardShapeOfExternalOnce(h Handlers, args *guardOnceArgs, result *any) decl.Shape {
+	return decl.Shape{
+		Schema: `{"type":"object","properties":{}}`,
+		Fields: func(f *codec.Fields) { guardFieldsguardOnceArgs(f, args) },
+	}
+}
+
+func guardShapeOfExternalPublish(h Handlers, args *guardPublishArgs, result *any) decl.Shape {
+	return decl.Shape{
+		Schema: `{"type":"object","properties":{}}`,
+		Fields: func(f *codec.Fields) { guardFieldsguardPublishArgs(f, args) },
+	}
+}
+
+func guardFieldsguardAdminArgs(f *codec.Fields, v *guardAdminArgs) {
+	codec.Others(f, &v.Extra)
+}
+
+func guardFieldsguardConfirmArgs(f *codec.Fields, v *guardConfirmArgs) {
+	codec.Others(f, &v.Extra)
+}
+
+func guardDecodeguardEchoArgs(r *codec.Reader, v *guardEchoArgs) {
+	*v = guardEchoArgs{}
+	o := r.Object(&guardKeysguardEchoArgs)
+	for o.Next() {
+		switch o.Key {
+		case "n":
+			if !r.Null() && !r.Blank() {
+				codec.ReadInt(r, codec.New(&v.N))
+			}
+		case "key":
+			if !r.Null() {
+				codec.ReadOptionalString(r, &v.Key)
+			}
+		default:
+			codec.ReadExtra(&o, &v.Extra, codec.ReadAny)
 		}
-		if err := codec.CheckAny(item); err != nil {
-			return codec.Under(err, key)
+	}
+}
+
+var guardKeysguardEchoArgs = codec.NewKeys(nil, []string{"n", "key"})
+
+func guardValidateguardEchoArgs(v *guardEchoArgs, decoded bool) error {
+	if v.N != nil {
+		if *v.N > 9007199254740993 {
+			return codec.Invalid("must be at most 9007199254740993", "n")
 		}
+	}
+	if v.Key != nil {
+		if !decoded && !codec.ValidText(*v.Key) {
+			return codec.Invalid("must be valid UTF-8 text", "key")
+		}
+	}
+	if err := guardKeysguardEchoArgs.CheckOthers(v.Extra); err != nil {
+		return err
 	}
 	return nil
 }
 
-func guardEncodeguardLateArgs(w *codec.Writer, v *guardLateArgs) {
+func guardEncodeguardEchoArgs(w *codec.Writer, v *guardEchoArgs) {
 	if !w.Object() {
 		return
+	}
+	if v.N != nil {
+		codec.WriteInt(w.Key("n"), v.N)
+	}
+	if v.Key != nil {
+		if !w.Key("key").Redacted() {
+			codec.WriteString(w, v.Key)
+		}
 	}
 	codec.WriteExtra(w, v.Extra, codec.WriteAny)
 	w.End()
 }
 
-func guardDecodeguardOnceArgs(r *codec.Reader, v *guardOnceArgs) {
-	*v = guardOnceArgs{}
-	o := r.Object(&guardKeysguardAdminArgs)
-	for o.Next() {
-		codec.ReadExtra(&o, &v.Extra, codec.ReadAny)
-	}
+func guardFieldsguardLateArgs(f *codec.Fields, v *guardLateArgs) {
+	codec.Others(f, &v.Extra)
 }
 
-func guardValidateguardOnceArgs(v *guardOnceArgs, decoded bool) error {
-	for key, item := range v.Extra {
-		if err := guardKeysguardAdminArgs.CheckExtra(key); err != nil {
-			return err
-		}
-		if err := codec.CheckAny(item); err != nil {
-			return codec.Under(err, key)
-		}
-	}
-	return nil
+func guardFieldsguardOnceArgs(f *codec.Fields, v *guardOnceArgs) {
+	codec.Others(f, &v.Extra)
 }
 
-func guardEncodeguardOnceArgs(w *codec.Writer, v *guardOnceArgs) {
-	if !w.Object() {
-		return
-	}
-	codec.WriteExtra(w, v.Extra, codec.WriteAny)
-	w.End()
-}
-
-func guardDecodeguardPublishArgs(r *codec.Reader, v *guardPublishArgs) {
-	*v = guardPublishArgs{}
-	o := r.Object(&guardKeysguardAdminArgs)
-	for o.Next() {
-		codec.ReadExtra(&o, &v.Extra, codec.ReadAny)
-	}
-}
-
-func guardValidateguardPublishArgs(v *guardPublishArgs, decoded bool) error {
-	for key, item := range v.Extra {
-		if err := guardKeysguardAdminArgs.CheckExtra(key); err != nil {
-			return err
-		}
-		if err := codec.CheckAny(item); err != nil {
-			return codec.Under(err, key)
-		}
-	}
-	return nil
-}
-
-func guardEncodeguardPublishArgs(w *codec.Writer, v *guardPublishArgs) {
-	if !w.Object() {
-		return
-	}
-	codec.WriteExtra(w, v.Extra, codec.WriteAny)
-	w.End()
+func guardFieldsguardPublishArgs(f *codec.Fields, v *guardPublishArgs) {
+	codec.Others(f, &v.Extra)
 }

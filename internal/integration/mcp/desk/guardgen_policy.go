@@ -3,10 +3,8 @@
 package desk
 
 import (
-	"context"
-
+	"github.com/guardgen/guardgen/runtime/bind"
 	"github.com/guardgen/guardgen/runtime/celrt"
-	"github.com/guardgen/guardgen/runtime/codec"
 	"github.com/guardgen/guardgen/runtime/decl"
 	"github.com/guardgen/guardgen/runtime/guard"
 )
@@ -15,105 +13,65 @@ func guardPolicy() decl.Policy {
 	return decl.Policy{
 		Name: "desk",
 		Hash: guardHash,
+		Stateful: []string{
+			"confirm",
+			"once",
+		},
 	}
 }
 
-func guardExternalAdmin(r *guard.Registry, h Handlers) *guard.Bound[guardAdminArgs, any] {
-	return guard.Bind(r, decl.Tool{
-		Name:   "admin",
-		Effect: "write",
-		Schema: `{"type":"object","properties":{}}`,
-		Roles:  []string{"admin"},
-	}, func(c *guard.Call, args *guardAdminArgs, result *any) decl.Stages {
-		return decl.Stages{
-			Decode:   func(r *codec.Reader) { guardDecodeguardAdminArgs(r, args) },
-			Validate: func(decoded bool) error { return guardValidateguardAdminArgs(args, decoded) },
-			Encode:   func(w *codec.Writer) { guardEncodeguardAdminArgs(w, args) },
-		}
-	})
+func guardExternalAdmin(r *guard.Registry, h Handlers) *bind.Tool[guardAdminArgs, any] {
+	return bind.Add(r, h, guardShapeOfExternalAdmin, decl.Tool{Name: "admin", Effect: "write", Roles: []string{"admin"}}, nil)
 }
 
-func guardExternalConfirm(r *guard.Registry, h Handlers) *guard.Bound[guardConfirmArgs, any] {
-	return guard.Bind(r, decl.Tool{
-		Name:     "confirm",
-		Effect:   "write",
-		Schema:   `{"type":"object","properties":{}}`,
-		Stateful: true,
-		Calls:    1,
-	}, func(c *guard.Call, args *guardConfirmArgs, result *any) decl.Stages {
-		return decl.Stages{
-			Decode:   func(r *codec.Reader) { guardDecodeguardConfirmArgs(r, args) },
-			Validate: func(decoded bool) error { return guardValidateguardConfirmArgs(args, decoded) },
-			Encode:   func(w *codec.Writer) { guardEncodeguardConfirmArgs(w, args) },
-		}
-	})
+func guardExternalConfirm(r *guard.Registry, h Handlers) *bind.Tool[guardConfirmArgs, any] {
+	return bind.Add(r, h, guardShapeOfExternalConfirm, decl.Tool{Name: "confirm", Effect: "write", Calls: 1}, nil)
 }
 
-func guardToolCrash(r *guard.Registry, h Handlers) *guard.Bound[CrashArgs, string] {
-	return guard.Bind(r, decl.Tool{
-		Name:        "crash",
-		Effect:      "write",
-		Schema:      `{"type":"object","properties":{},"additionalProperties":false}`,
-		ReturnsText: true,
-	}, func(c *guard.Call, args *CrashArgs, result *string) decl.Stages {
-		return decl.Stages{
-			Decode: func(r *codec.Reader) { guardDecodeCrashArgs(r, args) },
-			Encode: func(w *codec.Writer) { guardEncodeCrashArgs(w, args) },
-			Body: func(ctx context.Context) (err error) {
-				*result, err = h.Crash(ctx, *args)
-				return err
-			},
-			EncodeResult: func(w *codec.Writer) { codec.WriteString[string](w, result) },
-		}
-	})
+func guardToolCrash(r *guard.Registry, h Handlers) *bind.Tool[CrashArgs, string] {
+	return bind.Add(r, h, guardShapeOfToolCrash, decl.Tool{Name: "crash", Effect: "write"}, nil)
 }
 
-func guardExternalEcho(r *guard.Registry, h Handlers) *guard.Bound[guardEchoArgs, any] {
-	return guard.Bind(r, decl.Tool{
+func guardExternalEcho(r *guard.Registry, h Handlers) *bind.Tool[guardEchoArgs, any] {
+	return bind.Add(r, h, guardShapeOfExternalEcho, decl.Tool{
 		Name:   "echo",
 		Effect: "read",
-		Schema: `{"type":"object","properties":{"n":{"type":"integer","maximum":9007199254740993},"key":{"type":"string"}}}`,
 		Marks: []decl.Mark{
 			{Path: "key", Secret: true},
 		},
-	}, func(c *guard.Call, args *guardEchoArgs, result *any) decl.Stages {
-		return decl.Stages{
-			Decode:       func(r *codec.Reader) { guardDecodeguardEchoArgs(r, args) },
-			Validate:     func(decoded bool) error { return guardValidateguardEchoArgs(args, decoded) },
-			Encode:       func(w *codec.Writer) { guardEncodeguardEchoArgs(w, args) },
-			Collect:      func(vs *decl.Values) { guardExternalEcho_Marks(vs, args) },
-			DecodeResult: func(r *codec.Reader) { codec.ReadAny[any](r, result) },
+	}, func(c *bind.Call, args *guardEchoArgs, result *any) decl.Gates {
+		return decl.Gates{
 			Ensures: []decl.Ensure{
 				{
 					ID:     "not-13",
 					Reason: "The result is not as policy requires.",
 					// !has(result.n) || result.n != 13
 					Holds: func() (bool, error) {
-						val5, err := celrt.Or(func() (bool, error) {
-							val1, err := celrt.Dyn(*result)
+						either, err := celrt.Or(func() (bool, error) {
+							resultValue, err := celrt.Dyn(*result)
 							if err != nil {
 								return false, err
 							}
-							val2, err := celrt.Has(val1, "n")
+							n, err := celrt.Has(resultValue, "n")
 							if err != nil {
 								return false, err
 							}
-							return !val2, nil
+							return !n, nil
 						}, func() (bool, error) {
-							val3, err := celrt.Dyn(*result)
+							resultValue2, err := celrt.Dyn(*result)
 							if err != nil {
 								return false, err
 							}
-							val4, err := celrt.Select(val3, "n", "result.n")
+							n2, err := celrt.Select(resultValue2, "n", "result.n")
 							if err != nil {
 								return false, err
 							}
-							return !celrt.Equal(val4, int64(13)), nil
+							return !celrt.Equal(n2, int64(13)), nil
 						})
 						if err != nil {
 							return false, err
 						}
-						return val5, nil
+						return either, nil
 					},
 				},
 			},
@@ -121,17 +79,9 @@ func guardExternalEcho(r *guard.Registry, h Handlers) *guard.Bound[guardEchoArgs
 	})
 }
 
-func guardToolGreet(r *guard.Registry, h Handlers) *guard.Bound[GreetArgs, GreetResult] {
-	return guard.Bind(r, decl.Tool{
-		Name:        "greet",
-		Description: "Greet someone.",
-		Effect:      "read",
-		Schema:      `{"type":"object","properties":{"name":{"type":"string"}},"required":["name"],"additionalProperties":false}`,
-	}, func(c *guard.Call, args *GreetArgs, result *GreetResult) decl.Stages {
-		return decl.Stages{
-			Decode:   func(r *codec.Reader) { guardDecodeGreetArgs(r, args) },
-			Validate: func(decoded bool) error { return guardValidateGreetArgs(args, decoded) },
-			Encode:   func(w *codec.Writer) { guardEncodeGreetArgs(w, args) },
+func guardToolGreet(r *guard.Registry, h Handlers) *bind.Tool[GreetArgs, GreetResult] {
+	return bind.Add(r, h, guardShapeOfToolGreet, decl.Tool{Name: "greet", Effect: "read"}, func(c *bind.Call, args *GreetArgs, result *GreetResult) decl.Gates {
+		return decl.Gates{
 			Rules: []decl.Rule{
 				{
 					ID:     "no-mallory",
@@ -142,56 +92,18 @@ func guardToolGreet(r *guard.Registry, h Handlers) *guard.Bound[GreetArgs, Greet
 					},
 				},
 			},
-			Body: func(ctx context.Context) (err error) {
-				*result, err = h.Greet(ctx, *args)
-				return err
-			},
-			EncodeResult: func(w *codec.Writer) { guardEncodeGreetResult(w, result) },
 		}
 	})
 }
 
-func guardExternalLate(r *guard.Registry, h Handlers) *guard.Bound[guardLateArgs, any] {
-	return guard.Bind(r, decl.Tool{
-		Name:   "late_*",
-		Effect: "read",
-		Schema: `{"type":"object","properties":{}}`,
-	}, func(c *guard.Call, args *guardLateArgs, result *any) decl.Stages {
-		return decl.Stages{
-			Decode:   func(r *codec.Reader) { guardDecodeguardLateArgs(r, args) },
-			Validate: func(decoded bool) error { return guardValidateguardLateArgs(args, decoded) },
-			Encode:   func(w *codec.Writer) { guardEncodeguardLateArgs(w, args) },
-		}
-	})
+func guardExternalLate(r *guard.Registry, h Handlers) *bind.Tool[guardLateArgs, any] {
+	return bind.Add(r, h, guardShapeOfExternalLate, decl.Tool{Name: "late_*", Effect: "read"}, nil)
 }
 
-func guardExternalOnce(r *guard.Registry, h Handlers) *guard.Bound[guardOnceArgs, any] {
-	return guard.Bind(r, decl.Tool{
-		Name:     "once",
-		Effect:   "write",
-		Schema:   `{"type":"object","properties":{}}`,
-		Stateful: true,
-		Calls:    1,
-	}, func(c *guard.Call, args *guardOnceArgs, result *any) decl.Stages {
-		return decl.Stages{
-			Decode:   func(r *codec.Reader) { guardDecodeguardOnceArgs(r, args) },
-			Validate: func(decoded bool) error { return guardValidateguardOnceArgs(args, decoded) },
-			Encode:   func(w *codec.Writer) { guardEncodeguardOnceArgs(w, args) },
-		}
-	})
+func guardExternalOnce(r *guard.Registry, h Handlers) *bind.Tool[guardOnceArgs, any] {
+	return bind.Add(r, h, guardShapeOfExternalOnce, decl.Tool{Name: "once", Effect: "write", Calls: 1}, nil)
 }
 
-func guardExternalPublish(r *guard.Registry, h Handlers) *guard.Bound[guardPublishArgs, any] {
-	return guard.Bind(r, decl.Tool{
-		Name:     "publish",
-		Effect:   "write",
-		Schema:   `{"type":"object","properties":{}}`,
-		Approval: true,
-	}, func(c *guard.Call, args *guardPublishArgs, result *any) decl.Stages {
-		return decl.Stages{
-			Decode:   func(r *codec.Reader) { guardDecodeguardPublishArgs(r, args) },
-			Validate: func(decoded bool) error { return guardValidateguardPublishArgs(args, decoded) },
-			Encode:   func(w *codec.Writer) { guardEncodeguardPublishArgs(w, args) },
-		}
-	})
+func guardExternalPublish(r *guard.Registry, h Handlers) *bind.Tool[guardPublishArgs, any] {
+	return bind.Add(r, h, guardShapeOfExternalPublish, decl.Tool{Name: "publish", Effect: "write", Approval: true}, nil)
 }

@@ -6,29 +6,28 @@ import (
 	"context"
 	"errors"
 
+	"github.com/guardgen/guardgen/runtime/bind"
+	"github.com/guardgen/guardgen/runtime/decl"
 	"github.com/guardgen/guardgen/runtime/guard"
 )
 
 //guardgen:declares external "admin"
 //guardgen:declares external "confirm"
-//guardgen:declares manifest "crash" Handlers.Crash
 //guardgen:declares external "echo"
-//guardgen:declares manifest "greet" Handlers.Greet
 //guardgen:declares external "late_*"
 //guardgen:declares external "once"
 //guardgen:declares external "publish"
 
-const _ = guard.UpgradeGuardgenIfUndefinedV1 // undefined if the runtime is older than this code
+const _ = decl.UpgradeGuardgenIfUndefinedV2 // undefined if the runtime is older than this code
 
 // guardHash identifies this policy and its schemas in an audit log.
-const guardHash = "c5c152bdc659812c3f583fa3fd5febb1"
+const guardHash = "99cb15c268dbf25a8c8e7f44148144fb"
 
 // Handlers is what the program implements. The build fails while a method is missing.
 type Handlers interface {
 	// Crash is the body of crash.
 	Crash(ctx context.Context, args CrashArgs) (string, error)
 	// Greet is the body of greet.
-	//
 	// Greet someone.
 	Greet(ctx context.Context, args GreetArgs) (GreetResult, error)
 }
@@ -37,18 +36,20 @@ type Handlers interface {
 // concurrent use. The zero Tools refuses every call.
 type Tools struct {
 	guardHandle
-	toolCrash *guard.Bound[CrashArgs, string]
-	toolGreet *guard.Bound[GreetArgs, GreetResult]
+	//guardgen:declares manifest "crash" Handlers.Crash
+	toolCrash *bind.Tool[CrashArgs, string]
+	//guardgen:declares manifest "greet" Handlers.Greet
+	toolGreet *bind.Tool[GreetArgs, GreetResult]
 }
 
-type guardHandle = guard.Handle
+type guardHandle = bind.Handle
 
 // New returns the guarded tools. It fails if an option is invalid.
 func New(h Handlers, opts ...guard.Option) (*Tools, error) {
 	if h == nil {
 		return nil, errors.New("desk.New: handlers is nil; pass a value that implements Handlers")
 	}
-	r := guard.NewRegistry(guardPolicy(), opts...)
+	r := bind.New(guardPolicy(), opts...)
 	t := &Tools{}
 	guardExternalAdmin(r, h)
 	guardExternalConfirm(r, h)
@@ -58,7 +59,7 @@ func New(h Handlers, opts ...guard.Option) (*Tools, error) {
 	guardExternalLate(r, h)
 	guardExternalOnce(r, h)
 	guardExternalPublish(r, h)
-	handle, err := r.Open()
+	handle, err := bind.Open(r)
 	if err != nil {
 		return nil, err
 	}
@@ -87,7 +88,6 @@ func (t *Tools) Crash(ctx context.Context, args CrashArgs) (string, error) {
 }
 
 // Greet calls greet through the guard.
-//
 // Greet someone.
 func (t *Tools) Greet(ctx context.Context, args GreetArgs) (GreetResult, error) {
 	return t.toolGreet.Call(ctx, "greet", &args)

@@ -3,22 +3,19 @@
 package desk
 
 type guardAdminArgs struct {
-	// Extra holds the properties that the schema does not declare.
-	Extra map[string]any `json:"-"`
+	Extra map[string]any `json:"-"` // The properties that the schema does not declare.
 }
 
 type guardConfirmArgs struct {
-	// Extra holds the properties that the schema does not declare.
-	Extra map[string]any `json:"-"`
+	Extra map[string]any `json:"-"` // The properties that the schema does not declare.
 }
 
 type CrashArgs struct{}
 
 type guardEchoArgs struct {
-	N   *int64  `json:"n,omitempty"`
-	Key *string `json:"key,omitempty"`
-	// Extra holds the properties that the schema does not declare.
-	Extra map[string]any `json:"-"`
+	N     *int64         `json:"n,omitempty"`
+	Key   *string        `json:"key,omitempty"`
+	Extra map[string]any `json:"-"` // The properties that the schema does not declare.
 }
 
 type GreetArgs struct {
@@ -30,19 +27,15 @@ type GreetResult struct {
 }
 
 type guardLateArgs struct {
-	// Extra holds the properties that the schema does not declare.
-	Extra map[string]any `json:"-"`
+	Extra map[string]any `json:"-"` // The properties that the schema does not declare.
 }
 
 type guardOnceArgs struct {
-	// Extra holds the properties that the schema does not declare.
-	Extra map[string]any `json:"-"`
+	Extra map[string]any `json:"-"` // The properties that the schema does not declare.
 }
 
 type guardPublishArgs struct {
-	// Extra holds the properties that the schema does not declare.
-	Extra map[string]any `json:"-"`
+	Extra map[string]any `json:"-"` // The properties that the schema does not declare.
 }
 
-// CrashResult is what crash returns.
-type CrashResult = string
+type CrashResult = string // What crash returns.

@@ -3,9 +3,27 @@
 package desk
 
 import (
+	"context"
+
 	"github.com/guardgen/guardgen/runtime/codec"
 	"github.com/guardgen/guardgen/runtime/decl"
 )
+
+func guardShapeOfToolGrantCredit(h Handlers, args *GrantCreditArgs, result *string) decl.Shape {
+	return decl.Shape{
+		Description: "Give a customer goodwill credits, out of one pool.",
+		Schema:      `{"type":"object","properties":{"credits":{"type":"integer","minimum":0}},"required":["credits"],"additionalProperties":false}`,
+		ReturnsText: true,
+		Decode:      func(r *codec.Reader) { guardDecodeGrantCreditArgs(r, args) },
+		Validate:    func(decoded bool) error { return guardValidateGrantCreditArgs(args, decoded) },
+		Encode:      func(w *codec.Writer) { guardEncodeGrantCreditArgs(w, args) },
+		Body: func(ctx context.Context) (err error) {
+			*result, err = h.GrantCredit(ctx, *args)
+			return err
+		},
+		EncodeResult: func(w *codec.Writer) { codec.WriteString[string](w, result) },
+	}
+}
 
 func guardDecodeGrantCreditArgs(r *codec.Reader, v *GrantCreditArgs) {
 	*v = GrantCreditArgs{}
@@ -37,6 +55,21 @@ func guardEncodeGrantCreditArgs(w *codec.Writer, v *GrantCreditArgs) {
 	w.End()
 }
 
+func guardShapeOfToolReadTicket(h Handlers, args *ReadTicketArgs, result *string) decl.Shape {
+	return decl.Shape{
+		Description: "Read a customer's ticket.",
+		Schema:      `{"type":"object","properties":{"id":{"type":"integer"}},"required":["id"],"additionalProperties":false}`,
+		ReturnsText: true,
+		Decode:      func(r *codec.Reader) { guardDecodeReadTicketArgs(r, args) },
+		Encode:      func(w *codec.Writer) { guardEncodeReadTicketArgs(w, args) },
+		Body: func(ctx context.Context) (err error) {
+			*result, err = h.ReadTicket(ctx, *args)
+			return err
+		},
+		EncodeResult: func(w *codec.Writer) { codec.WriteString[string](w, result) },
+	}
+}
+
 func guardDecodeReadTicketArgs(r *codec.Reader, v *ReadTicketArgs) {
 	*v = ReadTicketArgs{}
 	o := r.Object(&guardKeysReadTicketArgs)
@@ -58,6 +91,35 @@ func guardEncodeReadTicketArgs(w *codec.Writer, v *ReadTicketArgs) {
 	}
 	codec.WriteInt(w.Key("id"), &v.ID)
 	w.End()
+}
+
+func guardMarksOfRefund(vs *decl.Values, v *RefundArgs) {
+	if v.Pin != nil {
+		vs.Text(guardMarkRefundPin, *v.Pin)
+	}
+}
+
+// The entries of Marks in guardToolRefund.
+const (
+	guardMarkRefundPin = iota
+)
+
+func guardShapeOfToolRefund(h Handlers, args *RefundArgs, result *string) decl.Shape {
+	return decl.Shape{
+		Description: "Pay money back to a customer.",
+		Schema:      `{"type":"object","properties":{"order":{"type":"string"},"amount":{"type":"number","exclusiveMinimum":0},"pin":{"type":"string"}},"required":["order","amount"],"additionalProperties":false}`,
+		ReturnsText: true,
+		SharesArgs:  true,
+		Decode:      func(r *codec.Reader) { guardDecodeRefundArgs(r, args) },
+		Validate:    func(decoded bool) error { return guardValidateRefundArgs(args, decoded) },
+		Encode:      func(w *codec.Writer) { guardEncodeRefundArgs(w, args) },
+		Collect:     func(vs *decl.Values) { guardMarksOfRefund(vs, args) },
+		Body: func(ctx context.Context) (err error) {
+			*result, err = h.Refund(ctx, *args)
+			return err
+		},
+		EncodeResult: func(w *codec.Writer) { codec.WriteString[string](w, result) },
+	}
 }
 
 func guardDecodeRefundArgs(r *codec.Reader, v *RefundArgs) {
@@ -113,9 +175,29 @@ func guardEncodeRefundArgs(w *codec.Writer, v *RefundArgs) {
 	w.End()
 }
 
-func guardToolRefund_Marks(vs *decl.Values, v *RefundArgs) {
-	if v.Pin != nil {
-		vs.Text(0, *v.Pin)
+func guardMarksOfSendReply(vs *decl.Values, v *SendReplyArgs) {
+	vs.Text(guardMarkSendReplyTo, v.To)
+}
+
+// The entries of Marks in guardToolSendReply.
+const (
+	guardMarkSendReplyTo = iota
+)
+
+func guardShapeOfToolSendReply(h Handlers, args *SendReplyArgs, result *string) decl.Shape {
+	return decl.Shape{
+		Description: "Send a reply to a ticket.",
+		Schema:      `{"type":"object","properties":{"to":{"type":"string"},"text":{"type":"string"}},"required":["to","text"],"additionalProperties":false}`,
+		ReturnsText: true,
+		Decode:      func(r *codec.Reader) { guardDecodeSendReplyArgs(r, args) },
+		Validate:    func(decoded bool) error { return guardValidateSendReplyArgs(args, decoded) },
+		Encode:      func(w *codec.Writer) { guardEncodeSendReplyArgs(w, args) },
+		Collect:     func(vs *decl.Values) { guardMarksOfSendReply(vs, args) },
+		Body: func(ctx context.Context) (err error) {
+			*result, err = h.SendReply(ctx, *args)
+			return err
+		},
+		EncodeResult: func(w *codec.Writer) { codec.WriteString[string](w, result) },
 	}
 }
 
@@ -153,8 +235,4 @@ func guardEncodeSendReplyArgs(w *codec.Writer, v *SendReplyArgs) {
 	codec.WriteString(w.Key("to"), &v.To)
 	codec.WriteString(w.Key("text"), &v.Text)
 	w.End()
-}
-
-func guardToolSendReply_Marks(vs *decl.Values, v *SendReplyArgs) {
-	vs.Text(0, v.To)
 }

@@ -47,6 +47,7 @@ func GuardMCPGoServer(tools *Tools, s *server.MCPServer) error {
 	if s.GetHooks() == nil {
 		server.WithHooks(&server.Hooks{})(s)
 	}
+	s.GetHooks().AddOnUnregisterSession(func(_ context.Context, session server.ClientSession) { g.EndSession(session.SessionID()) })
 	// A hook sees the headers. And unlike a filter, it leaves the call of a
 	// hidden tool to the guard, which records it and tells the model why.
 	s.GetHooks().AddAfterListTools(func(ctx context.Context, _ any, req *mcp.ListToolsRequest, result *mcp.ListToolsResult) {
@@ -98,6 +99,7 @@ func (g *guardMCPGo) middleware(next server.ToolHandlerFunc) server.ToolHandlerF
 		}
 		ctx = g.enter(ctx, req.Header)
 		call.Client = g.client(ctx, req)
+		call.Client.Waiting = g.waiting(ctx, req)
 		reply, err := mcpguard.Call(ctx, g.Server, call, func(ctx context.Context, call mcpguard.Request) (guardMCPGoReply, error) {
 			inner := req
 			inner.Params.Arguments = nil
@@ -146,6 +148,20 @@ func (g *guardMCPGo) client(ctx context.Context, req mcp.CallToolRequest) (clien
 		return mcpguard.Response{Action: string(result.Action), Content: result.Content}, err
 	}
 	return client
+}
+
+// waiting says how to stay in touch while a call waits for a person.
+func (g *guardMCPGo) waiting(ctx context.Context, req mcp.CallToolRequest) (waiting mcpguard.Waiting) {
+	if session := server.ClientSessionFromContext(ctx); session != nil {
+		waiting.Session = session.SessionID()
+	}
+	if meta := req.Params.Meta; meta != nil && meta.ProgressToken != nil {
+		waiting.Progress = func(ctx context.Context, progress float64, message string) error {
+			params := map[string]any{"progressToken": meta.ProgressToken, "progress": progress, "message": message}
+			return g.server.SendNotificationToClient(ctx, "notifications/progress", params)
+		}
+	}
+	return waiting
 }
 
 func (g *guardMCPGo) offer() {

@@ -3,10 +3,9 @@
 package desk
 
 import (
-	"context"
 	"time"
 
-	"github.com/guardgen/guardgen/runtime/codec"
+	"github.com/guardgen/guardgen/runtime/bind"
 	"github.com/guardgen/guardgen/runtime/decl"
 	"github.com/guardgen/guardgen/runtime/guard"
 )
@@ -18,23 +17,13 @@ func guardPolicy() decl.Policy {
 		Budgets: []decl.Budget{
 			{Name: "credits", Max: "6000", Per: "global"},
 		},
+		AllStateful: true,
 	}
 }
 
-func guardToolGrantCredit(r *guard.Registry, h Handlers) *guard.Bound[GrantCreditArgs, string] {
-	return guard.Bind(r, decl.Tool{
-		Name:        "grant_credit",
-		Description: "Give a customer goodwill credits, out of one pool.",
-		Effect:      "write",
-		Schema:      `{"type":"object","properties":{"credits":{"type":"integer","minimum":0}},"required":["credits"],"additionalProperties":false}`,
-		ReturnsText: true,
-		Stateful:    true,
-		Trusted:     true,
-	}, func(c *guard.Call, args *GrantCreditArgs, result *string) decl.Stages {
-		return decl.Stages{
-			Decode:   func(r *codec.Reader) { guardDecodeGrantCreditArgs(r, args) },
-			Validate: func(decoded bool) error { return guardValidateGrantCreditArgs(args, decoded) },
-			Encode:   func(w *codec.Writer) { guardEncodeGrantCreditArgs(w, args) },
+func guardToolGrantCredit(r *guard.Registry, h Handlers) *bind.Tool[GrantCreditArgs, string] {
+	return bind.Add(r, h, guardShapeOfToolGrantCredit, decl.Tool{Name: "grant_credit", Effect: "write", Trusted: true}, func(c *bind.Call, args *GrantCreditArgs, result *string) decl.Gates {
+		return decl.Gates{
 			Spends: []decl.Spend{
 				{
 					Budget: "credits",
@@ -44,56 +33,24 @@ func guardToolGrantCredit(r *guard.Registry, h Handlers) *guard.Bound[GrantCredi
 					},
 				},
 			},
-			Body: func(ctx context.Context) (err error) {
-				*result, err = h.GrantCredit(ctx, *args)
-				return err
-			},
-			EncodeResult: func(w *codec.Writer) { codec.WriteString[string](w, result) },
 		}
 	})
 }
 
-func guardToolReadTicket(r *guard.Registry, h Handlers) *guard.Bound[ReadTicketArgs, string] {
-	return guard.Bind(r, decl.Tool{
-		Name:        "read_ticket",
-		Description: "Read a customer's ticket.",
-		Effect:      "read",
-		Schema:      `{"type":"object","properties":{"id":{"type":"integer"}},"required":["id"],"additionalProperties":false}`,
-		ReturnsText: true,
-		Stateful:    true,
-		Secrecy:     "internal",
-	}, func(c *guard.Call, args *ReadTicketArgs, result *string) decl.Stages {
-		return decl.Stages{
-			Decode: func(r *codec.Reader) { guardDecodeReadTicketArgs(r, args) },
-			Encode: func(w *codec.Writer) { guardEncodeReadTicketArgs(w, args) },
-			Body: func(ctx context.Context) (err error) {
-				*result, err = h.ReadTicket(ctx, *args)
-				return err
-			},
-			EncodeResult: func(w *codec.Writer) { codec.WriteString[string](w, result) },
-		}
-	})
+func guardToolReadTicket(r *guard.Registry, h Handlers) *bind.Tool[ReadTicketArgs, string] {
+	return bind.Add(r, h, guardShapeOfToolReadTicket, decl.Tool{Name: "read_ticket", Effect: "read", Secrecy: "internal"}, nil)
 }
 
-func guardToolRefund(r *guard.Registry, h Handlers) *guard.Bound[RefundArgs, string] {
-	return guard.Bind(r, decl.Tool{
-		Name:        "refund",
-		Description: "Pay money back to a customer.",
-		Effect:      "destructive",
-		Schema:      `{"type":"object","properties":{"order":{"type":"string"},"amount":{"type":"number","exclusiveMinimum":0},"pin":{"type":"string"}},"required":["order","amount"],"additionalProperties":false}`,
-		ReturnsText: true,
-		Stateful:    true,
-		SharesArgs:  true,
+func guardToolRefund(r *guard.Registry, h Handlers) *bind.Tool[RefundArgs, string] {
+	return bind.Add(r, h, guardShapeOfToolRefund, decl.Tool{
+		Name:   "refund",
+		Effect: "destructive",
 		Marks: []decl.Mark{
 			{Path: "pin", Secret: true},
 		},
 		Trusted: true,
-	}, func(c *guard.Call, args *RefundArgs, result *string) decl.Stages {
-		return decl.Stages{
-			Decode:   func(r *codec.Reader) { guardDecodeRefundArgs(r, args) },
-			Validate: func(decoded bool) error { return guardValidateRefundArgs(args, decoded) },
-			Encode:   func(w *codec.Writer) { guardEncodeRefundArgs(w, args) },
-			Collect:  func(vs *decl.Values) { guardToolRefund_Marks(vs, args) },
+	}, func(c *bind.Call, args *RefundArgs, result *string) decl.Gates {
+		return decl.Gates{
 			Rules: []decl.Rule{
 				{
 					ID:     "large",
@@ -113,23 +70,14 @@ func guardToolRefund(r *guard.Registry, h Handlers) *guard.Bound[RefundArgs, str
 					},
 				},
 			},
-			Body: func(ctx context.Context) (err error) {
-				*result, err = h.Refund(ctx, *args)
-				return err
-			},
-			EncodeResult: func(w *codec.Writer) { codec.WriteString[string](w, result) },
 		}
 	})
 }
 
-func guardToolSendReply(r *guard.Registry, h Handlers) *guard.Bound[SendReplyArgs, string] {
-	return guard.Bind(r, decl.Tool{
-		Name:        "send_reply",
-		Description: "Send a reply to a ticket.",
-		Effect:      "write",
-		Schema:      `{"type":"object","properties":{"to":{"type":"string"},"text":{"type":"string"}},"required":["to","text"],"additionalProperties":false}`,
-		ReturnsText: true,
-		Stateful:    true,
+func guardToolSendReply(r *guard.Registry, h Handlers) *bind.Tool[SendReplyArgs, string] {
+	return bind.Add(r, h, guardShapeOfToolSendReply, decl.Tool{
+		Name:   "send_reply",
+		Effect: "write",
 		Marks: []decl.Mark{
 			{Path: "to", Origin: "address"},
 		},
@@ -140,17 +88,5 @@ func guardToolSendReply(r *guard.Registry, h Handlers) *guard.Bound[SendReplyArg
 		Rate:       3,
 		RateWindow: 1 * time.Hour,
 		Trusted:    true,
-	}, func(c *guard.Call, args *SendReplyArgs, result *string) decl.Stages {
-		return decl.Stages{
-			Decode:   func(r *codec.Reader) { guardDecodeSendReplyArgs(r, args) },
-			Validate: func(decoded bool) error { return guardValidateSendReplyArgs(args, decoded) },
-			Encode:   func(w *codec.Writer) { guardEncodeSendReplyArgs(w, args) },
-			Collect:  func(vs *decl.Values) { guardToolSendReply_Marks(vs, args) },
-			Body: func(ctx context.Context) (err error) {
-				*result, err = h.SendReply(ctx, *args)
-				return err
-			},
-			EncodeResult: func(w *codec.Writer) { codec.WriteString[string](w, result) },
-		}
-	})
+	}, nil)
 }

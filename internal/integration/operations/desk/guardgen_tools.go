@@ -6,35 +6,28 @@ import (
 	"context"
 	"errors"
 
+	"github.com/guardgen/guardgen/runtime/bind"
+	"github.com/guardgen/guardgen/runtime/decl"
 	"github.com/guardgen/guardgen/runtime/guard"
 )
 
-//guardgen:declares manifest "grant_credit" Handlers.GrantCredit
-//guardgen:declares manifest "read_ticket" Handlers.ReadTicket
-//guardgen:declares manifest "refund" Handlers.Refund
-//guardgen:declares manifest "send_reply" Handlers.SendReply
-
-const _ = guard.UpgradeGuardgenIfUndefinedV1 // undefined if the runtime is older than this code
+const _ = decl.UpgradeGuardgenIfUndefinedV2 // undefined if the runtime is older than this code
 
 // guardHash identifies this policy and its schemas in an audit log.
-const guardHash = "aa705bcd773d74f63439a56e08188a75"
+const guardHash = "0aa3f31a278ef33d2d9f83a3b97e53b6"
 
 // Handlers is what the program implements. The build fails while a method is missing.
 type Handlers interface {
 	// GrantCredit is the body of grant_credit.
-	//
 	// Give a customer goodwill credits, out of one pool.
 	GrantCredit(ctx context.Context, args GrantCreditArgs) (string, error)
 	// ReadTicket is the body of read_ticket.
-	//
 	// Read a customer's ticket.
 	ReadTicket(ctx context.Context, args ReadTicketArgs) (string, error)
 	// Refund is the body of refund.
-	//
 	// Pay money back to a customer.
 	Refund(ctx context.Context, args RefundArgs) (string, error)
 	// SendReply is the body of send_reply.
-	//
 	// Send a reply to a ticket.
 	SendReply(ctx context.Context, args SendReplyArgs) (string, error)
 }
@@ -43,26 +36,30 @@ type Handlers interface {
 // concurrent use. The zero Tools refuses every call.
 type Tools struct {
 	guardHandle
-	toolGrantCredit *guard.Bound[GrantCreditArgs, string]
-	toolReadTicket  *guard.Bound[ReadTicketArgs, string]
-	toolRefund      *guard.Bound[RefundArgs, string]
-	toolSendReply   *guard.Bound[SendReplyArgs, string]
+	//guardgen:declares manifest "grant_credit" Handlers.GrantCredit
+	toolGrantCredit *bind.Tool[GrantCreditArgs, string]
+	//guardgen:declares manifest "read_ticket" Handlers.ReadTicket
+	toolReadTicket *bind.Tool[ReadTicketArgs, string]
+	//guardgen:declares manifest "refund" Handlers.Refund
+	toolRefund *bind.Tool[RefundArgs, string]
+	//guardgen:declares manifest "send_reply" Handlers.SendReply
+	toolSendReply *bind.Tool[SendReplyArgs, string]
 }
 
-type guardHandle = guard.Handle
+type guardHandle = bind.Handle
 
 // New returns the guarded tools. It fails if an option is invalid.
 func New(h Handlers, opts ...guard.Option) (*Tools, error) {
 	if h == nil {
 		return nil, errors.New("desk.New: handlers is nil; pass a value that implements Handlers")
 	}
-	r := guard.NewRegistry(guardPolicy(), opts...)
+	r := bind.New(guardPolicy(), opts...)
 	t := &Tools{}
 	t.toolGrantCredit = guardToolGrantCredit(r, h)
 	t.toolReadTicket = guardToolReadTicket(r, h)
 	t.toolRefund = guardToolRefund(r, h)
 	t.toolSendReply = guardToolSendReply(r, h)
-	handle, err := r.Open()
+	handle, err := bind.Open(r)
 	if err != nil {
 		return nil, err
 	}
@@ -86,28 +83,24 @@ func (t *Tools) Close() error {
 }
 
 // GrantCredit calls grant_credit through the guard.
-//
 // Give a customer goodwill credits, out of one pool.
 func (t *Tools) GrantCredit(ctx context.Context, args GrantCreditArgs) (string, error) {
 	return t.toolGrantCredit.Call(ctx, "grant_credit", &args)
 }
 
 // ReadTicket calls read_ticket through the guard.
-//
 // Read a customer's ticket.
 func (t *Tools) ReadTicket(ctx context.Context, args ReadTicketArgs) (string, error) {
 	return t.toolReadTicket.Call(ctx, "read_ticket", &args)
 }
 
 // Refund calls refund through the guard.
-//
 // Pay money back to a customer.
 func (t *Tools) Refund(ctx context.Context, args RefundArgs) (string, error) {
 	return t.toolRefund.Call(ctx, "refund", &args)
 }
 
 // SendReply calls send_reply through the guard.
-//
 // Send a reply to a ticket.
 func (t *Tools) SendReply(ctx context.Context, args SendReplyArgs) (string, error) {
 	return t.toolSendReply.Call(ctx, "send_reply", &args)

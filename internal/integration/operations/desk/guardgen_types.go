@@ -21,14 +21,10 @@ type SendReplyArgs struct {
 	Text string `json:"text"`
 }
 
-// GrantCreditResult is what grant_credit returns.
-type GrantCreditResult = string
+type GrantCreditResult = string // What grant_credit returns.
 
-// ReadTicketResult is what read_ticket returns.
-type ReadTicketResult = string
+type ReadTicketResult = string // What read_ticket returns.
 
-// RefundResult is what refund returns.
-type RefundResult = string
+type RefundResult = string // What refund returns.
 
-// SendReplyResult is what send_reply returns.
-type SendReplyResult = string
+type SendReplyResult = string // What send_reply returns.

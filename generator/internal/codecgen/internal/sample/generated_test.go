@@ -34,7 +34,6 @@ type Account string
 
 type PaymentCurrency string
 
-// The values of PaymentCurrency.
 const (
 	PaymentCurrencyEUR PaymentCurrency = "EUR"
 	PaymentCurrencyUSD PaymentCurrency = "USD"
@@ -69,7 +68,6 @@ type OrderArgs struct {
 
 type OrderSpeed string
 
-// The values of OrderSpeed.
 const (
 	OrderSpeedSlow    OrderSpeed = "slow"
 	OrderSpeedNextDay OrderSpeed = "next-day"
@@ -78,13 +76,12 @@ const (
 // One line: `quoted` */ "text"
 // //go:generate nothing
 type Line struct {
-	Sku   string  `json:"sku"`
-	Count *int64  `json:"count,omitempty"`
-	Note  *string `json:"note,omitempty"`
-	// guardNull notes the fields that came as null, which is passed on.
+	Sku       string  `json:"sku"`
+	Count     *int64  `json:"count,omitempty"`
+	Note      *string `json:"note,omitempty"`
 	guardNull struct {
 		Note bool
-	}
+	} // The fields that came as null, which is passed on.
 }
 
 type Folder struct {
@@ -107,16 +104,14 @@ type OrderRange struct {
 }
 
 type RemoteArgs struct {
-	Path *string  `json:"path,omitempty"`
-	Size *float64 `json:"size,omitempty"`
-	At   *string  `json:"at,omitempty"`
-	List []Line   `json:"list,omitzero"`
-	// Extra holds the properties that the schema does not declare.
-	Extra map[string]any `json:"-"`
-	// guardNull notes the fields that came as null, which is passed on.
+	Path      *string        `json:"path,omitempty"`
+	Size      *float64       `json:"size,omitempty"`
+	At        *string        `json:"at,omitempty"`
+	List      []Line         `json:"list,omitzero"`
+	Extra     map[string]any `json:"-"` // The properties that the schema does not declare.
 	guardNull struct {
 		Size bool
-	}
+	} // The fields that came as null, which is passed on.
 }
 
 // An error here means that the struct has changed: run "go generate" again.
@@ -189,6 +184,44 @@ var _ struct {
 	Hosts  map[string]string `json:"hosts,omitempty"`
 } = Search{}
 
+var guardPatternAccount = codec.NewPattern("^[A-Z]{2}[0-9]{2}[A-Z0-9]{11,30}$")
+
+func guardDecodeBase(r *codec.Reader, v *Base) {
+	*v = Base{}
+	o := r.Object(&guardKeysBase)
+	for o.Next() {
+		switch o.Key {
+		case "id":
+			if !r.Null() && !r.Blank() {
+				codec.ReadUint(r, &v.ID)
+			}
+		default:
+			o.Unknown()
+		}
+	}
+}
+
+var guardKeysBase = codec.NewKeys(nil, []string{"id"})
+
+func guardEncodeBase(w *codec.Writer, v *Base) {
+	if !w.Object() {
+		return
+	}
+	if v.ID != 0 {
+		codec.WriteUint(w.Key("id"), &v.ID)
+	}
+	w.End()
+}
+
+func guardValidateColour(v *Colour, decoded bool) error {
+	switch *v {
+	case "red", "blue":
+	default:
+		return codec.Invalid(`must be one of "red", "blue"`)
+	}
+	return nil
+}
+
 func guardValidateEverything(v *Everything, decoded bool) error {
 	if v.Audit != nil && v.Audit.By != "" {
 		if !decoded && !codec.ValidText(v.Audit.By) {
@@ -258,47 +291,6 @@ func guardValidateEverything(v *Everything, decoded bool) error {
 	if v.Quoted != nil {
 		if !decoded && !codec.ValidText(*v.Quoted) {
 			return codec.Invalid("must be valid UTF-8 text", "quoted")
-		}
-	}
-	return nil
-}
-
-func guardValidatePage(v *Page[float64], decoded bool) error {
-	for i := range v.Items {
-		if !codec.Finite(v.Items[i]) {
-			return codec.Invalid("must be a finite number", "items", i)
-		}
-	}
-	return nil
-}
-
-func guardValidateTree(v *Tree, decoded bool, depth int) error {
-	if depth > codec.Deepest {
-		return codec.TooDeep()
-	}
-	if !decoded && !codec.ValidText(v.Label) {
-		return codec.Invalid("must be valid UTF-8 text", "label")
-	}
-	for i := range v.Kids {
-		if v.Kids[i] != nil {
-			if err := guardValidateTree(v.Kids[i], decoded, depth+1); err != nil {
-				return codec.Under(err, "kids", i)
-			}
-		}
-	}
-	return nil
-}
-
-func guardValidateForest(v *Forest, decoded bool, depth int) error {
-	if depth > codec.Deepest {
-		return codec.TooDeep()
-	}
-	for key, item := range *v {
-		if !codec.ValidText(key) {
-			return codec.Invalid("has a key that is not valid UTF-8 text")
-		}
-		if err := guardValidateForest(&item, decoded, depth+1); err != nil {
-			return codec.Under(err, key)
 		}
 	}
 	return nil
@@ -438,113 +430,6 @@ func guardDecodeEverything(r *codec.Reader, v *Everything) {
 	}
 }
 
-func guardValidateColour(v *Colour, decoded bool) error {
-	switch *v {
-	case "red", "blue":
-	default:
-		return codec.Invalid(`must be one of "red", "blue"`)
-	}
-	return nil
-}
-
-func guardDecodeEverythingPair(r *codec.Reader, v *[2]int) {
-	codec.ReadArray(r, v[:], codec.ReadInt)
-}
-
-func guardDecodeEverythingGridItem(r *codec.Reader, v *[]uint32) {
-	codec.ReadSlice(r, v, codec.ReadUint)
-}
-
-func guardDecodeEverythingByHueValue(r *codec.Reader, v **Base) {
-	if !r.Null() {
-		guardDecodeBase(r, codec.New(v))
-	}
-}
-
-func guardDecodeBase(r *codec.Reader, v *Base) {
-	*v = Base{}
-	o := r.Object(&guardKeysBase)
-	for o.Next() {
-		switch o.Key {
-		case "id":
-			if !r.Null() && !r.Blank() {
-				codec.ReadUint(r, &v.ID)
-			}
-		default:
-			o.Unknown()
-		}
-	}
-}
-
-var guardKeysBase = codec.NewKeys(nil, []string{"id"})
-
-func guardDecodePage(r *codec.Reader, v *Page[float64]) {
-	*v = Page[float64]{}
-	o := r.Object(&guardKeysPage)
-	for o.Next() {
-		switch o.Key {
-		case "items":
-			codec.ReadSlice(r, &v.Items, codec.ReadFloat)
-		default:
-			o.Unknown()
-		}
-	}
-}
-
-var guardKeysPage = codec.NewKeys([]string{"items"}, nil)
-
-func guardDecodeTree(r *codec.Reader, v *Tree) {
-	*v = Tree{}
-	o := r.Object(&guardKeysTree)
-	for o.Next() {
-		switch o.Key {
-		case "label":
-			codec.ReadString(r, &v.Label)
-		case "kids":
-			if !r.Null() {
-				codec.ReadSlice(r, &v.Kids, guardDecodeTreeKidsItem)
-			}
-		default:
-			o.Unknown()
-		}
-	}
-}
-
-func guardDecodeTreeKidsItem(r *codec.Reader, v **Tree) {
-	if !r.Null() {
-		guardDecodeTree(r, codec.New(v))
-	}
-}
-
-var guardKeysTree = codec.NewKeys([]string{"label"}, []string{"kids"})
-
-func guardDecodeForest(r *codec.Reader, v *Forest) {
-	codec.ReadMap(r, v, codec.ParseStringKey, guardDecodeForest)
-}
-
-func guardDecodeEverythingInline(r *codec.Reader, v *struct {
-	X int32
-	Y int32
-}) {
-	*v = struct {
-		X int32
-		Y int32
-	}{}
-	o := r.Object(&guardKeysEverythingInline)
-	for o.Next() {
-		switch o.Key {
-		case "X":
-			codec.ReadInt(r, &v.X)
-		case "Y":
-			codec.ReadInt(r, &v.Y)
-		default:
-			o.Unknown()
-		}
-	}
-}
-
-var guardKeysEverythingInline = codec.NewKeys([]string{"X", "Y"}, nil)
-
 var guardKeysEverything = codec.NewKeys([]string{"name"}, []string{"id", "by", "flag", "small", "big", "huge", "ratio", "real", "twice", "colour", "when", "data", "raw", "number", "free", "word", "addr", "pair", "grid", "by_int", "by_addr", "by_hue", "page", "tree", "forest", "inline", "count", "quoted"})
 
 func guardEncodeEverything(w *codec.Writer, v *Everything) {
@@ -645,8 +530,10 @@ func guardEncodeEverything(w *codec.Writer, v *Everything) {
 	w.End()
 }
 
-func guardEncodeEverythingGridItem(w *codec.Writer, v *[]uint32) {
-	codec.WriteSlice(w, *v, codec.WriteUint)
+func guardDecodeEverythingByHueValue(r *codec.Reader, v **Base) {
+	if !r.Null() {
+		guardDecodeBase(r, codec.New(v))
+	}
 }
 
 func guardEncodeEverythingByHueValue(w *codec.Writer, v **Base) {
@@ -657,46 +544,36 @@ func guardEncodeEverythingByHueValue(w *codec.Writer, v **Base) {
 	}
 }
 
-func guardEncodeBase(w *codec.Writer, v *Base) {
-	if !w.Object() {
-		return
-	}
-	if v.ID != 0 {
-		codec.WriteUint(w.Key("id"), &v.ID)
-	}
-	w.End()
+func guardDecodeEverythingGridItem(r *codec.Reader, v *[]uint32) {
+	codec.ReadSlice(r, v, codec.ReadUint)
 }
 
-func guardEncodePage(w *codec.Writer, v *Page[float64]) {
-	if !w.Object() {
-		return
-	}
-	codec.WriteSlice(w.Key("items"), v.Items, codec.WriteFloat)
-	w.End()
+func guardEncodeEverythingGridItem(w *codec.Writer, v *[]uint32) {
+	codec.WriteSlice(w, *v, codec.WriteUint)
 }
 
-func guardEncodeTree(w *codec.Writer, v *Tree) {
-	if !w.Object() {
-		return
-	}
-	codec.WriteString(w.Key("label"), &v.Label)
-	if len(v.Kids) > 0 {
-		codec.WriteSlice(w.Key("kids"), v.Kids, guardEncodeTreeKidsItem)
-	}
-	w.End()
-}
-
-func guardEncodeTreeKidsItem(w *codec.Writer, v **Tree) {
-	if *v == nil {
-		w.Null()
-	} else {
-		guardEncodeTree(w, *v)
+func guardDecodeEverythingInline(r *codec.Reader, v *struct {
+	X int32
+	Y int32
+}) {
+	*v = struct {
+		X int32
+		Y int32
+	}{}
+	o := r.Object(&guardKeysEverythingInline)
+	for o.Next() {
+		switch o.Key {
+		case "X":
+			codec.ReadInt(r, &v.X)
+		case "Y":
+			codec.ReadInt(r, &v.Y)
+		default:
+			o.Unknown()
+		}
 	}
 }
 
-func guardEncodeForest(w *codec.Writer, v *Forest) {
-	codec.WriteMap(w, *v, codec.StringKey, guardEncodeForest)
-}
+var guardKeysEverythingInline = codec.NewKeys([]string{"X", "Y"}, nil)
 
 func guardEncodeEverythingInline(w *codec.Writer, v *struct {
 	X int32
@@ -710,168 +587,118 @@ func guardEncodeEverythingInline(w *codec.Writer, v *struct {
 	w.End()
 }
 
-func guardPrepareSearchPointer(v **Search, decoded bool) error {
-	if *v == nil {
-		codec.New(v)
-	}
-	guardDefaultsSearchPointer(v)
-	return guardValidateSearchPointer(v, decoded)
+func guardDecodeEverythingPair(r *codec.Reader, v *[2]int) {
+	codec.ReadArray(r, v[:], codec.ReadInt)
 }
 
-func guardDefaultsSearchPointer(v **Search) {
-	if *v != nil {
-		codec.Detach(v)
-		guardDefaultsSearch(*v)
+func guardValidateFolder(v *Folder, decoded bool, depth int) error {
+	if depth > codec.Deepest {
+		return codec.TooDeep()
 	}
-}
-
-func guardDefaultsSearch(v *Search) {
-	if codec.IsZero(v.Limit) {
-		v.Limit = int(10)
+	if !decoded && !codec.ValidText(v.Path) {
+		return codec.Invalid("must be valid UTF-8 text", "path")
 	}
-}
-
-func guardValidateSearchPointer(v **Search, decoded bool) error {
-	if *v != nil {
-		if err := guardValidateSearch(*v, decoded); err != nil {
-			return err
+	for i := range v.Folders {
+		if err := guardValidateFolder(&v.Folders[i], decoded, depth+1); err != nil {
+			return codec.Under(err, "folders", i)
 		}
 	}
 	return nil
 }
 
-func guardValidateSearch(v *Search, decoded bool) error {
-	if v.Limit != 0 {
-		if v.Limit < 1 {
-			return codec.Invalid("must be at least 1", "limit")
+func guardDecodeFolder(r *codec.Reader, v *Folder) {
+	*v = Folder{}
+	o := r.Object(&guardKeysFolder)
+	for o.Next() {
+		switch o.Key {
+		case "path":
+			codec.ReadString(r, &v.Path)
+		case "folders":
+			if !r.Null() {
+				codec.ReadSlice(r, &v.Folders, guardDecodeFolder)
+			}
+		default:
+			o.Unknown()
 		}
 	}
-	if v.Offset != 0 {
-		if v.Offset < 5 {
-			return codec.Invalid("must be at least 5", "offset")
-		}
-	}
-	if err := guardValidateSearchEnv(&v.Env, decoded); err != nil {
-		return codec.Under(codec.Conceal(err), "env")
-	}
-	if v.Tree != nil {
-		if err := guardValidateTree_2(v.Tree, decoded); err != nil {
-			return codec.Under(err, "tree")
-		}
-	}
-	if v.Body != nil {
-		if err := guardSchemaSearchBody.Check(v.Body); err != nil {
-			return codec.Under(err, "body")
-		}
-	}
-	for key, item := range v.Hosts {
-		if !codec.ValidText(key) {
-			return codec.Invalid("has a key that is not valid UTF-8 text", "hosts")
-		}
-		if !decoded && !codec.ValidText(item) {
-			return codec.Invalid("must be valid UTF-8 text", "hosts", key)
-		}
-	}
-	return nil
 }
 
-func guardValidateSearchEnv(v *map[string]int, decoded bool) error {
+var guardKeysFolder = codec.NewKeys([]string{"path"}, []string{"folders"})
+
+func guardEncodeFolder(w *codec.Writer, v *Folder) {
+	if !w.Object() {
+		return
+	}
+	codec.WriteString(w.Key("path"), &v.Path)
+	if v.Folders != nil {
+		codec.WriteSlice(w.Key("folders"), v.Folders, guardEncodeFolder)
+	}
+	w.End()
+}
+
+func guardValidateForest(v *Forest, decoded bool, depth int) error {
+	if depth > codec.Deepest {
+		return codec.TooDeep()
+	}
 	for key, item := range *v {
 		if !codec.ValidText(key) {
 			return codec.Invalid("has a key that is not valid UTF-8 text")
 		}
-		if item > 9 {
-			return codec.Invalid("must be at most 9", key)
+		if err := guardValidateForest(&item, decoded, depth+1); err != nil {
+			return codec.Under(err, key)
 		}
 	}
 	return nil
 }
 
-func guardValidateTree_2(v *Tree, decoded bool) error {
-	if !decoded && !codec.ValidText(v.Label) {
-		return codec.Invalid("must be valid UTF-8 text", "label")
+func guardDecodeForest(r *codec.Reader, v *Forest) {
+	codec.ReadMap(r, v, codec.ParseStringKey, guardDecodeForest)
+}
+
+func guardEncodeForest(w *codec.Writer, v *Forest) {
+	codec.WriteMap(w, *v, codec.StringKey, guardEncodeForest)
+}
+
+func guardDefaultsLine(v *Line) {
+	if v.Count == nil {
+		v.Count = new(int64(1))
 	}
-	for i := range v.Kids {
-		if v.Kids[i] != nil {
-			if err := guardValidateTree_3(v.Kids[i], decoded, 0); err != nil {
-				return codec.Under(err, "kids", i)
-			}
+}
+
+func guardValidateLine(v *Line, decoded bool) error {
+	if !decoded && !codec.ValidText(v.Sku) {
+		return codec.Invalid("must be valid UTF-8 text", "sku")
+	}
+	if codec.Shorter(v.Sku, 2) {
+		return codec.Invalid("must be at least 2 characters long", "sku")
+	}
+	if v.Count != nil {
+		if *v.Count < 1 {
+			return codec.Invalid("must be at least 1", "count")
+		}
+	}
+	if v.Note != nil {
+		if !decoded && !codec.ValidText(*v.Note) {
+			return codec.Invalid("must be valid UTF-8 text", "note")
 		}
 	}
 	return nil
 }
 
-func guardValidateTree_3(v *Tree, decoded bool, depth int) error {
-	if depth > codec.Deepest {
-		return codec.TooDeep()
-	}
-	if !decoded && !codec.ValidText(v.Label) {
-		return codec.Invalid("must be valid UTF-8 text", "label")
-	}
-	for i := range v.Kids {
-		if v.Kids[i] != nil {
-			if err := guardValidateTree_3(v.Kids[i], decoded, depth+1); err != nil {
-				return codec.Under(err, "kids", i)
-			}
-		}
-	}
-	return nil
-}
-
-var guardSchemaSearchBody = codec.NewSchema(`{"properties":{"to":{"type":"string"}}}`)
-
-func guardDecodeSearchPointer(r *codec.Reader, v **Search) {
-	if !r.Null() {
-		guardDecodeSearch(r, codec.New(v))
-	}
-}
-
-func guardDecodeSearch(r *codec.Reader, v *Search) {
-	*v = Search{}
-	v.Limit = int(10)
-	v.Exact = true
-	o := r.Object(&guardKeysSearch)
+func guardDecodeLine(r *codec.Reader, v *Line) {
+	*v = Line{}
+	o := r.Object(&guardKeysLine)
 	for o.Next() {
 		switch o.Key {
-		case "limit":
+		case "sku":
+			codec.ReadString(r, &v.Sku)
+		case "count":
 			if !r.Null() && !r.Blank() {
-				codec.ReadInt(r, &v.Limit)
-				if codec.IsZero(v.Limit) {
-					r.Refuse(guardValidateSearchLimit(&v.Limit, true))
-				}
+				codec.ReadInt(r, codec.New(&v.Count))
 			}
-		case "exact":
-			if !r.Null() && !r.Blank() {
-				codec.ReadBool(r, &v.Exact)
-			}
-		case "offset":
-			if !r.Null() && !r.Blank() {
-				codec.ReadInt(r, &v.Offset)
-				if codec.IsZero(v.Offset) {
-					r.Refuse(guardValidateSearchOffset(&v.Offset, true))
-				}
-			}
-		case "key":
+		case "note":
 			if !r.Null() {
-				codec.ReadCustom(r, codec.New(&v.Key))
-				r.Conceal()
-			}
-		case "env":
-			if !r.Null() {
-				codec.ReadMap(r, &v.Env, codec.ParseStringKey, codec.ReadInt)
-				r.Conceal()
-			}
-		case "tree":
-			if !r.Null() {
-				guardDecodeTree_2(r, codec.New(&v.Tree))
-			}
-		case "body":
-			if !r.Null() {
-				codec.ReadRaw(r, &v.Body)
-			}
-		case "hosts":
-			if !r.Null() {
-				codec.ReadMap(r, &v.Hosts, codec.ParseStringKey, codec.ReadString)
+				codec.ReadOptionalString(r, &v.Note)
 			}
 		default:
 			o.Unknown()
@@ -879,30 +706,58 @@ func guardDecodeSearch(r *codec.Reader, v *Search) {
 	}
 }
 
-func guardValidateSearchLimit(v *int, decoded bool) error {
-	if *v < 1 {
-		return codec.Invalid("must be at least 1")
+var guardKeysLine = codec.NewKeys([]string{"sku"}, []string{"count", "note"})
+
+func guardEncodeLine(w *codec.Writer, v *Line) {
+	if !w.Object() {
+		return
+	}
+	codec.WriteString(w.Key("sku"), &v.Sku)
+	if v.Count != nil {
+		codec.WriteInt(w.Key("count"), v.Count)
+	}
+	if v.Note != nil {
+		codec.WriteString(w.Key("note"), v.Note)
+	}
+	w.End()
+}
+
+func guardValidateLine2(v *Line, decoded bool) error {
+	if !decoded && !codec.ValidText(v.Sku) {
+		return codec.Invalid("must be valid UTF-8 text", "sku")
+	}
+	if codec.Shorter(v.Sku, 2) {
+		return codec.Invalid("must be at least 2 characters long", "sku")
+	}
+	if v.Count != nil {
+		if *v.Count < 1 {
+			return codec.Invalid("must be at least 1", "count")
+		}
+	}
+	if v.Note != nil {
+		if !decoded && !codec.ValidText(*v.Note) {
+			return codec.Invalid("must be valid UTF-8 text", "note")
+		}
 	}
 	return nil
 }
 
-func guardValidateSearchOffset(v *int, decoded bool) error {
-	if *v < 5 {
-		return codec.Invalid("must be at least 5")
-	}
-	return nil
-}
-
-func guardDecodeTree_2(r *codec.Reader, v *Tree) {
-	*v = Tree{}
-	o := r.Object(&guardKeysTree)
+func guardDecodeLine2(r *codec.Reader, v *Line) {
+	*v = Line{}
+	o := r.Object(&guardKeysLine)
 	for o.Next() {
 		switch o.Key {
-		case "label":
-			codec.ReadString(r, &v.Label)
-		case "kids":
-			if !r.Null() {
-				codec.ReadSlice(r, &v.Kids, guardDecodeTreeKidsItem_2)
+		case "sku":
+			codec.ReadString(r, &v.Sku)
+		case "count":
+			if !r.Null() && !r.Blank() {
+				codec.ReadInt(r, codec.New(&v.Count))
+			}
+		case "note":
+			if r.Null() {
+				v.guardNull.Note = true
+			} else {
+				codec.ReadOptionalString(r, &v.Note)
 			}
 		default:
 			o.Unknown()
@@ -910,222 +765,49 @@ func guardDecodeTree_2(r *codec.Reader, v *Tree) {
 	}
 }
 
-func guardDecodeTreeKidsItem_2(r *codec.Reader, v **Tree) {
-	if !r.Null() {
-		guardDecodeTree_3(r, codec.New(v))
-	}
-}
-
-func guardDecodeTree_3(r *codec.Reader, v *Tree) {
-	*v = Tree{}
-	o := r.Object(&guardKeysTree)
-	for o.Next() {
-		switch o.Key {
-		case "label":
-			codec.ReadString(r, &v.Label)
-		case "kids":
-			if !r.Null() {
-				codec.ReadSlice(r, &v.Kids, guardDecodeTreeKidsItem_2)
-			}
-		default:
-			o.Unknown()
-		}
-	}
-}
-
-var guardKeysSearch = codec.NewKeys(nil, []string{"limit", "exact", "offset", "key", "env", "tree", "body", "hosts"})
-
-func guardEncodeSearchPointer(w *codec.Writer, v **Search) {
-	if *v == nil {
-		w.Null()
-	} else {
-		guardEncodeSearch(w, *v)
-	}
-}
-
-func guardEncodeSearch(w *codec.Writer, v *Search) {
+func guardEncodeLine2(w *codec.Writer, v *Line) {
 	if !w.Object() {
 		return
 	}
-	codec.WriteInt(w.Key("limit"), &v.Limit)
-	codec.WriteBool(w.Key("exact"), &v.Exact)
-	if v.Offset != 0 {
-		codec.WriteInt(w.Key("offset"), &v.Offset)
+	codec.WriteString(w.Key("sku"), &v.Sku)
+	if v.Count != nil {
+		codec.WriteInt(w.Key("count"), v.Count)
 	}
-	if v.Key != nil {
-		if !w.Key("key").Redacted() {
-			codec.WriteCustom(w, v.Key)
-		}
-	}
-	if len(v.Env) > 0 {
-		if !w.Key("env").Redacted() {
-			codec.WriteMap(w, v.Env, codec.StringKey, codec.WriteInt)
-		}
-	}
-	if v.Tree != nil {
-		guardEncodeTree_2(w.Key("tree"), v.Tree)
-	}
-	if len(v.Body) > 0 {
-		codec.WriteRaw(w.Key("body"), &v.Body)
-	}
-	if len(v.Hosts) > 0 {
-		codec.WriteMap(w.Key("hosts"), v.Hosts, codec.StringKey, codec.WriteString)
+	if v.Note != nil {
+		codec.WriteString(w.Key("note"), v.Note)
+	} else if v.guardNull.Note {
+		w.Key("note").Null()
 	}
 	w.End()
 }
 
-func guardEncodeTree_2(w *codec.Writer, v *Tree) {
-	if !w.Object() {
-		return
+func visitOrder(yield func(string, any), v *OrderArgs) {
+	for _, item := range v.Payees {
+		yield("payees[] account", string(item))
 	}
-	codec.WriteString(w.Key("label"), &v.Label)
-	if len(v.Kids) > 0 {
-		codec.WriteSlice(w.Key("kids"), v.Kids, guardEncodeTreeKidsItem_2)
+	if v.Root != nil {
+		visitOrder_1(yield, v.Root, 0)
 	}
-	w.End()
-}
-
-func guardEncodeTreeKidsItem_2(w *codec.Writer, v **Tree) {
-	if *v == nil {
-		w.Null()
-	} else {
-		guardEncodeTree_3(w, *v)
-	}
-}
-
-func guardEncodeTree_3(w *codec.Writer, v *Tree) {
-	if !w.Object() {
-		return
-	}
-	codec.WriteString(w.Key("label"), &v.Label)
-	if len(v.Kids) > 0 {
-		codec.WriteSlice(w.Key("kids"), v.Kids, guardEncodeTreeKidsItem_2)
-	}
-	w.End()
-}
-
-func visitSearch(yield func(string, any), v **Search) {
-	if *v != nil {
-		if (*v).Tree != nil {
-			yield("tree.label label", (*v).Tree.Label)
-			for _, item := range (*v).Tree.Kids {
-				if item != nil {
-					visitSearch_1(yield, item, 0)
+	if v.Via != nil {
+		if member := codec.Members(v.Via)["to"]; member != nil {
+			yield("via.to email", member)
+			for _, key2 := range codec.AllKeys(member) {
+				if !codec.LikeField(key2) {
+					yield("via.to.<key> email", key2)
 				}
 			}
 		}
-		if (*v).Body != nil {
-			if member := codec.Members(codec.Value((*v).Body))["to"]; member != nil {
-				yield("body.to email", member)
-				for _, key2 := range codec.AllKeys(member) {
-					if !codec.LikeField(key2) {
-						yield("body.to.<key> email", key2)
-					}
-				}
-			}
-		}
-		for _, item := range codec.Sorted((*v).Hosts, codec.StringKey) {
-			yield("hosts.*", item)
-		}
 	}
 }
 
-func visitSearch_1(yield func(string, any), v *Tree, depth int) {
+func visitOrder_1(yield func(string, any), v *Folder, depth int) {
 	if depth > codec.Deepest {
 		panic(codec.TooDeep())
 	}
-	yield("tree.kids[].label label", v.Label)
-	for _, item := range v.Kids {
-		if item != nil {
-			visitSearch_1(yield, item, depth+1)
-		}
+	yield("root.path", v.Path)
+	for _, item := range v.Folders {
+		visitOrder_1(yield, &item, depth+1)
 	}
-}
-
-func guardValidatePaymentArgs(v *PaymentArgs, decoded bool) error {
-	if !guardPatternAccount.Match(string(v.Recipient)) {
-		return codec.Invalid("must match the pattern ^[A-Z]{2}[0-9]{2}[A-Z0-9]{11,30}$", "recipient")
-	}
-	if !codec.Finite(v.Amount) {
-		return codec.Invalid("must be a finite number", "amount")
-	}
-	if v.Amount <= 0 {
-		return codec.Invalid("must be greater than 0", "amount")
-	}
-	if v.Amount > 5000 {
-		return codec.Invalid("must be at most 5000", "amount")
-	}
-	switch v.Currency {
-	case PaymentCurrencyEUR, PaymentCurrencyUSD, PaymentCurrencyGBP, PaymentCurrencyCHF:
-	default:
-		return codec.Invalid(`must be one of "EUR", "USD", "GBP", "CHF"`, "currency")
-	}
-	if v.Subject != nil {
-		if !decoded && !codec.ValidText(*v.Subject) {
-			return codec.Invalid("must be valid UTF-8 text", "subject")
-		}
-		if codec.Longer(*v.Subject, 140) {
-			return codec.Invalid("must be at most 140 characters long", "subject")
-		}
-	}
-	if len(v.Tags) > 8 {
-		return codec.Invalid("must have at most 8 items", "tags")
-	}
-	for i := range v.Tags {
-		if !decoded && !codec.ValidText(v.Tags[i]) {
-			return codec.Invalid("must be valid UTF-8 text", "tags", i)
-		}
-	}
-	return nil
-}
-
-var guardPatternAccount = codec.NewPattern("^[A-Z]{2}[0-9]{2}[A-Z0-9]{11,30}$")
-
-func guardDecodePaymentArgs(r *codec.Reader, v *PaymentArgs) {
-	*v = PaymentArgs{}
-	o := r.Object(&guardKeysPaymentArgs)
-	for o.Next() {
-		switch o.Key {
-		case "recipient":
-			codec.ReadString(r, &v.Recipient)
-		case "amount":
-			codec.ReadFloat(r, &v.Amount)
-		case "currency":
-			codec.ReadString(r, &v.Currency)
-		case "subject":
-			if !r.Null() {
-				codec.ReadOptionalString(r, &v.Subject)
-			}
-		case "tags":
-			if !r.Null() {
-				codec.ReadStrings(r, &v.Tags)
-			}
-		default:
-			o.Unknown()
-		}
-	}
-}
-
-var guardKeysPaymentArgs = codec.NewKeys([]string{"recipient", "amount", "currency"}, []string{"subject", "tags"})
-
-func guardEncodePaymentArgs(w *codec.Writer, v *PaymentArgs) {
-	if !w.Object() {
-		return
-	}
-	codec.WriteString(w.Key("recipient"), &v.Recipient)
-	codec.WriteFloat(w.Key("amount"), &v.Amount)
-	codec.WriteString(w.Key("currency"), &v.Currency)
-	if v.Subject != nil {
-		codec.WriteString(w.Key("subject"), v.Subject)
-	}
-	if v.Tags != nil {
-		codec.WriteSlice(w.Key("tags"), v.Tags, codec.WriteString)
-	}
-	w.End()
-}
-
-func visitPayment(yield func(string, any), v *PaymentArgs) {
-	yield("recipient account", string(v.Recipient))
 }
 
 func guardPrepareOrderArgs(v *OrderArgs, decoded bool) error {
@@ -1156,18 +838,6 @@ func guardDefaultsOrderArgs(v *OrderArgs) {
 	if v.Merged != nil {
 		codec.Detach(&v.Merged)
 		guardDefaultsOrderMerged(v.Merged)
-	}
-}
-
-func guardDefaultsLine(v *Line) {
-	if v.Count == nil {
-		v.Count = new(int64(1))
-	}
-}
-
-func guardDefaultsOrderMerged(v *OrderMerged) {
-	if v.Count == nil {
-		v.Count = new(int64(1))
 	}
 }
 
@@ -1264,89 +934,6 @@ func guardValidateOrderArgs(v *OrderArgs, decoded bool) error {
 	return nil
 }
 
-var guardPatternOrderArgsPin = codec.NewPattern(`^\d{4}$`)
-
-func guardValidateLine(v *Line, decoded bool) error {
-	if !decoded && !codec.ValidText(v.Sku) {
-		return codec.Invalid("must be valid UTF-8 text", "sku")
-	}
-	if codec.Shorter(v.Sku, 2) {
-		return codec.Invalid("must be at least 2 characters long", "sku")
-	}
-	if v.Count != nil {
-		if *v.Count < 1 {
-			return codec.Invalid("must be at least 1", "count")
-		}
-	}
-	if v.Note != nil {
-		if !decoded && !codec.ValidText(*v.Note) {
-			return codec.Invalid("must be valid UTF-8 text", "note")
-		}
-	}
-	return nil
-}
-
-func guardValidateFolder(v *Folder, decoded bool, depth int) error {
-	if depth > codec.Deepest {
-		return codec.TooDeep()
-	}
-	if !decoded && !codec.ValidText(v.Path) {
-		return codec.Invalid("must be valid UTF-8 text", "path")
-	}
-	for i := range v.Folders {
-		if err := guardValidateFolder(&v.Folders[i], decoded, depth+1); err != nil {
-			return codec.Under(err, "folders", i)
-		}
-	}
-	return nil
-}
-
-var guardSchemaOrderArgsRef = codec.NewSchema(`{"oneOf":[{"type":"integer"},{"type":"string","minLength":3}]}`)
-
-func guardValidateOrderMerged(v *OrderMerged, decoded bool) error {
-	if !decoded && !codec.ValidText(v.Sku) {
-		return codec.Invalid("must be valid UTF-8 text", "sku")
-	}
-	if codec.Shorter(v.Sku, 2) {
-		return codec.Invalid("must be at least 2 characters long", "sku")
-	}
-	if v.Count != nil {
-		if *v.Count < 1 {
-			return codec.Invalid("must be at least 1", "count")
-		}
-	}
-	if v.Note != nil {
-		if !decoded && !codec.ValidText(*v.Note) {
-			return codec.Invalid("must be valid UTF-8 text", "note")
-		}
-	}
-	return nil
-}
-
-var guardSchemaOrderArgsVia = codec.NewSchema(`{"oneOf":[{"type":"object","properties":{"kind":{"const":"mail"},"to":{"type":"string"},"tries":{"type":"integer","default":3}},"required":["kind","to"],"additionalProperties":false},{"type":"object","properties":{"kind":{"const":"hook"},"token":{"type":"string"}},"required":["kind","token"],"additionalProperties":false}]}`)
-
-func guardValidateOrderRange(v *OrderRange, decoded bool) error {
-	if err := codec.CheckAs(guardSchemaOrderRange, *v, guardEncodeOrderRange); err != nil {
-		return err
-	}
-	return nil
-}
-
-var guardSchemaOrderRange = codec.NewSchema(`{"dependentSchemas":{"to":{"required":["from"]}}}`)
-
-func guardEncodeOrderRange(w *codec.Writer, v *OrderRange) {
-	if !w.Object() {
-		return
-	}
-	if v.From != nil {
-		codec.WriteInt(w.Key("from"), v.From)
-	}
-	if v.To != nil {
-		codec.WriteInt(w.Key("to"), v.To)
-	}
-	w.End()
-}
-
 func guardDecodeOrderArgs(r *codec.Reader, v *OrderArgs) {
 	*v = OrderArgs{}
 	o := r.Object(&guardKeysOrderArgs)
@@ -1431,94 +1018,6 @@ func guardDecodeOrderArgs(r *codec.Reader, v *OrderArgs) {
 	}
 }
 
-func guardDecodeLine(r *codec.Reader, v *Line) {
-	*v = Line{}
-	o := r.Object(&guardKeysLine)
-	for o.Next() {
-		switch o.Key {
-		case "sku":
-			codec.ReadString(r, &v.Sku)
-		case "count":
-			if !r.Null() && !r.Blank() {
-				codec.ReadInt(r, codec.New(&v.Count))
-			}
-		case "note":
-			if !r.Null() {
-				codec.ReadOptionalString(r, &v.Note)
-			}
-		default:
-			o.Unknown()
-		}
-	}
-}
-
-var guardKeysLine = codec.NewKeys([]string{"sku"}, []string{"count", "note"})
-
-func guardDecodeFolder(r *codec.Reader, v *Folder) {
-	*v = Folder{}
-	o := r.Object(&guardKeysFolder)
-	for o.Next() {
-		switch o.Key {
-		case "path":
-			codec.ReadString(r, &v.Path)
-		case "folders":
-			if !r.Null() {
-				codec.ReadSlice(r, &v.Folders, guardDecodeFolder)
-			}
-		default:
-			o.Unknown()
-		}
-	}
-}
-
-var guardKeysFolder = codec.NewKeys([]string{"path"}, []string{"folders"})
-
-func guardDecodeOrderMerged(r *codec.Reader, v *OrderMerged) {
-	*v = OrderMerged{}
-	o := r.Object(&guardKeysOrderMerged)
-	for o.Next() {
-		switch o.Key {
-		case "sku":
-			codec.ReadString(r, &v.Sku)
-		case "count":
-			if !r.Null() && !r.Blank() {
-				codec.ReadInt(r, codec.New(&v.Count))
-			}
-		case "note":
-			if !r.Null() {
-				codec.ReadOptionalString(r, &v.Note)
-			}
-		case "extra":
-			codec.ReadBool(r, &v.Extra)
-		default:
-			o.Unknown()
-		}
-	}
-}
-
-var guardKeysOrderMerged = codec.NewKeys([]string{"sku", "extra"}, []string{"count", "note"})
-
-func guardDecodeOrderRange(r *codec.Reader, v *OrderRange) {
-	*v = OrderRange{}
-	o := r.Object(&guardKeysOrderRange)
-	for o.Next() {
-		switch o.Key {
-		case "from":
-			if !r.Null() && !r.Blank() {
-				codec.ReadInt(r, codec.New(&v.From))
-			}
-		case "to":
-			if !r.Null() && !r.Blank() {
-				codec.ReadInt(r, codec.New(&v.To))
-			}
-		default:
-			o.Unknown()
-		}
-	}
-}
-
-var guardKeysOrderRange = codec.NewKeys(nil, []string{"from", "to"})
-
 var guardKeysOrderArgs = codec.NewKeys(nil, []string{"id", "price", "gift", "speed", "pin", "due", "email", "lines", "first", "by_name", "codes", "payees", "root", "ref", "free", "merged", "via", "range"})
 
 func guardEncodeOrderArgs(w *codec.Writer, v *OrderArgs) {
@@ -1586,30 +1085,62 @@ func guardEncodeOrderArgs(w *codec.Writer, v *OrderArgs) {
 	w.End()
 }
 
-func guardEncodeLine(w *codec.Writer, v *Line) {
-	if !w.Object() {
-		return
+var guardPatternOrderArgsPin = codec.NewPattern(`^\d{4}$`)
+
+var guardSchemaOrderArgsRef = codec.NewSchema(`{"oneOf":[{"type":"integer"},{"type":"string","minLength":3}]}`)
+
+var guardSchemaOrderArgsVia = codec.NewSchema(`{"oneOf":[{"type":"object","properties":{"kind":{"const":"mail"},"to":{"type":"string"},"tries":{"type":"integer","default":3}},"required":["kind","to"],"additionalProperties":false},{"type":"object","properties":{"kind":{"const":"hook"},"token":{"type":"string"}},"required":["kind","token"],"additionalProperties":false}]}`)
+
+func guardDefaultsOrderMerged(v *OrderMerged) {
+	if v.Count == nil {
+		v.Count = new(int64(1))
 	}
-	codec.WriteString(w.Key("sku"), &v.Sku)
-	if v.Count != nil {
-		codec.WriteInt(w.Key("count"), v.Count)
-	}
-	if v.Note != nil {
-		codec.WriteString(w.Key("note"), v.Note)
-	}
-	w.End()
 }
 
-func guardEncodeFolder(w *codec.Writer, v *Folder) {
-	if !w.Object() {
-		return
+func guardValidateOrderMerged(v *OrderMerged, decoded bool) error {
+	if !decoded && !codec.ValidText(v.Sku) {
+		return codec.Invalid("must be valid UTF-8 text", "sku")
 	}
-	codec.WriteString(w.Key("path"), &v.Path)
-	if v.Folders != nil {
-		codec.WriteSlice(w.Key("folders"), v.Folders, guardEncodeFolder)
+	if codec.Shorter(v.Sku, 2) {
+		return codec.Invalid("must be at least 2 characters long", "sku")
 	}
-	w.End()
+	if v.Count != nil {
+		if *v.Count < 1 {
+			return codec.Invalid("must be at least 1", "count")
+		}
+	}
+	if v.Note != nil {
+		if !decoded && !codec.ValidText(*v.Note) {
+			return codec.Invalid("must be valid UTF-8 text", "note")
+		}
+	}
+	return nil
 }
+
+func guardDecodeOrderMerged(r *codec.Reader, v *OrderMerged) {
+	*v = OrderMerged{}
+	o := r.Object(&guardKeysOrderMerged)
+	for o.Next() {
+		switch o.Key {
+		case "sku":
+			codec.ReadString(r, &v.Sku)
+		case "count":
+			if !r.Null() && !r.Blank() {
+				codec.ReadInt(r, codec.New(&v.Count))
+			}
+		case "note":
+			if !r.Null() {
+				codec.ReadOptionalString(r, &v.Note)
+			}
+		case "extra":
+			codec.ReadBool(r, &v.Extra)
+		default:
+			o.Unknown()
+		}
+	}
+}
+
+var guardKeysOrderMerged = codec.NewKeys([]string{"sku", "extra"}, []string{"count", "note"})
 
 func guardEncodeOrderMerged(w *codec.Writer, v *OrderMerged) {
 	if !w.Object() {
@@ -1626,32 +1157,174 @@ func guardEncodeOrderMerged(w *codec.Writer, v *OrderMerged) {
 	w.End()
 }
 
-func visitOrder(yield func(string, any), v *OrderArgs) {
-	for _, item := range v.Payees {
-		yield("payees[] account", string(item))
+func guardValidateOrderRange(v *OrderRange, decoded bool) error {
+	if err := codec.CheckAs(guardSchemaOrderRange, *v, guardEncodeOrderRange); err != nil {
+		return err
 	}
-	if v.Root != nil {
-		visitOrder_1(yield, v.Root, 0)
+	return nil
+}
+
+var guardSchemaOrderRange = codec.NewSchema(`{"dependentSchemas":{"to":{"required":["from"]}}}`)
+
+func guardEncodeOrderRange(w *codec.Writer, v *OrderRange) {
+	if !w.Object() {
+		return
 	}
-	if v.Via != nil {
-		if member := codec.Members(v.Via)["to"]; member != nil {
-			yield("via.to email", member)
-			for _, key2 := range codec.AllKeys(member) {
-				if !codec.LikeField(key2) {
-					yield("via.to.<key> email", key2)
-				}
+	if v.From != nil {
+		codec.WriteInt(w.Key("from"), v.From)
+	}
+	if v.To != nil {
+		codec.WriteInt(w.Key("to"), v.To)
+	}
+	w.End()
+}
+
+func guardDecodeOrderRange(r *codec.Reader, v *OrderRange) {
+	*v = OrderRange{}
+	o := r.Object(&guardKeysOrderRange)
+	for o.Next() {
+		switch o.Key {
+		case "from":
+			if !r.Null() && !r.Blank() {
+				codec.ReadInt(r, codec.New(&v.From))
 			}
+		case "to":
+			if !r.Null() && !r.Blank() {
+				codec.ReadInt(r, codec.New(&v.To))
+			}
+		default:
+			o.Unknown()
 		}
 	}
 }
 
-func visitOrder_1(yield func(string, any), v *Folder, depth int) {
-	if depth > codec.Deepest {
-		panic(codec.TooDeep())
+var guardKeysOrderRange = codec.NewKeys(nil, []string{"from", "to"})
+
+func guardValidatePage(v *Page[float64], decoded bool) error {
+	for i := range v.Items {
+		if !codec.Finite(v.Items[i]) {
+			return codec.Invalid("must be a finite number", "items", i)
+		}
 	}
-	yield("root.path", v.Path)
-	for _, item := range v.Folders {
-		visitOrder_1(yield, &item, depth+1)
+	return nil
+}
+
+func guardDecodePage(r *codec.Reader, v *Page[float64]) {
+	*v = Page[float64]{}
+	o := r.Object(&guardKeysPage)
+	for o.Next() {
+		switch o.Key {
+		case "items":
+			codec.ReadSlice(r, &v.Items, codec.ReadFloat)
+		default:
+			o.Unknown()
+		}
+	}
+}
+
+var guardKeysPage = codec.NewKeys([]string{"items"}, nil)
+
+func guardEncodePage(w *codec.Writer, v *Page[float64]) {
+	if !w.Object() {
+		return
+	}
+	codec.WriteSlice(w.Key("items"), v.Items, codec.WriteFloat)
+	w.End()
+}
+
+func visitPayment(yield func(string, any), v *PaymentArgs) {
+	yield("recipient account", string(v.Recipient))
+}
+
+func guardValidatePaymentArgs(v *PaymentArgs, decoded bool) error {
+	if !guardPatternAccount.Match(string(v.Recipient)) {
+		return codec.Invalid("must match the pattern ^[A-Z]{2}[0-9]{2}[A-Z0-9]{11,30}$", "recipient")
+	}
+	if !codec.Finite(v.Amount) {
+		return codec.Invalid("must be a finite number", "amount")
+	}
+	if v.Amount <= 0 {
+		return codec.Invalid("must be greater than 0", "amount")
+	}
+	if v.Amount > 5000 {
+		return codec.Invalid("must be at most 5000", "amount")
+	}
+	switch v.Currency {
+	case PaymentCurrencyEUR, PaymentCurrencyUSD, PaymentCurrencyGBP, PaymentCurrencyCHF:
+	default:
+		return codec.Invalid(`must be one of "EUR", "USD", "GBP", "CHF"`, "currency")
+	}
+	if v.Subject != nil {
+		if !decoded && !codec.ValidText(*v.Subject) {
+			return codec.Invalid("must be valid UTF-8 text", "subject")
+		}
+		if codec.Longer(*v.Subject, 140) {
+			return codec.Invalid("must be at most 140 characters long", "subject")
+		}
+	}
+	if len(v.Tags) > 8 {
+		return codec.Invalid("must have at most 8 items", "tags")
+	}
+	for i := range v.Tags {
+		if !decoded && !codec.ValidText(v.Tags[i]) {
+			return codec.Invalid("must be valid UTF-8 text", "tags", i)
+		}
+	}
+	return nil
+}
+
+func guardDecodePaymentArgs(r *codec.Reader, v *PaymentArgs) {
+	*v = PaymentArgs{}
+	o := r.Object(&guardKeysPaymentArgs)
+	for o.Next() {
+		switch o.Key {
+		case "recipient":
+			codec.ReadString(r, &v.Recipient)
+		case "amount":
+			codec.ReadFloat(r, &v.Amount)
+		case "currency":
+			codec.ReadString(r, &v.Currency)
+		case "subject":
+			if !r.Null() {
+				codec.ReadOptionalString(r, &v.Subject)
+			}
+		case "tags":
+			if !r.Null() {
+				codec.ReadStrings(r, &v.Tags)
+			}
+		default:
+			o.Unknown()
+		}
+	}
+}
+
+var guardKeysPaymentArgs = codec.NewKeys([]string{"recipient", "amount", "currency"}, []string{"subject", "tags"})
+
+func guardEncodePaymentArgs(w *codec.Writer, v *PaymentArgs) {
+	if !w.Object() {
+		return
+	}
+	codec.WriteString(w.Key("recipient"), &v.Recipient)
+	codec.WriteFloat(w.Key("amount"), &v.Amount)
+	codec.WriteString(w.Key("currency"), &v.Currency)
+	if v.Subject != nil {
+		codec.WriteString(w.Key("subject"), v.Subject)
+	}
+	if v.Tags != nil {
+		codec.WriteSlice(w.Key("tags"), v.Tags, codec.WriteString)
+	}
+	w.End()
+}
+
+func visitRemote(yield func(string, any), v *RemoteArgs) {
+	{
+		given := v.Path
+		if given == nil {
+			given = new("/tmp")
+		}
+		if given != nil {
+			yield("path", *given)
+		}
 	}
 }
 
@@ -1672,37 +1345,12 @@ func guardValidateRemoteArgs(v *RemoteArgs, decoded bool) error {
 		}
 	}
 	for i := range v.List {
-		if err := guardValidateLine_2(&v.List[i], decoded); err != nil {
+		if err := guardValidateLine2(&v.List[i], decoded); err != nil {
 			return codec.Under(err, "list", i)
 		}
 	}
-	for key, item := range v.Extra {
-		if err := guardKeysRemoteArgs.CheckExtra(key); err != nil {
-			return err
-		}
-		if err := codec.CheckAny(item); err != nil {
-			return codec.Under(err, key)
-		}
-	}
-	return nil
-}
-
-func guardValidateLine_2(v *Line, decoded bool) error {
-	if !decoded && !codec.ValidText(v.Sku) {
-		return codec.Invalid("must be valid UTF-8 text", "sku")
-	}
-	if codec.Shorter(v.Sku, 2) {
-		return codec.Invalid("must be at least 2 characters long", "sku")
-	}
-	if v.Count != nil {
-		if *v.Count < 1 {
-			return codec.Invalid("must be at least 1", "count")
-		}
-	}
-	if v.Note != nil {
-		if !decoded && !codec.ValidText(*v.Note) {
-			return codec.Invalid("must be valid UTF-8 text", "note")
-		}
+	if err := guardKeysRemoteArgs.CheckOthers(v.Extra); err != nil {
+		return err
 	}
 	return nil
 }
@@ -1730,33 +1378,10 @@ func guardDecodeRemoteArgs(r *codec.Reader, v *RemoteArgs) {
 			}
 		case "list":
 			if !r.Null() {
-				codec.ReadSlice(r, &v.List, guardDecodeLine_2)
+				codec.ReadSlice(r, &v.List, guardDecodeLine2)
 			}
 		default:
 			codec.ReadExtra(&o, &v.Extra, codec.ReadAny)
-		}
-	}
-}
-
-func guardDecodeLine_2(r *codec.Reader, v *Line) {
-	*v = Line{}
-	o := r.Object(&guardKeysLine)
-	for o.Next() {
-		switch o.Key {
-		case "sku":
-			codec.ReadString(r, &v.Sku)
-		case "count":
-			if !r.Null() && !r.Blank() {
-				codec.ReadInt(r, codec.New(&v.Count))
-			}
-		case "note":
-			if r.Null() {
-				v.guardNull.Note = true
-			} else {
-				codec.ReadOptionalString(r, &v.Note)
-			}
-		default:
-			o.Unknown()
 		}
 	}
 }
@@ -1777,36 +1402,401 @@ func guardEncodeRemoteArgs(w *codec.Writer, v *RemoteArgs) {
 		codec.WriteString(w.Key("at"), v.At)
 	}
 	if v.List != nil {
-		codec.WriteSlice(w.Key("list"), v.List, guardEncodeLine_2)
+		codec.WriteSlice(w.Key("list"), v.List, guardEncodeLine2)
 	}
 	codec.WriteExtra(w, v.Extra, codec.WriteAny)
 	w.End()
 }
 
-func guardEncodeLine_2(w *codec.Writer, v *Line) {
+func guardDefaultsSearch(v *Search) {
+	if codec.IsZero(v.Limit) {
+		v.Limit = int(10)
+	}
+}
+
+func guardValidateSearch(v *Search, decoded bool) error {
+	if v.Limit != 0 {
+		if v.Limit < 1 {
+			return codec.Invalid("must be at least 1", "limit")
+		}
+	}
+	if v.Offset != 0 {
+		if v.Offset < 5 {
+			return codec.Invalid("must be at least 5", "offset")
+		}
+	}
+	if err := guardValidateSearchEnv(&v.Env, decoded); err != nil {
+		return codec.Under(codec.Conceal(err), "env")
+	}
+	if v.Tree != nil {
+		if err := guardValidateTree2(v.Tree, decoded); err != nil {
+			return codec.Under(err, "tree")
+		}
+	}
+	if v.Body != nil {
+		if err := guardSchemaSearchBody.Check(v.Body); err != nil {
+			return codec.Under(err, "body")
+		}
+	}
+	for key, item := range v.Hosts {
+		if !codec.ValidText(key) {
+			return codec.Invalid("has a key that is not valid UTF-8 text", "hosts")
+		}
+		if !decoded && !codec.ValidText(item) {
+			return codec.Invalid("must be valid UTF-8 text", "hosts", key)
+		}
+	}
+	return nil
+}
+
+func guardDecodeSearch(r *codec.Reader, v *Search) {
+	*v = Search{}
+	v.Limit = int(10)
+	v.Exact = true
+	o := r.Object(&guardKeysSearch)
+	for o.Next() {
+		switch o.Key {
+		case "limit":
+			if !r.Null() && !r.Blank() {
+				codec.ReadInt(r, &v.Limit)
+				if codec.IsZero(v.Limit) {
+					r.Refuse(guardValidateSearchLimit(&v.Limit, true))
+				}
+			}
+		case "exact":
+			if !r.Null() && !r.Blank() {
+				codec.ReadBool(r, &v.Exact)
+			}
+		case "offset":
+			if !r.Null() && !r.Blank() {
+				codec.ReadInt(r, &v.Offset)
+				if codec.IsZero(v.Offset) {
+					r.Refuse(guardValidateSearchOffset(&v.Offset, true))
+				}
+			}
+		case "key":
+			if !r.Null() {
+				codec.ReadCustom(r, codec.New(&v.Key))
+				r.Conceal()
+			}
+		case "env":
+			if !r.Null() {
+				codec.ReadMap(r, &v.Env, codec.ParseStringKey, codec.ReadInt)
+				r.Conceal()
+			}
+		case "tree":
+			if !r.Null() {
+				guardDecodeTree2(r, codec.New(&v.Tree))
+			}
+		case "body":
+			if !r.Null() {
+				codec.ReadRaw(r, &v.Body)
+			}
+		case "hosts":
+			if !r.Null() {
+				codec.ReadMap(r, &v.Hosts, codec.ParseStringKey, codec.ReadString)
+			}
+		default:
+			o.Unknown()
+		}
+	}
+}
+
+var guardKeysSearch = codec.NewKeys(nil, []string{"limit", "exact", "offset", "key", "env", "tree", "body", "hosts"})
+
+func guardEncodeSearch(w *codec.Writer, v *Search) {
 	if !w.Object() {
 		return
 	}
-	codec.WriteString(w.Key("sku"), &v.Sku)
-	if v.Count != nil {
-		codec.WriteInt(w.Key("count"), v.Count)
+	codec.WriteInt(w.Key("limit"), &v.Limit)
+	codec.WriteBool(w.Key("exact"), &v.Exact)
+	if v.Offset != 0 {
+		codec.WriteInt(w.Key("offset"), &v.Offset)
 	}
-	if v.Note != nil {
-		codec.WriteString(w.Key("note"), v.Note)
-	} else if v.guardNull.Note {
-		w.Key("note").Null()
+	if v.Key != nil {
+		if !w.Key("key").Redacted() {
+			codec.WriteCustom(w, v.Key)
+		}
+	}
+	if len(v.Env) > 0 {
+		if !w.Key("env").Redacted() {
+			codec.WriteMap(w, v.Env, codec.StringKey, codec.WriteInt)
+		}
+	}
+	if v.Tree != nil {
+		guardEncodeTree2(w.Key("tree"), v.Tree)
+	}
+	if len(v.Body) > 0 {
+		codec.WriteRaw(w.Key("body"), &v.Body)
+	}
+	if len(v.Hosts) > 0 {
+		codec.WriteMap(w.Key("hosts"), v.Hosts, codec.StringKey, codec.WriteString)
 	}
 	w.End()
 }
 
-func visitRemote(yield func(string, any), v *RemoteArgs) {
-	{
-		given := v.Path
-		if given == nil {
-			given = new("/tmp")
+func visitSearch(yield func(string, any), v **Search) {
+	if *v != nil {
+		if (*v).Tree != nil {
+			yield("tree.label label", (*v).Tree.Label)
+			for _, item := range (*v).Tree.Kids {
+				if item != nil {
+					visitSearch_1(yield, item, 0)
+				}
+			}
 		}
-		if given != nil {
-			yield("path", *given)
+		if (*v).Body != nil {
+			if member := codec.Members(codec.Value((*v).Body))["to"]; member != nil {
+				yield("body.to email", member)
+				for _, key2 := range codec.AllKeys(member) {
+					if !codec.LikeField(key2) {
+						yield("body.to.<key> email", key2)
+					}
+				}
+			}
 		}
+		for _, item := range codec.Sorted((*v).Hosts, codec.StringKey) {
+			yield("hosts.*", item)
+		}
+	}
+}
+
+func visitSearch_1(yield func(string, any), v *Tree, depth int) {
+	if depth > codec.Deepest {
+		panic(codec.TooDeep())
+	}
+	yield("tree.kids[].label label", v.Label)
+	for _, item := range v.Kids {
+		if item != nil {
+			visitSearch_1(yield, item, depth+1)
+		}
+	}
+}
+
+var guardSchemaSearchBody = codec.NewSchema(`{"properties":{"to":{"type":"string"}}}`)
+
+func guardValidateSearchEnv(v *map[string]int, decoded bool) error {
+	for key, item := range *v {
+		if !codec.ValidText(key) {
+			return codec.Invalid("has a key that is not valid UTF-8 text")
+		}
+		if item > 9 {
+			return codec.Invalid("must be at most 9", key)
+		}
+	}
+	return nil
+}
+
+func guardValidateSearchLimit(v *int, decoded bool) error {
+	if *v < 1 {
+		return codec.Invalid("must be at least 1")
+	}
+	return nil
+}
+
+func guardValidateSearchOffset(v *int, decoded bool) error {
+	if *v < 5 {
+		return codec.Invalid("must be at least 5")
+	}
+	return nil
+}
+
+func guardPrepareSearchPointer(v **Search, decoded bool) error {
+	if *v == nil {
+		codec.New(v)
+	}
+	guardDefaultsSearchPointer(v)
+	return guardValidateSearchPointer(v, decoded)
+}
+
+func guardDefaultsSearchPointer(v **Search) {
+	if *v != nil {
+		codec.Detach(v)
+		guardDefaultsSearch(*v)
+	}
+}
+
+func guardValidateSearchPointer(v **Search, decoded bool) error {
+	if *v != nil {
+		if err := guardValidateSearch(*v, decoded); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func guardDecodeSearchPointer(r *codec.Reader, v **Search) {
+	if !r.Null() {
+		guardDecodeSearch(r, codec.New(v))
+	}
+}
+
+func guardEncodeSearchPointer(w *codec.Writer, v **Search) {
+	if *v == nil {
+		w.Null()
+	} else {
+		guardEncodeSearch(w, *v)
+	}
+}
+
+func guardValidateTree(v *Tree, decoded bool, depth int) error {
+	if depth > codec.Deepest {
+		return codec.TooDeep()
+	}
+	if !decoded && !codec.ValidText(v.Label) {
+		return codec.Invalid("must be valid UTF-8 text", "label")
+	}
+	for i := range v.Kids {
+		if v.Kids[i] != nil {
+			if err := guardValidateTree(v.Kids[i], decoded, depth+1); err != nil {
+				return codec.Under(err, "kids", i)
+			}
+		}
+	}
+	return nil
+}
+
+func guardDecodeTree(r *codec.Reader, v *Tree) {
+	*v = Tree{}
+	o := r.Object(&guardKeysTree)
+	for o.Next() {
+		switch o.Key {
+		case "label":
+			codec.ReadString(r, &v.Label)
+		case "kids":
+			if !r.Null() {
+				codec.ReadSlice(r, &v.Kids, guardDecodeTreeKidsItem)
+			}
+		default:
+			o.Unknown()
+		}
+	}
+}
+
+var guardKeysTree = codec.NewKeys([]string{"label"}, []string{"kids"})
+
+func guardEncodeTree(w *codec.Writer, v *Tree) {
+	if !w.Object() {
+		return
+	}
+	codec.WriteString(w.Key("label"), &v.Label)
+	if len(v.Kids) > 0 {
+		codec.WriteSlice(w.Key("kids"), v.Kids, guardEncodeTreeKidsItem)
+	}
+	w.End()
+}
+
+func guardValidateTree2(v *Tree, decoded bool) error {
+	if !decoded && !codec.ValidText(v.Label) {
+		return codec.Invalid("must be valid UTF-8 text", "label")
+	}
+	for i := range v.Kids {
+		if v.Kids[i] != nil {
+			if err := guardValidateTree3(v.Kids[i], decoded, 0); err != nil {
+				return codec.Under(err, "kids", i)
+			}
+		}
+	}
+	return nil
+}
+
+func guardValidateTree3(v *Tree, decoded bool, depth int) error {
+	if depth > codec.Deepest {
+		return codec.TooDeep()
+	}
+	if !decoded && !codec.ValidText(v.Label) {
+		return codec.Invalid("must be valid UTF-8 text", "label")
+	}
+	for i := range v.Kids {
+		if v.Kids[i] != nil {
+			if err := guardValidateTree3(v.Kids[i], decoded, depth+1); err != nil {
+				return codec.Under(err, "kids", i)
+			}
+		}
+	}
+	return nil
+}
+
+func guardDecodeTree2(r *codec.Reader, v *Tree) {
+	*v = Tree{}
+	o := r.Object(&guardKeysTree)
+	for o.Next() {
+		switch o.Key {
+		case "label":
+			codec.ReadString(r, &v.Label)
+		case "kids":
+			if !r.Null() {
+				codec.ReadSlice(r, &v.Kids, guardDecodeTreeKidsItem2)
+			}
+		default:
+			o.Unknown()
+		}
+	}
+}
+
+func guardDecodeTree3(r *codec.Reader, v *Tree) {
+	*v = Tree{}
+	o := r.Object(&guardKeysTree)
+	for o.Next() {
+		switch o.Key {
+		case "label":
+			codec.ReadString(r, &v.Label)
+		case "kids":
+			if !r.Null() {
+				codec.ReadSlice(r, &v.Kids, guardDecodeTreeKidsItem2)
+			}
+		default:
+			o.Unknown()
+		}
+	}
+}
+
+func guardEncodeTree2(w *codec.Writer, v *Tree) {
+	if !w.Object() {
+		return
+	}
+	codec.WriteString(w.Key("label"), &v.Label)
+	if len(v.Kids) > 0 {
+		codec.WriteSlice(w.Key("kids"), v.Kids, guardEncodeTreeKidsItem2)
+	}
+	w.End()
+}
+
+func guardEncodeTree3(w *codec.Writer, v *Tree) {
+	if !w.Object() {
+		return
+	}
+	codec.WriteString(w.Key("label"), &v.Label)
+	if len(v.Kids) > 0 {
+		codec.WriteSlice(w.Key("kids"), v.Kids, guardEncodeTreeKidsItem2)
+	}
+	w.End()
+}
+
+func guardDecodeTreeKidsItem(r *codec.Reader, v **Tree) {
+	if !r.Null() {
+		guardDecodeTree(r, codec.New(v))
+	}
+}
+
+func guardEncodeTreeKidsItem(w *codec.Writer, v **Tree) {
+	if *v == nil {
+		w.Null()
+	} else {
+		guardEncodeTree(w, *v)
+	}
+}
+
+func guardDecodeTreeKidsItem2(r *codec.Reader, v **Tree) {
+	if !r.Null() {
+		guardDecodeTree3(r, codec.New(v))
+	}
+}
+
+func guardEncodeTreeKidsItem2(w *codec.Writer, v **Tree) {
+	if *v == nil {
+		w.Null()
+	} else {
+		guardEncodeTree3(w, *v)
 	}
 }

@@ -3,6 +3,7 @@ package main
 
 import (
 	"encoding/json"
+	"fmt"
 	"log"
 	"os"
 
@@ -27,6 +28,26 @@ func newCodecs[T any](decode func(*codec.Reader, *T), validate func(*T, bool) er
 		}
 		encode(&w, &v)
 		return w.Bytes()
+	}
+}
+
+// agreeing ends the program if a list of fields decides an input in another way.
+// Its one value serves every input, as that of a pooled call does.
+func agreeing[T any](general pipeline, list func(*codec.Fields, *T)) pipeline {
+	var v T
+	fields := codec.NewFields(func(f *codec.Fields) { list(f, &v) })
+	listed := newCodecs(
+		func(r *codec.Reader, _ *T) { fields.Decode(r) },
+		func(_ *T, decoded bool) error { return fields.Validate(decoded) },
+		func(w *codec.Writer, _ *T) { fields.Encode(w) },
+	)
+	return func(input string) ([]byte, error) {
+		want, wantErr := general(input)
+		got, err := listed(input)
+		if string(got) != string(want) || fmt.Sprint(err) != fmt.Sprint(wantErr) {
+			log.Fatalf("%T on %s:\nthe list gives %s, %v\nthe functions give %s, %v", v, input, got, err, want, wantErr)
+		}
+		return want, wantErr
 	}
 }
 
