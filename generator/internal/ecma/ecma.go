@@ -8,6 +8,7 @@ import (
 	"regexp/syntax"
 	"strings"
 	"unicode"
+	"unicode/utf16"
 )
 
 // The parts of an expression that is written alike in both syntaxes.
@@ -133,7 +134,7 @@ func escape(r rune, special string) string {
 		return `\` + string(r)
 	case ' ' <= r && r <= '~':
 		return string(r)
-	case r <= 0xffff && !(0xd800 <= r && r <= 0xdfff): // two surrogates in this form would pair up
+	case r <= 0xffff && !utf16.IsSurrogate(r): // two surrogates in this form would pair up
 		return fmt.Sprintf(`\u%04x`, r)
 	}
 	return fmt.Sprintf(`\u{%x}`, r)

@@ -96,7 +96,7 @@ func TestOpenAIHandlers(t *testing.T) {
 
 func TestResponsesItems(t *testing.T) {
 	bench := conformance.Toolbox{conformance.Echo("calculator"), conformance.Echo("look.up")}
-	const pay = `"type":"function_call","name":"pay","arguments":"{\\"to\\":\\"bob\\",\\"amount\\":1}"`
+	const pay = `"type":"function_call","name":"pay","arguments":"{\"to\":\"bob\",\"amount\":1}"`
 	for _, c := range []struct {
 		item    string
 		effects int
@@ -106,7 +106,7 @@ func TestResponsesItems(t *testing.T) {
 		{pay + `,"status":"in_progress"`, 0, []string{"cut off"}},
 		{pay + `,"namespace":"crm"`, 0, []string{"crm.pay was refused (unknown_tool)", `"namespace":"crm"`}},
 		{`"type":"function_call","name":"delegate","arguments":"","status":"incomplete"`, 0, []string{"cut off"}},
-		{`"type":"function_call","namespace":"look","name":"up","arguments":"{\\"topic\\":\\"go\\"}"`, 1, []string{"look.up {"}},
+		{`"type":"function_call","namespace":"look","name":"up","arguments":"{\"topic\":\"go\"}"`, 1, []string{"look.up {"}},
 		{`"type":"custom_tool_call","name":"calculator","input":"1+1","caller":{"type":"direct"}`, 1, []string{`"type":"custom_tool_call_output"`, "1+1", `"direct"`}},
 		{`"type":"custom_tool_call","name":"calculator","input":"1+","status":"incomplete"`, 0, []string{"cut off"}},
 		{`"type":"custom_tool_call","name":"shell","input":"ls"`, 0, []string{"unknown_tool"}},
