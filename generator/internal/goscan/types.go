@@ -78,6 +78,7 @@ func (c *converter) typeOf(t types.Type, where place) *model.Type {
 		describeWellKnown(out)
 		return out
 	}
+	out.Duration = isNamed(t, "time", "Duration")
 	c.structure(t, out, where)
 	return out
 }
