@@ -47,6 +47,7 @@ type field struct {
 	key         string
 	null        *bool
 	skipsBlank  bool
+	notBlank    bool
 	choices     []string
 	least, most bound
 }
@@ -115,6 +116,12 @@ func (f *Fields) KeepNull(null *bool) *Fields {
 // SkipBlank reads an empty string as an absent field.
 func (f *Fields) SkipBlank() *Fields {
 	f.field.skipsBlank = true
+	return f
+}
+
+// NotBlank reads an empty string as [Reader.BlankText] does.
+func (f *Fields) NotBlank() *Fields {
+	f.field.notBlank = true
 	return f
 }
 
@@ -232,7 +239,7 @@ func (f *Fields) claimKey() bool {
 // readAbsent reads a value that stands for none, if one comes next.
 func (f *Fields) readAbsent() bool {
 	if !f.reader.Null() {
-		return f.field.skipsBlank && f.reader.Blank()
+		return f.field.skipsBlank && f.reader.Blank() || f.field.notBlank && f.reader.BlankText()
 	}
 	if f.field.null != nil {
 		*f.field.null = true

@@ -260,7 +260,7 @@ func allowsNull(t *model.Type) bool {
 const nullField = "guardNull"
 
 func keepsNull(owner *model.Type, f *model.Field) bool {
-	return owner.External && owner.Go == nil && f.Optional && f.Type.Nullable
+	return owner.External && owner.Go == nil && f.Optional && f.Type.Nullable && !f.KeepsNull
 }
 
 // holds reports whether t or a type inside it passes the test.

@@ -27,6 +27,8 @@ func leafDecoder(t *model.Type) *jen.Statement {
 	switch {
 	case leafNames[t.Kind] == "", t.Kind == model.Any && t.Go == nil && schema.Residue(t) != "":
 		return nil
+	case t.Duration:
+		return rt("ReadDuration")
 	case t.Kind == model.Float && t.External:
 		return rt("ReadExactFloat")
 	}
@@ -149,6 +151,9 @@ func (g *Gen) decodeField(owner *model.Type, f *model.Field, place string) []jen
 			target = rt("New").Call(target)
 		}
 		read = append(read, rt("ReadQuoted").Call(jen.Id("r"), target))
+	} else if f.KeepsNull {
+		read = append(read, rt("New").Call(field.addr()))
+		read = append(read, unlessNull(true, g.decode(f.Type.Elem, field.deref().addr(), place))...)
 	} else {
 		read = append(read, g.decode(f.Type, field.addr(), place)...)
 	}
@@ -163,19 +168,44 @@ func (g *Gen) decodeField(owner *model.Type, f *model.Field, place string) []jen
 			read = append(read, jen.If(zero).Block(jen.Id("r.Refuse").Call(g.callCheck(f.Type, field, place, false, "true"))))
 		}
 	}
-	switch blank := skipsBlank(f.Type.Deref()); {
+	switch given := notBlank(f.Type.Deref()); {
 	case !f.Optional:
 		return unlessNull(f.Type.Nullable && allowsNull(f.Type), read)
+	case f.KeepsNull:
+		return when(given, read)
 	case keepsNull(owner, f):
 		keep := jen.If(jen.Id("r.Null()")).Block(param.dot(nullField).dot(f.GoName).value().Op("=").True()).Else()
-		if blank {
-			keep.If(jen.Id("!r.Blank()"))
+		if given != nil {
+			keep.If(given...)
 		}
 		return stmts(keep.Block(read...))
-	case blank:
-		return when(stmts(jen.Id("!r.Null()"), jen.Id("!r.Blank()")), read)
+	default:
+		return when(append(stmts(jen.Id("!r.Null()")), given...), read)
 	}
-	return unlessNull(true, read)
+}
+
+// notBlank returns the condition that passes over "" for an optional t, unless
+// that is a value of t.
+func notBlank(t *model.Type) []jen.Code {
+	switch {
+	case skipsBlank(t):
+		return stmts(jen.Id("!r.Blank()"))
+	case refusesBlankText(t):
+		return stmts(jen.Id("!r.BlankText()"))
+	}
+	return nil
+}
+
+// refusesBlankText reports whether t takes strings, but not the empty one.
+func refusesBlankText(t *model.Type) bool {
+	switch t.Kind {
+	case model.String, model.Time, model.Any:
+		return schema.Check(t, json.RawMessage(`""`)) != nil
+	case model.Custom: // only a well-known type says its type in a note
+		return slices.ContainsFunc(t.Notes, func(k model.Keyword) bool { return k.Name == "type" })
+	default:
+		return false
+	}
 }
 
 // skipsBlank reports whether "" stands for an absent t.

@@ -35,7 +35,7 @@ func (g *Gen) Fields(t *model.Type) jen.Code {
 func listable(t *model.Type) bool {
 	unusualField := func(f *model.Field) bool {
 		if f.Optional {
-			return !f.Type.Nilable()
+			return !f.Type.Nilable() || f.KeepsNull
 		}
 		return allowsNull(f.Type)
 	}
@@ -53,6 +53,8 @@ func (g *Gen) fieldLine(owner *model.Type, f *model.Field, place string) jen.Cod
 	}
 	if f.Optional && skipsBlank(held) {
 		key.Dot("SkipBlank").Call()
+	} else if f.Optional && refusesBlankText(held) {
+		key.Dot("NotBlank").Call()
 	}
 	form, constraints := shortForm(held)
 	if form == nil {

@@ -350,7 +350,7 @@ func guardDecodeEverything(r *codec.Reader, v *Everything) {
 				}
 			}
 		case "when":
-			if !r.Null() {
+			if !r.Null() && !r.BlankText() {
 				codec.ReadTime(r, &v.When)
 			}
 		case "data":
@@ -374,7 +374,7 @@ func guardDecodeEverything(r *codec.Reader, v *Everything) {
 				codec.ReadCustom(r, codec.New(&v.Word))
 			}
 		case "addr":
-			if !r.Null() {
+			if !r.Null() && !r.BlankText() {
 				codec.ReadCustom(r, &v.Addr)
 			}
 		case "pair":
@@ -956,15 +956,15 @@ func guardDecodeOrderArgs(r *codec.Reader, v *OrderArgs) {
 				codec.ReadString(r, codec.New(&v.Speed))
 			}
 		case "pin":
-			if !r.Null() {
+			if !r.Null() && !r.BlankText() {
 				codec.ReadOptionalString(r, &v.Pin)
 			}
 		case "due":
-			if !r.Null() {
+			if !r.Null() && !r.BlankText() {
 				codec.ReadTime(r, codec.New(&v.Due))
 			}
 		case "email":
-			if !r.Null() {
+			if !r.Null() && !r.BlankText() {
 				codec.ReadOptionalString(r, &v.Email)
 			}
 		case "lines":
@@ -1004,7 +1004,7 @@ func guardDecodeOrderArgs(r *codec.Reader, v *OrderArgs) {
 				guardDecodeOrderMerged(r, codec.New(&v.Merged))
 			}
 		case "via":
-			if !r.Null() {
+			if !r.Null() && !r.BlankText() {
 				guardSchemaOrderArgsVia.ReadFilled(r, &v.Via)
 				r.Conceal()
 			}
@@ -1373,7 +1373,7 @@ func guardDecodeRemoteArgs(r *codec.Reader, v *RemoteArgs) {
 				codec.ReadExactFloat(r, codec.New(&v.Size))
 			}
 		case "at":
-			if !r.Null() {
+			if !r.Null() && !r.BlankText() {
 				codec.ReadOptionalString(r, &v.At)
 			}
 		case "list":
