@@ -48,6 +48,7 @@ type Tool struct {
 	Name        string // a * stands for any text
 	Description string
 	Effect      string
+	Tags        []string
 	Schema      string
 	ReturnsText bool // the result is declared as a string
 	Enforcement

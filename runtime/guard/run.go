@@ -16,6 +16,9 @@ import (
 type RunInfo struct {
 	Principal string
 	Roles     []string
+	// Claims are facts about the caller, such as a tenant, which policy reads as
+	// run.claims.NAME. A value is anything that encodes as JSON.
+	Claims map[string]any
 	// Prompt is what the user typed, and nothing else: values in it count as
 	// given by the user.
 	Prompt string
