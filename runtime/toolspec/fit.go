@@ -57,8 +57,9 @@ func (p *Provider) Fit(schema json.RawMessage) (Spec, error) {
 	if p.oneType {
 		spec.Schema = withOneType(spec.Schema)
 	}
-	// Strict mode has the model send every property, which a union may forbid.
-	if p.strict != nil && len(remarks) == 0 {
+	// Strict mode has the model send every property, which a union may forbid, and
+	// null for one that it would leave out.
+	if p.strict != nil && len(remarks) == 0 && !strings.Contains(jsonText(root), KeepsNull) {
 		if strict, ok := p.strict.convert(spec.Schema); ok {
 			spec.Schema, spec.Strict = strict, true
 		}

@@ -135,3 +135,12 @@ func TestNames(t *testing.T) {
 		t.Errorf("got %q, want %q", got, want)
 	}
 }
+
+func TestAKeptNullIsNotStrict(t *testing.T) {
+	for comment, want := range map[string]bool{"a note": true, KeepsNull: false} {
+		spec := fit(t, OpenAI, `{"type":"object","additionalProperties":false,"properties":{"due":{"type":["string","null"],"$comment":"`+comment+`"}}}`)
+		if spec.Strict != want {
+			t.Errorf("%s: strict is %t", comment, spec.Strict)
+		}
+	}
+}

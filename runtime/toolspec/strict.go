@@ -11,6 +11,9 @@ type strictMode struct {
 	most              size
 }
 
+// KeepsNull is the $comment on a property for which null does not mean absent.
+const KeepsNull = "null differs from leaving this key out"
+
 // structural keywords change which shapes are valid, so they cannot be left out.
 var structural = strings.Fields("allOf oneOf not if prefixItems patternProperties dependentSchemas definitions")
 

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/guardgen/guardgen/generator/internal/model"
+	"github.com/guardgen/guardgen/runtime/toolspec"
 )
 
 // JSON returns the JSON Schema that a tool advertises for t.
@@ -197,6 +198,9 @@ func (d *describer) objectShape(t *model.Type) []model.Keyword {
 			doc, fallback = durationDoc(doc, held), durationText(fallback)
 		}
 		notes := slices.Concat(docNote(doc), f.Notes)
+		if f.KeepsNull {
+			notes = slices.Insert(notes, 0, model.Keyword{Name: "$comment", Value: marshal(toolspec.KeepsNull), Note: true})
+		}
 		if f.Default != nil && !f.Type.Marked(func(m model.Marks) bool { return m.Secret }) {
 			notes = slices.Insert(notes, 0, model.Keyword{Name: "default", Value: fallback, Note: true})
 		}

@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"bytes"
 	"context"
+	"errors"
 	"io"
 	"net/http"
 	"strconv"
@@ -107,7 +108,7 @@ func (s *stream) read(body io.Reader) {
 		}
 		eventEnded := line.outline == nil && len(text) == 0 && err == nil
 		// Some servers end the response with no blank line after the last event.
-		if (eventEnded || err == io.EOF) && (kind == "" || kind == "message") {
+		if (eventEnded || errors.Is(err, io.EOF)) && (kind == "" || kind == "message") {
 			s.session.receive(data, s.owner)
 		}
 		if eventEnded {

@@ -120,7 +120,7 @@ func (w *web) send(ctx context.Context, text []byte, id int64) *Failure {
 	exchange, cancel := context.WithCancel(w.session.life)
 	defer context.AfterFunc(ctx, cancel)()
 	header := http.Header{"Content-Type": {"application/json"}, "Accept": {"application/json, " + eventStream}}
-	resp, failure := w.do(exchange, http.MethodPost, header, text) //nolint:bodyclose // discard closes it
+	resp, failure := w.do(exchange, http.MethodPost, header, text)
 	if failure != nil {
 		cancel()
 		return failure
