@@ -46,7 +46,7 @@ func newRig(t *testing.T) *rig {
 	r.web.forget(http.StatusNotFound, "")
 	token := rand.Text()
 	webMocks.Store(token, r.web)
-	r.env = []string{"MOCK_DIR="+r.dir, "MOCK_TOKEN="+token, "GORACE=atexit_sleep_ms=0", "GUARDGEN_CONSOLE_TOKENS=ann "+consoleToken}
+	r.env = []string{"MOCK_DIR=" + r.dir, "MOCK_TOKEN=" + token, "GORACE=atexit_sleep_ms=0", "GUARDGEN_CONSOLE_TOKENS=ann " + consoleToken}
 	t.Cleanup(func() {
 		if strings.Contains(r.log.String(), "DATA RACE") || t.Failed() {
 			t.Errorf("the gateway logged:\n%s", r.log)

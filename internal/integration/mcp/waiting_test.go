@@ -53,7 +53,7 @@ func newOffice(t *testing.T, lib library, handler http.Handler) *office {
 	t.Cleanup(site.Close)
 	o.url = site.URL
 	hello := o.send(http.MethodPost, `{"jsonrpc":"2.0","id":0,"method":"initialize","params":{"protocolVersion":"2025-11-25","capabilities":{},"clientInfo":{"name":"c","version":"1"}}}`)
-	o.session = hello.Header.Get("Mcp-Session-Id")
+	o.session = hello.Get("Mcp-Session-Id")
 	o.send(http.MethodPost, `{"jsonrpc":"2.0","method":"notifications/initialized"}`)
 	return o
 }
@@ -68,7 +68,7 @@ func (o *office) request(ctx context.Context, method, body string) *http.Request
 	return req
 }
 
-func (o *office) send(method, body string) *http.Response {
+func (o *office) send(method, body string) http.Header {
 	ctx, cancel := context.WithTimeout(o.t.Context(), 20*time.Second)
 	defer cancel()
 	resp, err := http.DefaultClient.Do(o.request(ctx, method, body))
@@ -77,7 +77,7 @@ func (o *office) send(method, body string) *http.Response {
 	}
 	defer resp.Body.Close()
 	_, _ = io.Copy(io.Discard, resp.Body)
-	return resp
+	return resp.Header
 }
 
 // publish starts a call, and returns the lines of its reply.
