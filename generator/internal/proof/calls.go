@@ -73,7 +73,8 @@ func (r *run) enter(s *state, c call, result ssa.Value) {
 			depth++
 		}
 	}
-	matters := r.effort.entersAll || r.needed[fn] || s.exposed || s.reaches(c.values()) || r.Mentions(fn.Signature)
+	matters := r.effort.entersAll || r.needed[fn] || s.exposed || s.reaches(c.values()) || r.Mentions(fn.Signature) ||
+		r.mayGoOnAfterPanic(s, fn)
 	switch {
 	case matters && depth < 2:
 		r.push(s, c, result)
@@ -304,7 +305,9 @@ func (r *run) builtin(s *state, name string, c call, result ssa.Value) {
 		r.update(s, c.args[0], c.args[1])
 	case "ssa:wrapnilchk":
 		r.resume(s, result, c.args[0])
-	case "cap", "min", "max", "print", "println", "recover":
+	case "recover":
+		r.resume(s, result, r.recovered(s))
+	case "cap", "min", "max", "print", "println":
 		r.apply(s, Reads, c, result)
 	case "close":
 		r.apply(s, Anything, c, result)

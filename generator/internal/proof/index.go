@@ -194,6 +194,9 @@ func (p *Prover) mentions(t types.Type, seen map[types.Type]bool) bool {
 		return true
 	}
 	var inner []types.Type
+	if named, ok := types.Unalias(t).(*types.Named); ok {
+		inner = slices.Collect(named.TypeArgs().Types())
+	}
 	switch u := t.Underlying().(type) {
 	case *types.Struct:
 		for field := range u.Fields() {

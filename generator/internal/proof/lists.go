@@ -95,6 +95,7 @@ func (r *run) slice(s *state, instr *ssa.Slice) value {
 	switch {
 	case ok && (instr.Low == nil && instr.High == nil || !o.open && low == 0 && high == o.size):
 		return v
+	case ok && low < high && r.Mentions(instr.Type()) && !s.reaches(v): // the subject may yet be put in both
 	case ok && !o.open && low <= high && high <= o.size:
 		return r.allocate(s, listOf(o.elements()[low:high]))
 	}
@@ -138,7 +139,7 @@ func (r *run) indexAddr(s *state, instr *ssa.IndexAddr) {
 	case followed && index.kind == cursor && index.id == v.id && index.at >= 0:
 		r.resume(s, instr, element(index.at))
 	case followed && index.kind == cursor && index.id == v.id && index.at == inGap:
-		r.resume(s, instr, value{kind: gap, id: v.id})
+		r.resume(s, instr, value{kind: gap, id: v.id, at: inGap})
 	case followed && (o.open || o.size > 0 && (o.content.refers() || r.Mentions(instr.Type()))):
 		for i := range o.elements() {
 			r.resume(s.fork(), instr, element(i))
@@ -150,6 +151,29 @@ func (r *run) indexAddr(s *state, instr *ssa.IndexAddr) {
 		r.release(s, v)
 		r.resume(s, instr, r.fresh())
 	}
+}
+
+// fillsGap reports whether a list can get one more known element where an address
+// points. The loop that is there, if any, has then been at that element. With any
+// other loop under way, that cannot be told.
+func (s *state) fillsGap(to value) bool {
+	var loops []ssa.Value
+	for _, f := range s.frames {
+		for key, v := range f.values {
+			if v.kind == cursor && v.id == to.id {
+				loops = append(loops, key)
+			}
+		}
+	}
+	if to.at != inGap {
+		return len(loops) == 0
+	}
+	index := len(s.heap[to.id].content.parts)
+	if len(loops) != 1 || s.top().values[loops[0]].at != inGap || index >= maxKnown {
+		return false
+	}
+	s.top().values[loops[0]] = value{kind: cursor, id: to.id, visited: s.top().values[loops[0]].visited | 1<<index, at: index}
+	return true
 }
 
 func isPhi(v ssa.Value) bool {

@@ -86,7 +86,7 @@ func (r *run) inside(s *state, whole value, t types.Type) value {
 
 func (r *run) store(s *state, to, v value) {
 	o := s.heap[to.id]
-	if (to.kind == gap || to.kind == wrapper) && len(o.shared) == 0 && s.reaches(v) {
+	if (to.kind == gap || to.kind == wrapper) && len(o.shared) == 0 && s.reaches(v) && s.fillsGap(to) {
 		o.content = tuple(append(slices.Clip(o.content.parts), v)...)
 		s.heap[to.id] = o
 		return

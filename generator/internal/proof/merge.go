@@ -119,6 +119,7 @@ func (r *run) summarize(s *state) (text string, alive bool) {
 	}
 	for _, f := range s.frames {
 		m.number(len(f.values), len(f.defers), f.older)
+		m.flags(f.unwinding, f.panicking)
 		for _, key := range r.ordered(f.values) {
 			m.number(r.number(key))
 			m.value(f.values[key])
@@ -177,7 +178,7 @@ func (m *summary) value(v value) {
 		m.number(m.run.number(v.typ))
 	case pointer:
 		m.string(string(v.path))
-	case cursor:
+	case cursor, gap:
 		m.number(int(v.visited), v.at)
 	}
 	m.id(v.id)

@@ -163,7 +163,7 @@ func (p *Prover) Prove(subject Subject) []*Verdict {
 	}
 	c.from(subject.At.Parent())
 	for _, v := range c.verdicts {
-		if len(v.Guards)+len(v.HandedOut) == 0 && !c.deferred {
+		if v.Failure == nil && len(v.Guards)+len(v.HandedOut) == 0 && !c.deferred {
 			v.fail(&Failure{Cause: Dropped, At: v.At})
 		}
 	}

@@ -119,7 +119,10 @@ func (r *run) explore() {
 			r.giveUp()
 			return
 		}
-		if f := s.top(); f.block != nil {
+		switch f := s.top(); {
+		case f.unwinding:
+			r.unwindStep(s)
+		case f.block != nil:
 			f.next++
 			r.step(s, f.block.Instrs[f.next-1])
 		}
@@ -285,7 +288,7 @@ func (r *run) leaving(s *state, callback *ssa.Function) Cause {
 	if s.frames[len(s.frames)-2].block == nil {
 		return Leaves
 	}
-	if params := callback.Signature.Params(); params.Len() == 1 && params.At(0).Type().String() == "*net/http.Request" {
+	if params := callback.Signature.Params(); s.listening && params.Len() == 1 && params.At(0).Type().String() == "*net/http.Request" {
 		return Served
 	}
 	return Lost

@@ -22,8 +22,12 @@ var standardEffects = map[Effect][]string{
 		"fmt.Print", "fmt.Printf", "fmt.Println", "fmt.Sprint", "fmt.Sprintf", "fmt.Sprintln", "fmt.Fprint", "fmt.Fprintf", "fmt.Fprintln",
 		"slices.Contains", "slices.Index", "maps.Keys", "encoding/json.Marshal", "encoding/json.MarshalIndent",
 		"(*sync.Mutex).Lock", "(*sync.RWMutex).Lock", "(*sync.RWMutex).RLock",
+		"(*net/http.Server).Shutdown", "(*net/http.Server).Close",
 	},
-	Wraps: {"net/http.StripPrefix", "net/http.TimeoutHandler", "net/http.MaxBytesHandler", "(*net/http.CrossOriginProtection).Handler"},
+	Wraps: {
+		"net/http.NewServeMux", "net/http.StripPrefix", "net/http.TimeoutHandler", "net/http.MaxBytesHandler",
+		"(*net/http.CrossOriginProtection).Handler",
+	},
 	Routes: {
 		"net/http.Handle", "net/http.HandleFunc", "(*net/http.ServeMux).Handle", "(*net/http.ServeMux).HandleFunc",
 	},
@@ -102,6 +106,18 @@ func (r *run) callStandard(s *state, c call, fn *types.Func, result ssa.Value) b
 			return false
 		}
 		r.resume(s, result, r.concat(s, c.site, lists.elements()))
+	case strings.HasPrefix(name, "(*net/http.ServeMux).Handle") && fn.Name() != "Handler":
+		mux := args.part(0)
+		if mux.kind != wrapper || len(s.heap[mux.id].shared) > 0 {
+			return false
+		}
+		r.store(s, mux, args.part(2)) // nothing serves this mux yet
+		r.resume(s, nil, value{})
+	case name == "(*sync/atomic.Pointer[T]).Store" && args.part(0).kind == pointer:
+		r.store(s, args.part(0), args.part(1))
+		r.resume(s, nil, value{})
+	case name == "(*sync/atomic.Pointer[T]).Load" && args.part(0).kind == pointer && !s.heap[args.part(0).id].isShared(args.part(0).path):
+		r.resume(s, result, r.load(s, args.part(0), nil))
 	case name == "(*sync.Once).Do":
 		r.once(s, c)
 	default:

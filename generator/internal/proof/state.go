@@ -30,6 +30,9 @@ type frame struct {
 	defers  []call
 	context int // the same for equal stacks of calls
 
+	// unwinding marks a function that a panic has stopped, and panicking one that
+	// has not recovered from it.
+	unwinding, panicking bool
 	// callback marks a function that code out of sight runs, and older counts
 	// the callbacks that there were when it started.
 	callback bool

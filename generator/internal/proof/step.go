@@ -273,30 +273,3 @@ func (r *run) jump(s *state, to *ssa.BasicBlock) {
 		r.work = append(r.work, s)
 	}
 }
-
-// unwind panics. The path goes on in the nearest function that may recover.
-func (r *run) unwind(s *state) {
-	for i, f := range slices.Backward(s.frames) {
-		if !slices.ContainsFunc(f.defers, func(c call) bool { return c.callee.kind == function && recovers(c.callee.fn) }) {
-			continue
-		}
-		s.popTo(i + 1)
-		top := s.top()
-		top.block, top.next = f.block.Parent().Recover, 0
-		for _, c := range top.defers {
-			r.releaseCall(s, c)
-		}
-		top.defers = nil
-		r.pause(s, Lost)
-		return
-	}
-}
-
-func recovers(fn *ssa.Function) bool {
-	for instr := range valueflow.Instructions(fn) {
-		if call, ok := instr.(*ssa.Call); ok && call.Call.Value.Name() == "recover" {
-			return true
-		}
-	}
-	return false
-}

@@ -100,11 +100,11 @@ var anthropic = &Framework{
 		{Kind: Asked, Symbol: ".ContentBlockUnion.Name"},
 		{Kind: Arguments, Symbol: ".ContentBlockUnion.Input"},
 		{Kind: Asked, Symbol: ".ToolUseBlock.Name"},
-		{Kind: Arguments, Symbol: ".ToolUseBlock.Input"},
+		{Kind: Arguments, Symbol: ".ToolUseBlock.Input|JSON"},
 		{Kind: Asked, Symbol: ".BetaContentBlockUnion.Name"},
 		{Kind: Arguments, Symbol: ".BetaContentBlockUnion.Input"},
 		{Kind: Asked, Symbol: ".BetaToolUseBlock.Name"},
-		{Kind: Arguments, Symbol: ".BetaToolUseBlock.Input"},
+		{Kind: Arguments, Symbol: ".BetaToolUseBlock.Input|JSON"},
 		{Kind: Uncovered, Symbol: ".NewToolResultBlock|NewBetaToolResultTextBlockParam", What: ownLoop},
 	},
 }

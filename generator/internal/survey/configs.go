@@ -77,11 +77,37 @@ func (s *survey) reportHeld(at *site, failure *proof.Failure) {
 // replaced by guarded copies before the framework gets them.
 func (s *survey) replacedByGuarded(at *site) bool {
 	_, isStore := at.instr.(*ssa.Store)
-	if !isStore || at.Holder || !slices.ContainsFunc(s.guards, func(g *guardCall) bool { return !g.inPlace }) {
+	return isStore && !at.Holder && s.makesCopies() && s.alwaysReplaced(at.instr)
+}
+
+// onlyCopiesArrive reports whether a tool that seems to reach a site is always
+// replaced by a guarded copy on its way, as in b.tools, err = Guard(b.tools).
+func (s *survey) onlyCopiesArrive(at *site, tool *valueflow.Origin) bool {
+	from := s.source(tool)
+	if from == nil || at.instr == nil || at.Holder || at.Kind != sinks.Register || at.Framework == ownFramework || !s.makesCopies() {
 		return false
 	}
-	v := s.proof().Prove(proof.Subject{At: at.instr})[0]
-	return v.Failure == nil && len(v.Guards) > 0 && len(v.HandedOut) == 0
+	var births []ssa.Instruction
+	if call := tool.Call(); call != nil {
+		births = append(births, call)
+	}
+	for _, box := range s.flow.Boxes() {
+		if from.Kind == sinks.Implement && namedOf(box.X.Type()) == namedOf(tool.Type) {
+			births = append(births, box)
+		}
+	}
+	return len(births) > 0 && !slices.ContainsFunc(births, func(birth ssa.Instruction) bool { return !s.alwaysReplaced(birth) })
+}
+
+func (s *survey) makesCopies() bool {
+	return slices.ContainsFunc(s.guards, func(g *guardCall) bool { return !g.inPlace })
+}
+
+// alwaysReplaced reports whether no framework gets the tools that an instruction
+// makes or stores, and some guard does.
+func (s *survey) alwaysReplaced(at ssa.Instruction) bool {
+	verdicts := s.proof().Prove(proof.Subject{At: at})
+	return len(verdicts) == 1 && verdicts[0].Failure == nil && len(verdicts[0].Guards) > 0 && len(verdicts[0].HandedOut) == 0
 }
 
 // takesTools makes a sink of a library's function that takes a framework's
@@ -89,7 +115,7 @@ func (s *survey) replacedByGuarded(at *site) bool {
 func (s *survey) takesTools(fn *types.Func) (sinks.Match, bool) {
 	signature := fn.Signature()
 	for i := range signature.Params().Len() {
-		framework := s.toolKind(signature.Params().At(i).Type())
+		framework, field := s.toolsIn(signature.Params().At(i).Type())
 		if framework == nil {
 			continue
 		}
@@ -99,10 +125,27 @@ func (s *survey) takesTools(fn *types.Func) (sinks.Match, bool) {
 		if signature.Results().Len() > 0 && s.toolKind(signature.Results().At(0).Type()) != nil {
 			break
 		}
-		sink := &sinks.Sink{Kind: sinks.Register, Tools: sinks.Path(strconv.Itoa(i))}
+		sink := &sinks.Sink{Kind: sinks.Register, Tools: sinks.Path(strconv.Itoa(i) + field)}
 		return sinks.Match{Sink: sink, Framework: framework, Label: shortName(fn)}, true
 	}
 	return sinks.Match{}, false
+}
+
+// toolsIn returns the framework whose tools a parameter takes. If they are in a
+// library's struct of options, it also returns the field, after a dot.
+func (s *survey) toolsIn(t types.Type) (*sinks.Framework, string) {
+	named := namedOf(t)
+	if named == nil || s.isFrameworks(named.Obj()) {
+		return s.toolKind(t), ""
+	}
+	if options, ok := named.Underlying().(*types.Struct); ok && !s.isUsers(named.Obj().Pkg()) {
+		for field := range options.Fields() {
+			if framework := s.toolKind(field.Type()); framework != nil && field.Exported() {
+				return framework, "." + field.Name()
+			}
+		}
+	}
+	return s.toolKind(t), ""
 }
 
 // toolKind returns the framework whose tool, or list of tools, a t is.

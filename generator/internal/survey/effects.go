@@ -28,7 +28,7 @@ func (s *survey) proof() *proof.Prover {
 		Funcs:     s.flow.Funcs(),
 		Followed:  s.followed,
 		Callees:   s.possibleCallees,
-		Guardable: func(t types.Type) bool { return guardable[namedOf(t)] },
+		Guardable: func(t types.Type) bool { return guardable[namedOf(t)] || s.toolKind(t) != nil },
 		Effect: func(fn *types.Func, subject proof.Subject) proof.Effect {
 			return s.effect(fn, subject, mounts)
 		},

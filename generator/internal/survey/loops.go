@@ -46,6 +46,61 @@ func (s *survey) checkLoops() {
 			t.mark(read)
 		}
 	}
+	s.checkUnusedTools()
+}
+
+// checkUnusedTools reports the answers of a loop that offers the model the
+// generated tools, in a program that never runs one.
+func (s *survey) checkUnusedTools() {
+	if s.Partial || s.runsTools() {
+		return
+	}
+	for _, at := range s.sites {
+		offersGuarded := func(offer *site) bool {
+			return offer.Kind == sinks.Declare && offer.Framework == at.Framework && offer.guarded
+		}
+		if at.OwnLoop() && slices.ContainsFunc(s.sites, offersGuarded) && len(s.registries()) > 0 {
+			s.report(RuleBypass, at.pos, "answer "+at.Label, nil, "%s answers a model's tool call, and nothing here runs one through the guard; "+
+				"run it with the generated adapter or Tools.Call, or accept it with %s <reason>", at.Label, allowDirective)
+		}
+	}
+}
+
+// runsTools reports whether the program has code that runs a guarded tool.
+func (s *survey) runsTools() bool {
+	for _, fn := range s.flow.Funcs() {
+		for instr := range valueflow.Instructions(fn) {
+			call, ok := instr.(ssa.CallInstruction)
+			if !ok {
+				continue
+			}
+			if at := s.siteAt[call]; at != nil && (at.Kind == sinks.Dispatch || at.Kind == sinks.Client) {
+				return true
+			}
+			callees := []*types.Func{valueflow.Callee(call.Common())}
+			if call.Common().StaticCallee() == nil {
+				for _, callee := range s.flow.Callees(call) {
+					callees = append(callees, valueflow.Object(callee))
+				}
+			}
+			if slices.ContainsFunc(callees, s.runsTool) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+func (s *survey) runsTool(fn *types.Func) bool {
+	switch {
+	case fn == nil:
+		return false
+	case !s.isGeneratedObject(fn):
+		return strings.HasPrefix(fn.FullName(), "(*"+guardPackage+".Registry).Call")
+	case fn.Signature().Recv() != nil:
+		return fn.Name() != "Begin" && fn.Name() != "Close"
+	}
+	return strings.HasSuffix(fn.Name(), "Results")
 }
 
 func (s *survey) fieldReads() map[*types.Var][]ssa.Value {
@@ -92,6 +147,10 @@ func (t *trail) mark(v ssa.Value) {
 			t.call(use, v)
 		case *ssa.BinOp:
 			t.compare(use)
+		case *ssa.If: // as on strings.HasPrefix(name, "git_")
+			if t.from.Kind == sinks.Asked {
+				t.checkBranch(use, 0)
+			}
 		case *ssa.Lookup:
 			if use.Index == v && t.from.Kind == sinks.Asked {
 				t.choose(use)
@@ -185,7 +244,7 @@ func (t *trail) callOutside(call ssa.CallInstruction, fn *types.Func) {
 				t.markTarget(box)
 			}
 		}
-	case t.from.Kind == sinks.Asked, fn != nil && t.Partial && t.known.Packages[fn.Pkg().Path()]:
+	case t.from.Kind == sinks.Asked && !reachesOut(fn), fn != nil && t.Partial && t.known.Packages[fn.Pkg().Path()]:
 	case fn == nil:
 		t.dispatches(call, "a function value")
 	default:
@@ -232,18 +291,47 @@ func (t *trail) compare(test *ssa.BinOp) {
 	if c, ok := test.Y.(*ssa.Const); ok && (c.Value == nil || c.Value.ExactString() == `""`) {
 		return
 	}
+	side := 0
+	if test.Op == token.NEQ {
+		side = 1
+	}
 	for _, use := range *test.Referrers() {
-		branch, ok := use.(*ssa.If)
+		switch use := use.(type) {
+		case *ssa.If:
+			t.checkBranch(use, side)
+		case *ssa.Return:
+			t.chooseByPredicate(use.Parent())
+		}
+	}
+}
+
+// checkBranch looks at the side of an if that a tool's name selects.
+func (t *trail) checkBranch(branch *ssa.If, side int) {
+	named := branch.Block().Succs[side]
+	// Where other paths join, the code is not for this name alone.
+	if !named.Dominates(branch.Block()) && !slices.ContainsFunc(named.Preds, func(b *ssa.BasicBlock) bool { return len(b.Succs) == 1 }) {
+		t.checkCase(named)
+	}
+}
+
+// chooseByPredicate follows the element that a search such as slices.IndexFunc
+// finds for the tool's name.
+func (t *trail) chooseByPredicate(predicate *ssa.Function) {
+	for _, made := range t.flow.Closures(predicate) {
+		closure, ok := made.(*ssa.MakeClosure)
 		if !ok {
 			continue
 		}
-		named := branch.Block().Succs[0]
-		if test.Op == token.NEQ {
-			named = branch.Block().Succs[1]
-		}
-		// Where other paths join, the code is not for this name alone.
-		if !named.Dominates(branch.Block()) && !slices.ContainsFunc(named.Preds, func(b *ssa.BasicBlock) bool { return len(b.Succs) == 1 }) {
-			t.checkCase(named)
+		for _, use := range *closure.Referrers() {
+			search, ok := use.(*ssa.Call)
+			if !ok {
+				continue
+			}
+			for _, use := range *search.Referrers() {
+				if element, ok := use.(*ssa.IndexAddr); ok {
+					t.choose(element)
+				}
+			}
 		}
 	}
 }
@@ -252,6 +340,7 @@ func (t *trail) compare(test *ssa.BinOp) {
 // Tools there, or the case does no more than print before it does.
 func (t *trail) checkCase(start *ssa.BasicBlock) {
 	var own []ssa.CallInstruction
+	var guarded []*ssa.BasicBlock // those of the case that call the Tools
 	later := false
 	seen := map[*ssa.BasicBlock]bool{}
 	for queue := []*ssa.BasicBlock{start}; len(queue) > 0; queue = queue[1:] {
@@ -270,19 +359,35 @@ func (t *trail) checkCase(start *ssa.BasicBlock) {
 					own = append(own, call)
 				}
 			case start.Dominates(block):
-				return
+				guarded = append(guarded, block)
 			default:
 				later = true
 			}
 		}
 	}
 	for _, call := range own {
-		inSight := slices.ContainsFunc(t.flow.Callees(call), t.flow.Inside)
-		if inSight && !later || t.acts(call, map[*ssa.Function]bool{}) {
+		runsTool := t.acts(call, t.mayAct) || !later && slices.ContainsFunc(t.flow.Callees(call), t.flow.Inside)
+		if len(guarded) > 0 {
+			withGuard := func(b *ssa.BasicBlock) bool { return leads(start, b, call.Block()) || leads(start, call.Block(), b) }
+			runsTool = !slices.ContainsFunc(guarded, withGuard) && t.acts(call, reachesOut)
+		}
+		if runsTool {
 			t.dispatches(call, calleeLabel(call))
 			return
 		}
 	}
+}
+
+// leads reports whether one block of a case leads to another, without leaving the case.
+func leads(start, from, to *ssa.BasicBlock) bool {
+	seen := map[*ssa.BasicBlock]bool{}
+	for queue := []*ssa.BasicBlock{from}; len(queue) > 0; queue = queue[1:] {
+		if block := queue[0]; !seen[block] && start.Dominates(block) {
+			seen[block] = true
+			queue = append(queue, block.Succs...)
+		}
+	}
+	return seen[to]
 }
 
 // choose follows what a table holds for the tool's name, to where it is called.
@@ -347,31 +452,6 @@ func (s *survey) callLeadsToTools(call ssa.CallInstruction, seen map[*ssa.Functi
 		return true
 	}
 	return slices.ContainsFunc(s.flow.Callees(call), func(fn *ssa.Function) bool { return s.leadsToTools(fn, seen) })
-}
-
-// acts reports whether a call may do more than compute, print and ask.
-func (s *survey) acts(call ssa.CallInstruction, seen map[*ssa.Function]bool) bool {
-	if _, builtin := call.Common().Value.(*ssa.Builtin); builtin {
-		return false
-	}
-	callees := slices.DeleteFunc(s.flow.Callees(call), func(fn *ssa.Function) bool { return !s.flow.Inside(fn) })
-	if len(callees) == 0 {
-		callee := valueflow.Callee(call.Common())
-		_, harmless := s.harmless(callee)
-		return !harmless && !onlyShows(callee)
-	}
-	for _, fn := range callees {
-		if seen[fn] {
-			continue
-		}
-		seen[fn] = true
-		for instr := range valueflow.Instructions(fn) {
-			if inner, ok := instr.(ssa.CallInstruction); ok && s.acts(inner, seen) {
-				return true
-			}
-		}
-	}
-	return false
 }
 
 func calleeLabel(call ssa.CallInstruction) string {

@@ -144,10 +144,12 @@ func (s *survey) isFallback(result ssa.Value, next types.Type) bool {
 		call, ok := v.(*ssa.Call)
 		return ok && s.callsNext(call, next)
 	}
-	isRequest := func(v ssa.Value) bool { return asksForTool(v.Type()) && strings.HasSuffix(v.Type().String(), "Request") }
+	isRequest := func(v ssa.Value) bool {
+		return asksForTool(v.Type()) && strings.HasSuffix(v.Type().String(), "Request")
+	}
 	actsOnRequest := func(v ssa.Value) bool {
 		call, ok := v.(*ssa.Call)
-		return ok && dependsOn(call, isRequest) && s.acts(call, map[*ssa.Function]bool{})
+		return ok && dependsOn(call, isRequest) && s.acts(call, s.mayAct)
 	}
 	return s.mayBeResult(result) && !s.isMarkedFailure(result) && !dependsOn(result, fromNext) && dependsOn(result, actsOnRequest)
 }

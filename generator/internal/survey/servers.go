@@ -80,7 +80,7 @@ func (s *survey) serverProblem(srv *server) string {
 	switch cause := srv.Failure.Cause; {
 	case cause == proof.TooLong:
 		return fmt.Sprintf("cannot show that %s is guarded: the code has too many paths to follow; %s", name, fix)
-	case cause == proof.Lost:
+	case cause == proof.Lost && (len(s.guards) > 0 || s.siteAt[srv.At] == nil && !s.Partial):
 		return fmt.Sprintf("cannot show that %s is guarded: code that cannot be followed may serve it%s; %s", name, where, fix)
 	case len(srv.Guards) == 0 && cause == proof.Served:
 		return fmt.Sprintf("%s is not guarded when it serves%s; %s", name, where, fix)

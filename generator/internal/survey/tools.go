@@ -163,7 +163,7 @@ func (s *survey) checkUse(at *site) {
 		}
 	}
 	for _, o := range s.toolsAt(at) {
-		if held || s.safe(o, at.Holder, 0) {
+		if held || s.safe(o, at.Holder, 0) || s.onlyCopiesArrive(at, o) {
 			s.account(o, at.guarded || !held, nil)
 			continue
 		}

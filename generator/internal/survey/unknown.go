@@ -122,8 +122,20 @@ func (s *survey) checkSpelledOut(src source, decl ast.Decl) {
 			"what runs them; take the definitions from the generated Tools, or %s", form, fixUnknown)
 		return true
 	}
+	assigned := map[string]keys{} // by the map that they are assigned in
 	ast.Inspect(decl, func(n ast.Node) bool {
 		switch n := n.(type) {
+		case *ast.AssignStmt:
+			if entry, ok := n.Lhs[0].(*ast.IndexExpr); ok && src.text(entry.Index) != "*" {
+				target := types.ExprString(entry.X)
+				if assigned[target] == nil {
+					assigned[target] = keys{}
+				}
+				assigned[target][src.text(entry.Index)] = src.jsonValue(n.Rhs[0])
+				if assigned[target]["name"] != "" && !src.namesFromRegistry(decl) && report(n.Pos(), "map", assigned[target]) {
+					delete(assigned, target)
+				}
+			}
 		case *ast.Field: // a tag is no text
 			return false
 		case *ast.BasicLit:
@@ -225,6 +237,21 @@ func keysOfText(text string) keys {
 	return k
 }
 
+// jsonValue describes the value of an entry of a map, as in [keys]. A map that
+// is written out and is no JSON Schema is "map".
+func (src source) jsonValue(expr ast.Expr) string {
+	t := src.Info.TypeOf(expr)
+	if _, isList := underlying(t).(*types.Slice); isList && !strings.Contains(t.String(), "RawMessage") {
+		return "["
+	}
+	if literal, ok := expr.(*ast.CompositeLit); ok && len(literal.Elts) > 0 {
+		if form, k := src.keysOfLiteral(literal); form == "map" && k["type"] == "" && k["properties"] == "" {
+			return "map"
+		}
+	}
+	return src.text(expr)
+}
+
 // keysOfLiteral returns the keys of a map literal, or of one of a struct type
 // that the package declares for encoding. It is nil for any other.
 func (src source) keysOfLiteral(literal *ast.CompositeLit) (form string, k keys) {
@@ -237,9 +264,15 @@ func (src source) keysOfLiteral(literal *ast.CompositeLit) (form string, k keys)
 	case *types.Map:
 		for _, element := range literal.Elts {
 			entry := element.(*ast.KeyValueExpr)
-			k[src.text(entry.Key)] = src.text(entry.Value)
-			if _, isList := underlying(src.Info.TypeOf(entry.Value)).(*types.Slice); isList && !strings.Contains(src.Info.TypeOf(entry.Value).String(), "RawMessage") {
-				k[src.text(entry.Key)] = "["
+			key := src.text(entry.Key)
+			k[key] = src.jsonValue(entry.Value)
+			if list, ok := entry.Value.(*ast.CompositeLit); ok && key == "tools" && len(list.Elts) > 0 {
+				if first, ok := list.Elts[0].(*ast.CompositeLit); ok {
+					_, inner := src.keysOfLiteral(first)
+					if inner["type"] == "function" && inner["function"] == "" && !inner.definesTool(func() bool { return true }) {
+						k["type"], k["name"] = "function", inner["name"] // too little to tell by itself
+					}
+				}
 			}
 		}
 		return "map", k
@@ -251,12 +284,16 @@ func (src source) keysOfLiteral(literal *ast.CompositeLit) (form string, k keys)
 			name, _, _ := strings.Cut(reflect.StructTag(u.Tag(i)).Get("json"), ",")
 			k[name] = "*"
 		}
-		delete(k, "parameters") // too common a field to tell by itself
-		if k["type"] != "" && k["function"] != "" && k["id"] == "" && slices.ContainsFunc(literal.Elts, func(e ast.Expr) bool {
-			entry, ok := e.(*ast.KeyValueExpr)
-			return ok && src.text(entry.Value) == "function"
-		}) {
+		saysFunction := slices.ContainsFunc(literal.Elts, func(e ast.Expr) bool {
+			if entry, ok := e.(*ast.KeyValueExpr); ok {
+				e = entry.Value
+			}
+			return src.text(e) == "function"
+		})
+		if k["type"] != "" && k["id"] == "" && saysFunction {
 			k["type"] = "function"
+		} else {
+			delete(k, "parameters") // too common a field to tell by itself
 		}
 		return "struct", k
 	}

@@ -21,6 +21,32 @@ func TestCheck(t *testing.T) {
 	}
 }
 
+func TestPrograms(t *testing.T) {
+	m := load(t, ".", "programs.txtar")
+	found := map[string]string{}
+	for _, f := range m.report("check").Findings {
+		if !strings.HasPrefix(f.Rule, "flow-") && f.Rule != "ignored-error" {
+			found[f.File] += f.Message + "\n"
+		}
+	}
+	for _, file := range m.files {
+		if bad := strings.HasPrefix(file.Name, "bad/"); bad != (found[file.Name] != "") {
+			t.Errorf("%s: the findings are %q", file.Name, found[file.Name])
+		}
+	}
+
+	// A loop that never runs a guarded tool is judged by the whole program.
+	m.write("constant/main.go", `package main
+import ("os"; "example.com/m/kit"; "example.com/m/tg"; "github.com/openai/openai-go/v3")
+func main() {
+	offered, _ := tg.OpenAIChatTools(nil, kit.Tools())
+	params := openai.ChatCompletionNewParams{Tools: offered}
+	os.RemoveAll("data")
+	params.Messages = append(params.Messages, openai.ToolMessage("done", "1"))
+}`)
+	m.fails("nothing here runs one through the guard", guardgen, "check", "./constant")
+}
+
 func TestScan(t *testing.T) {
 	r := load(t, ".", "shapes.txtar").report("scan")
 	var got []string
