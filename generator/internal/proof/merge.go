@@ -38,7 +38,7 @@ func (r *run) isNew(s *state) bool {
 		r.coarsen(s)
 	}
 	if len(seen) >= 2*r.effort.exact+maxCoarse {
-		r.steps = maxSteps
+		r.tooLong = true
 		return false
 	}
 	summary, alive := r.summarize(s)

@@ -83,6 +83,9 @@ type Config struct {
 	Callees func(ssa.CallInstruction) ([]*ssa.Function, bool)
 	// Guardable reports the types that a guard takes in place.
 	Guardable func(types.Type) bool
+	// Guardless says that nothing in the program guards, so that a run can only
+	// find out how the subject fails.
+	Guardless bool
 	// Open reports functions that have callers which another survey judges.
 	// It is nil for a whole program.
 	Open func(*ssa.Function) bool
@@ -195,6 +198,7 @@ type climb struct {
 	subject  Subject
 	tried    map[*ssa.Function]bool
 	verdicts []*Verdict
+	steps    int
 	deferred bool // some path is left to a survey that sees more
 }
 
@@ -212,10 +216,11 @@ func (c *climb) from(fn *ssa.Function) {
 	}
 
 	r := c.newRun(c.subject, fn, quick)
-	r.explore()
-	if !r.passed() && (len(above) == 0 || !r.failed(Leaves)) {
+	c.explore(r)
+	if !r.passed() && !c.Guardless && (len(above) == 0 || !r.failed(Leaves)) {
 		second := c.newRun(c.subject, fn, thorough)
-		second.explore()
+		second.stopsAtFailure = len(above) > 0 && c.Open == nil
+		c.explore(second)
 		if !second.failed(TooLong) {
 			r = second
 		}
@@ -230,6 +235,14 @@ func (c *climb) from(fn *ssa.Function) {
 	for _, next := range above {
 		c.from(next)
 	}
+}
+
+func (c *climb) explore(r *run) {
+	if c.Guardless || c.steps > maxTotal {
+		r.limit = fewSteps
+	}
+	r.explore()
+	c.steps += r.steps
 }
 
 // accept takes the outcome of a run as final.

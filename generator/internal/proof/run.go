@@ -20,8 +20,15 @@ var (
 	thorough = effort{entersAll: true, exact: 96}
 )
 
-// maxSteps bounds a run.
-const maxSteps = 400_000
+// A step on a large state counts as several.
+const (
+	// maxSteps bounds a run.
+	maxSteps = 200_000
+	// fewSteps bounds a run once the runs for its subject have taken maxTotal
+	// together, and any in a program that has no guard.
+	fewSteps = 4_000
+	maxTotal = 3 * maxSteps
+)
 
 // A run explores the paths from the start of one function.
 type run struct {
@@ -30,6 +37,8 @@ type run struct {
 	entry   *ssa.Function
 	effort  effort
 	given   *ssa.Parameter // the subject, where no instruction makes it
+	// stopsAtFailure is set if only a run that passes is of use.
+	stopsAtFailure bool
 
 	// needed are the functions that cannot be skipped, since they lead to where
 	// the subject is made or to a private variable.
@@ -38,6 +47,7 @@ type run struct {
 
 	work      []*state
 	steps     int
+	limit     int // of steps
 	ids       int
 	variables map[any]int
 	foreign   map[int]bool // the variables that start out released
@@ -47,6 +57,7 @@ type run struct {
 	births           []*birth
 	deferred         bool // a path went into a package that another survey judges
 	returnsUnguarded bool
+	tooLong          bool
 }
 
 // A birth is one stack of calls under which the subject is made.
@@ -60,7 +71,7 @@ type birth struct {
 
 func (p *Prover) newRun(subject Subject, entry *ssa.Function, effort effort) *run {
 	r := &run{
-		Prover: p, subject: subject, entry: entry, effort: effort,
+		Prover: p, subject: subject, entry: entry, effort: effort, limit: maxSteps,
 		private:   map[*ssa.Global]bool{},
 		variables: map[any]int{},
 		foreign:   map[int]bool{},
@@ -114,10 +125,10 @@ func (r *run) explore() {
 	r.work = append(r.work, s)
 	for len(r.work) > 0 {
 		s, r.work = r.work[len(r.work)-1], r.work[:len(r.work)-1]
-		r.steps++
-		if r.steps > maxSteps {
-			r.giveUp()
-			return
+		r.steps += 1 + (len(s.heap)+len(s.facts))/16
+		r.tooLong = r.tooLong || r.steps > r.limit
+		if r.tooLong {
+			break
 		}
 		switch f := s.top(); {
 		case f.unwinding:
@@ -126,6 +137,9 @@ func (r *run) explore() {
 			f.next++
 			r.step(s, f.block.Instrs[f.next-1])
 		}
+	}
+	if r.tooLong {
+		r.giveUp()
 	}
 }
 
@@ -213,10 +227,13 @@ func (r *run) wrap(s *state, parts ...value) value {
 func (r *run) fail(s *state, cause Cause) *Failure {
 	failure := &Failure{Cause: cause, At: r.here(s)}
 	if s.birth == nil { // it could have been made later
-		r.steps = maxSteps
+		r.tooLong = true
 		return failure
 	}
 	s.birth.failures = append(s.birth.failures, failure)
+	if r.stopsAtFailure {
+		r.work = nil
+	}
 	return failure
 }
 

@@ -27,6 +27,7 @@ func (s *survey) proof() *proof.Prover {
 	config := proof.Config{
 		Funcs:     s.flow.Funcs(),
 		Followed:  s.followed,
+		Guardless: !s.Partial && len(s.guards)+len(s.Libraries) == 0,
 		Callees:   s.possibleCallees,
 		Guardable: func(t types.Type) bool { return guardable[namedOf(t)] || s.toolKind(t) != nil },
 		Effect: func(fn *types.Func, subject proof.Subject) proof.Effect {

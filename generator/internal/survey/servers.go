@@ -78,7 +78,7 @@ func (s *survey) serverProblem(srv *server) string {
 	}
 	where := s.lineOf(srv.Failure.At, srv.pos)
 	switch cause := srv.Failure.Cause; {
-	case cause == proof.TooLong:
+	case cause == proof.TooLong && !s.proof().Guardless:
 		return fmt.Sprintf("cannot show that %s is guarded: the code has too many paths to follow; %s", name, fix)
 	case cause == proof.Lost && (len(s.guards) > 0 || s.siteAt[srv.At] == nil && !s.Partial):
 		return fmt.Sprintf("cannot show that %s is guarded: code that cannot be followed may serve it%s; %s", name, where, fix)
