@@ -292,6 +292,10 @@ func (r *run) runDefers(s *state) {
 	last := f.defers[len(f.defers)-1]
 	f.defers = f.defers[:len(f.defers)-1]
 	f.next-- // come back for the others
+	if len(s.frames) == 2 && !f.callback && unlocks(last) {
+		r.work = append(r.work, s) // the end of the run is a pause too
+		return
+	}
 	r.call(s, last, nil)
 }
 

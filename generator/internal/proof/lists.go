@@ -147,10 +147,23 @@ func (r *run) indexAddr(s *state, instr *ssa.IndexAddr) {
 		if o.open {
 			r.resume(s, instr, value{kind: gap, id: v.id})
 		}
+	case v.kind == unknown && !isArray && r.Mentions(instr.Type()):
+		r.resume(s, instr, r.unknownElement(s, r.pointer(s, instr.X), index))
 	default:
 		r.release(s, v)
 		r.resume(s, instr, r.fresh())
 	}
+}
+
+// unknownElement returns the address of an element of a slice that is not known.
+// The same index gives the same address, until another is asked for.
+func (r *run) unknownElement(s *state, list, index value) value {
+	o := s.heap[list.id]
+	if _, sure := o.matches(index); !sure || o.content.part(0).id == 0 {
+		o.keys, o.content = []value{index}, tuple(r.fresh())
+		s.heap[list.id] = o
+	}
+	return o.content.part(0)
 }
 
 // fillsGap reports whether a list can get one more known element where an address
@@ -241,7 +254,7 @@ func (r *run) lookup(s *state, instr *ssa.Lookup) {
 		}
 		r.resume(s, instr, v)
 	}
-	m := r.value(s, instr.X)
+	m := r.pointer(s, instr.X)
 	o, ok := s.list(m)
 	if !ok {
 		if m.kind == pointer { // released, but good until the next pause
@@ -277,7 +290,7 @@ func (r *run) update(s *state, m, key value, to ...value) {
 	if !ok || len(o.keys) == maxKnown || key.refers() {
 		r.release(s, tuple(m, key, tuple(to...)))
 		if m.kind == pointer && len(to) > 0 { // only the latest entry is sure
-			s.heap[m.id] = object{content: tuple(to...), keys: []value{key}, shared: []path{""}}
+			s.heap[m.id] = object{content: tuple(to...), keys: []value{key}, shared: []path{""}, foreign: s.heap[m.id].foreign}
 		} else if m.kind == pointer {
 			s.heap[m.id] = object{shared: []path{""}}
 		}

@@ -72,6 +72,11 @@ var standardRoots = strings.Fields(`archive bufio bytes cmp compress container c
 	encoding errors expvar flag fmt go hash html image index io iter log maps math mime net os path regexp runtime
 	slices sort strings syscall text time unicode unique weak`)
 
+func unlocks(c call) bool {
+	fn := valueflow.Callee(c.site.Common())
+	return fn != nil && fn.Pkg() != nil && fn.Pkg().Path() == "sync" && strings.HasSuffix(fn.Name(), "Unlock")
+}
+
 func makesError(fn *types.Func) bool {
 	return fn != nil && (fn.FullName() == "errors.New" || fn.FullName() == "fmt.Errorf")
 }

@@ -60,7 +60,7 @@ func (r *run) step(s *state, instr ssa.Instruction) {
 		r.store(s, r.pointer(s, instr.Addr), copiedBy(r.value(s, instr.Val), instr))
 		r.resume(s, nil, value{})
 	case *ssa.MapUpdate:
-		r.update(s, r.value(s, instr.Map), r.value(s, instr.Key), r.value(s, instr.Value))
+		r.update(s, r.pointer(s, instr.Map), r.value(s, instr.Key), r.value(s, instr.Value))
 	case *ssa.IndexAddr:
 		r.indexAddr(s, instr)
 	case *ssa.Lookup:

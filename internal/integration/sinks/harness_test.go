@@ -77,7 +77,7 @@ func load(t *testing.T, like, archive string) *module {
 	for _, file := range m.files {
 		m.write(file.Name, string(file.Data))
 		if dir, ok := strings.CutSuffix(file.Name, "/go.mod"); ok { // a library
-			path, version := strings.Fields(string(file.Data))[1], "v0.0.0"
+			path, version := strings.Fields(string(file.Data))[1], "v0.99.0" // above any that a framework requires
 			if strings.HasSuffix(path, "/v2") {
 				version = "v2.0.0"
 			}
