@@ -106,6 +106,10 @@ func (r *run) push(s *state, c call, result ssa.Value) {
 // callUnknown calls a function value or a method that the path does not know.
 // Where the subject is at stake, it tries each function that it may be.
 func (r *run) callUnknown(s *state, c call, result ssa.Value) {
+	if results := c.site.Common().Signature().Results(); len(c.args) == 0 && results.Len() > 0 && r.IsTools(results.At(0).Type()) {
+		r.apply(s, Keeps, c, result)
+		return
+	}
 	if !s.reaches(tuple(c.args...)) || !r.own[c.site.Parent()] {
 		c.args = append(slices.Clip(c.args), c.callee)
 		r.apply(s, Anything, c, result)

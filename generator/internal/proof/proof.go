@@ -83,6 +83,9 @@ type Config struct {
 	Callees func(ssa.CallInstruction) ([]*ssa.Function, bool)
 	// Guardable reports the types that a guard takes in place.
 	Guardable func(types.Type) bool
+	// IsTools reports the type of the generated Tools. A function value that takes
+	// nothing and returns them, as one from sync.OnceValues does, is trusted not to serve.
+	IsTools func(types.Type) bool
 	// Guardless says that nothing in the program guards, so that a run can only
 	// find out how the subject fails.
 	Guardless bool
@@ -164,7 +167,9 @@ func (p *Prover) Prove(subject Subject) []*Verdict {
 	if p.own[subject.At.Parent()] {
 		c.verdict(subject.At)
 	}
-	c.from(subject.At.Parent())
+	if !c.guardedAtOnce() {
+		c.from(subject.At.Parent())
+	}
 	for _, v := range c.verdicts {
 		if v.Failure == nil && len(v.Guards)+len(v.HandedOut) == 0 && !c.deferred {
 			v.fail(&Failure{Cause: Dropped, At: v.At})
@@ -200,6 +205,23 @@ type climb struct {
 	verdicts []*Verdict
 	steps    int
 	deferred bool // some path is left to a survey that sees more
+}
+
+// guardedAtOnce tries a run that starts where the subject is made, so that no
+// amount of code before that can make it too long. It would not know of deferred calls.
+func (c *climb) guardedAtOnce() bool {
+	fn := c.subject.At.Parent()
+	if !c.own[fn] || !c.subject.Server || c.Guardless || isMain(fn) || c.Open != nil || fn.Recover != nil {
+		return false
+	}
+	r := c.newRun(c.subject, fn, quick)
+	r.startsAtSubject, r.limit = true, fewSteps
+	r.explore()
+	if !r.passed() || len(r.births) != 1 || len(r.births[0].guards) == 0 {
+		return false
+	}
+	c.accept(r)
+	return true
 }
 
 func (c *climb) from(fn *ssa.Function) {

@@ -39,6 +39,8 @@ type run struct {
 	given   *ssa.Parameter // the subject, where no instruction makes it
 	// stopsAtFailure is set if only a run that passes is of use.
 	stopsAtFailure bool
+	// startsAtSubject skips the code of the entry before the subject is made.
+	startsAtSubject bool
 
 	// needed are the functions that cannot be skipped, since they lead to where
 	// the subject is made or to a private variable.
@@ -122,6 +124,9 @@ func (r *run) explore() {
 		s.birth = r.birthAt(0, nil)
 		s.top().values[r.given] = r.newSubject(s, r.given.Type())
 	}
+	if r.startsAtSubject {
+		r.skipToSubject(s)
+	}
 	r.work = append(r.work, s)
 	for len(r.work) > 0 {
 		s, r.work = r.work[len(r.work)-1], r.work[:len(r.work)-1]
@@ -140,6 +145,23 @@ func (r *run) explore() {
 	}
 	if r.tooLong {
 		r.giveUp()
+	}
+}
+
+// skipToSubject moves a path to where the subject is made, knowing nothing of
+// what came before.
+func (r *run) skipToSubject(s *state) {
+	block := r.subject.At.Block()
+	index := slices.Index(block.Instrs, r.subject.At)
+	s.top().block, s.top().next = block, index
+	earlier := slices.Clone(block.Instrs[:index])
+	for above := block.Idom(); above != nil; above = above.Idom() {
+		earlier = append(earlier, above.Instrs...)
+	}
+	for _, instr := range earlier {
+		if v, ok := instr.(ssa.Value); ok {
+			s.top().values[v] = r.fresh()
+		}
 	}
 }
 

@@ -28,6 +28,7 @@ func (s *survey) proof() *proof.Prover {
 		Funcs:     s.flow.Funcs(),
 		Followed:  s.followed,
 		Guardless: !s.Partial && len(s.guards)+len(s.Libraries) == 0,
+		IsTools:   func(t types.Type) bool { return namedOf(t) != nil && s.isRegistryType(namedOf(t)) },
 		Callees:   s.possibleCallees,
 		Guardable: func(t types.Type) bool { return guardable[namedOf(t)] || s.toolKind(t) != nil },
 		Effect: func(fn *types.Func, subject proof.Subject) proof.Effect {

@@ -48,6 +48,9 @@ func (t trail) branchesTo(block *ssa.BasicBlock) chance {
 	for ; block.Idom() != nil; block = block.Idom() {
 		fork := block.Idom()
 		test, forks := fork.Instrs[len(fork.Instrs)-1].(*ssa.If)
+		if fork.Index == 0 && fork.Parent().Synthetic == "package initializer" { // it asks whether it has run
+			break
+		}
 		// A branch that leads to the definition too says nothing of its arguments.
 		if forks && len(block.Preds) == 1 && (block.Parent() != t.home.Parent() || !block.Dominates(t.home)) {
 			result = min(result, t.holds(test.Cond, block == fork.Succs[0]))

@@ -193,11 +193,12 @@ func TestGreenMeansGuarded(t *testing.T) {
 		fmt.Fprintf(&table, "p%d.Run, ", i)
 	}
 	m.write("run/main.go", fmt.Sprintf(`package main
+		import "fmt"
 		%s
 		func main() {
 			for _, run := range []func(){%s} {
 				run()
-				println()
+				fmt.Println()
 			}
 		}`, imports.String(), table.String()))
 	m.must("go", "build", "-o", "runner", "./run")
@@ -206,7 +207,7 @@ func TestGreenMeansGuarded(t *testing.T) {
 	for _, flags := range []string{"", "A", "B", "AB"} {
 		cmd := exec.Command(filepath.Join(m.dir, "runner"))
 		cmd.Env = []string{"FLAGS=" + flags}
-		out, err := cmd.CombinedOutput()
+		out, err := cmd.Output()
 		lines := strings.Split(strings.ReplaceAll(string(out), "wiped\n", "wiped"), "\n")
 		if err != nil || len(lines) != len(sources)+1 {
 			t.Fatalf("with the flags %q: %v\n%s", flags, err, out)
