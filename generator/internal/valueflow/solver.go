@@ -223,13 +223,18 @@ func (c Cond) or(d Cond) Cond {
 	if len(c) == 0 || slices.Equal(c, d) {
 		return c
 	}
-	var out Cond
+	out := make(Cond, 0, len(c)+len(d))
 	merge(c, d, func(a, b Cond) {
-		if len(a) > 0 && len(b) > 0 {
-			start := len(out)
-			out = append(append(out, a...), b...)
-			slices.SortFunc(out[start:], func(x, y choice) int { return cmp.Compare(x.taken, y.taken) })
+		if len(a) == 0 || len(b) == 0 {
+			return
 		}
+		for len(a) > 0 && len(b) > 0 { // each is in order already
+			if b[0].taken < a[0].taken {
+				a, b = b, a
+			}
+			out, a = append(out, a[0]), a[1:]
+		}
+		out = append(append(out, a...), b...)
 	})
 	return slices.Compact(out)
 }

@@ -35,6 +35,10 @@ func NewMCPGoServer(tools *Tools, name, version string, opts ...server.ServerOpt
 // again changes nothing; with other tools it returns guard.ErrOtherRegistry.
 func GuardMCPGoServer(tools *Tools, s *server.MCPServer) error {
 	if tools == nil {
+		// A program that goes on after the error must not serve unguarded.
+		server.WithToolHandlerMiddleware(func(server.ToolHandlerFunc) server.ToolHandlerFunc {
+			return func(context.Context, mcp.CallToolRequest) (*mcp.CallToolResult, error) { return nil, decl.ErrNilTools }
+		})(s)
 		return decl.ErrNilTools
 	}
 	attached, err := mcpguard.Attach(tools, s)

@@ -37,6 +37,10 @@ func NewMCPServer(tools *Tools, impl *mcp.Implementation, opts *mcp.ServerOption
 // changes nothing; with other tools it returns guard.ErrOtherRegistry.
 func GuardMCPServer(tools *Tools, server *mcp.Server) error {
 	if tools == nil {
+		// A program that goes on after the error must not serve unguarded.
+		server.AddReceivingMiddleware(func(mcp.MethodHandler) mcp.MethodHandler {
+			return func(context.Context, string, mcp.Request) (mcp.Result, error) { return nil, decl.ErrNilTools }
+		})
 		return decl.ErrNilTools
 	}
 	attached, err := mcpguard.Attach(tools, server)
