@@ -28,8 +28,9 @@
 // initializers.
 //
 // The argument assumes that the program has no data race, that it does not get
-// at the subject through reflection, unsafe or a second slice of one array, and
-// that [Config.Effect] is right about the code that is not followed.
+// at the subject through reflection, unsafe or a second slice of one array, that
+// [Config.Effect] is right about the code that is not followed, and that such code
+// does not panic for the program to recover.
 package proof
 
 import (
