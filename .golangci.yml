@@ -48,6 +48,7 @@ linters:
             - github.com/guardgen/guardgen/generator/internal/diag
             - github.com/guardgen/guardgen/generator/internal/sinks
             - github.com/guardgen/guardgen/generator/internal/toolargs
+            - github.com/guardgen/guardgen/generator/internal/proof
             - github.com/guardgen/guardgen/generator/internal/valueflow
             - github.com/guardgen/guardgen/runtime/spell
             - golang.org/x/tools

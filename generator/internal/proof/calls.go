@@ -38,7 +38,7 @@ func (r *run) call(s *state, c call, result ssa.Value) {
 		r.builtin(s, builtin.Name(), c, result)
 	case c.callee.kind == zero || common.IsInvoke() && c.callee.kind == unknown && c.args[0].kind == zero:
 		r.unwind(s)
-	case c.site == r.subject.At && !(r.subject.Server && s.reaches(c.values())):
+	case c.site == r.subject.At && (!r.subject.Server || !s.reaches(c.values())):
 		r.release(s, tuple(c.args...))
 		r.resume(s, result, r.other(s, c))
 	case c.callee.kind == function && r.Followed(fn):
