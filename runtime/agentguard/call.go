@@ -48,7 +48,7 @@ func (g Guard) ticket(name, args string) admission.Ticket {
 }
 
 // Run guards a call of an existing tool. The tool's own result or error reaches
-// the framework as it is, unless the guard withholds it or scrubs a secret.
+// the framework as it is, unless the guard withholds, masks or cuts it.
 func (f Form[R]) Run(ctx context.Context, g Guard, name, args string, body Body[R]) (R, error) {
 	if g.Admitted(ctx, name, args) {
 		return body(ctx, args)
@@ -83,6 +83,9 @@ func (f Form[R]) run(ctx context.Context, g Guard, name, args string, body func(
 	})
 	if end.Told != nil {
 		return f.Write(guard.ErrorResult(end.Told))
+	}
+	if end.Edited != nil {
+		return f.Write(guard.Result{Content: end.Edited})
 	}
 	return end.Result, end.Err
 }

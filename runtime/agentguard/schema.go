@@ -56,3 +56,18 @@ func split(root map[string]any) Object {
 	}
 	return o
 }
+
+// Shown returns a framework's own schema of an existing tool's arguments, without
+// those that the guard sets. If it cannot read the schema, it fails.
+func Shown[S any](g Guard, name string, schema S) (shown S, err error) {
+	info, _ := g.reg.Lookup(name)
+	if len(info.Set) == 0 {
+		return schema, nil
+	}
+	text, err := json.Marshal(schema)
+	if err != nil {
+		return shown, err
+	}
+	err = json.Unmarshal(info.Shown(text), &shown)
+	return shown, err
+}

@@ -12,7 +12,7 @@ import (
 func (g Guard) RunText(ctx context.Context, name, input string, body Body[string]) (string, error) {
 	info, _ := g.reg.Lookup(name)
 	schema, _ := Inline(info.InputSchema)
-	if _, has := schema.Properties["input"]; len(schema.Properties) > 1 || len(schema.Properties) == 1 && !has {
+	if _, has := schema.Properties["input"]; len(info.Set) > 0 || len(schema.Properties) > 1 || len(schema.Properties) == 1 && !has {
 		return Text.Run(ctx, g, name, input, body)
 	}
 	type text struct {

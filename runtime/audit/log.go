@@ -85,7 +85,7 @@ func (l *Log) Decided(_ context.Context, d guard.Decision) error {
 	return l.write(Record{
 		Time: d.Time.UTC(), Kind: KindDecision, Policy: d.Policy, Call: d.CallID,
 		Run: d.RunID, Principal: d.Principal, Roles: d.Roles, Prompt: d.Prompt, Tainted: d.Tainted,
-		Tool: d.Tool, Effect: d.Effect, Args: d.Args,
+		Claims: d.Claims, Tool: d.Tool, Effect: d.Effect, Args: d.Args, Set: d.Set,
 		Verdict: d.Verdict, Code: d.Code, Rule: d.Rule, Reason: d.Reason, Asks: d.Asks, Answer: d.Answer,
 		Observed: d.Observed, Executed: d.Executed,
 	}, d.Verdict == guard.VerdictAllow && d.Effect != guard.Read)
@@ -93,7 +93,7 @@ func (l *Log) Decided(_ context.Context, d guard.Decision) error {
 
 // Completed implements [guard.Auditor].
 func (l *Log) Completed(_ context.Context, c guard.Completion) error {
-	r := Record{Time: c.Time.UTC(), Kind: KindOutcome, Call: c.CallID, Run: c.RunID, Tool: c.Tool, Outcome: c.Outcome.String(), Error: c.Error}
+	r := Record{Time: c.Time.UTC(), Kind: KindOutcome, Call: c.CallID, Run: c.RunID, Tool: c.Tool, Outcome: c.Outcome.String(), Error: c.Error, Redacted: c.Redacted}
 	if l.opts.Results && c.Result != nil {
 		if r.Result = c.Result(); !embeddable(r.Result) {
 			r.Result = nil

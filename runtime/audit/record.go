@@ -44,9 +44,12 @@ type Record struct {
 	Prompt    string   `json:"prompt,omitempty"`
 	Tainted   bool     `json:"tainted,omitempty"`
 
+	Claims json.RawMessage `json:"claims,omitempty"`
+
 	Tool   string          `json:"tool,omitempty"`
 	Effect guard.Effect    `json:"effect,omitempty"`
 	Args   json.RawMessage `json:"args,omitempty"`
+	Set    []string        `json:"set,omitempty"`
 
 	Verdict  guard.Verdict `json:"verdict,omitempty"`
 	Code     guard.Code    `json:"code,omitempty"`
@@ -57,9 +60,10 @@ type Record struct {
 	Observed bool          `json:"observed,omitempty"`
 	Executed bool          `json:"executed,omitempty"`
 
-	Outcome string          `json:"outcome,omitempty"`
-	Error   string          `json:"error,omitempty"`
-	Result  json.RawMessage `json:"result,omitempty"`
+	Outcome  string          `json:"outcome,omitempty"`
+	Error    string          `json:"error,omitempty"`
+	Result   json.RawMessage `json:"result,omitempty"`
+	Redacted int             `json:"redacted,omitempty"`
 
 	// Dropped is the size of the unfinished line that a start removed.
 	Dropped int64 `json:"dropped,omitempty"`

@@ -23,12 +23,13 @@ type Traces struct {
 }
 
 type trace struct {
-	ID        string        `json:"id"`
-	Prompt    string        `json:"prompt,omitempty"`
-	Principal string        `json:"principal,omitempty"`
-	Roles     []string      `json:"roles,omitempty"`
-	Tainted   bool          `json:"tainted,omitempty"`
-	Calls     []*tracedCall `json:"calls"`
+	ID        string          `json:"id"`
+	Prompt    string          `json:"prompt,omitempty"`
+	Principal string          `json:"principal,omitempty"`
+	Roles     []string        `json:"roles,omitempty"`
+	Claims    json.RawMessage `json:"claims,omitempty"`
+	Tainted   bool            `json:"tainted,omitempty"`
+	Calls     []*tracedCall   `json:"calls"`
 
 	repeated bool // its only call was made again, in a later trace
 }
@@ -69,14 +70,14 @@ func (t *Traces) decided(r Record) {
 	id := cmp.Or(r.Run, r.Call) // a call with no run is a run of its own
 	run := t.byRun[id]
 	if run == nil {
-		run = &trace{ID: id, Principal: r.Principal, Roles: r.Roles, Tainted: r.Tainted, Calls: []*tracedCall{}}
+		run = &trace{ID: id, Principal: r.Principal, Roles: r.Roles, Claims: r.Claims, Tainted: r.Tainted, Calls: []*tracedCall{}}
 		t.runs, t.byRun[id] = append(t.runs, run), run
 	}
 	run.Prompt = cmp.Or(r.Prompt, run.Prompt)
 	if r.Observed || r.Executed || r.Verdict == guard.VerdictAsk || t.calls[r.Call] != nil {
 		return
 	}
-	call := &tracedCall{Tool: cmp.Or(r.Tool, "(no name)"), Args: r.Args, Time: r.Time, Verdict: r.Verdict, Code: r.Code}
+	call := &tracedCall{Tool: cmp.Or(r.Tool, "(no name)"), Args: sentArgs(r), Time: r.Time, Verdict: r.Verdict, Code: r.Code}
 	if call.Args == nil {
 		call.Args = json.RawMessage(undecoded)
 	}
@@ -96,6 +97,19 @@ func (t *Traces) decided(r Record) {
 	if r.Verdict == guard.VerdictAllow {
 		t.calls[r.Call] = call
 	}
+}
+
+// sentArgs returns a call's arguments without those that the guard filled in.
+func sentArgs(r Record) json.RawMessage {
+	var members map[string]json.RawMessage
+	if len(r.Set) == 0 || json.Unmarshal(r.Args, &members) != nil {
+		return r.Args
+	}
+	for _, name := range r.Set {
+		delete(members, name)
+	}
+	sent, _ := json.Marshal(members) // what was decoded encodes
+	return sent
 }
 
 // Encode writes one run per line, in the order in which they began.

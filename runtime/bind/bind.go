@@ -22,6 +22,8 @@ type (
 	// A Pass is a call that has been admitted, whose body an adapter runs later or
 	// in several steps. It must be run to its end, or abandoned.
 	Pass = guard.Pass
+	// An Editor applies redact and limits.result to a framework's own result.
+	Editor = guard.Editor
 )
 
 // ErrUnfinished is what a handler under a [Pass] returns to leave the call open.

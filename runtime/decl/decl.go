@@ -26,6 +26,10 @@ type Policy struct {
 	Timeout                 time.Duration
 	Budgets                 []Budget
 
+	Claims []Claim
+	// DenialsMode is the mode of Denials, if a base policy sets that limit.
+	DenialsMode *Enforcement
+
 	// Stateful names the tools whose calls stateful policy reads or observes, so
 	// that they need a run. With AllStateful every tool is such a one.
 	Stateful    []string
@@ -69,6 +73,15 @@ type Tool struct {
 
 	Trusted         bool
 	Secrecy, Egress string
+
+	MoreRoles  []RoleList
+	MoreLimits []Limit
+	// Modes holds the gates whose mode is not the tool's, as they come from a base
+	// policy or a group. A key is a gate's name, such as "limits.calls" or "after login".
+	Modes map[string]Enforcement
+
+	Redact     Masker // nil if nothing is masked
+	ResultSize int    // limits.result
 
 	// Marks is the table into which the values of Stages.Collect point.
 	Marks []Mark

@@ -28,6 +28,7 @@ type Shape struct {
 
 // Gates are the part of a tool's policy that is code. Its fields are those of [Stages].
 type Gates struct {
+	Sets    []Set
 	Rules   []Rule
 	Checks  []Check
 	Spends  []Spend
@@ -50,7 +51,7 @@ func (s Shape) With(g Gates) Stages {
 	}
 	return Stages{
 		Decode: s.Decode, Validate: s.Validate, Encode: s.Encode, Collect: s.Collect,
-		Rules: g.Rules, Checks: g.Checks, Spends: g.Spends,
+		Sets: g.Sets, Rules: g.Rules, Checks: g.Checks, Spends: g.Spends,
 		Body:         s.Body,
 		DecodeResult: s.DecodeResult, EncodeResult: s.EncodeResult, Secrets: s.Secrets,
 		Ensures: g.Ensures, Vouches: g.Vouches,

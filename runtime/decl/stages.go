@@ -15,6 +15,7 @@ type Stages struct {
 	Encode   func(*codec.Writer)
 	Collect  func(*Values) // the arguments that have marks
 
+	Sets   []Set
 	Rules  []Rule
 	Checks []Check
 	Spends []Spend

@@ -96,7 +96,7 @@ func (p clearance) receive(result []byte, err error) ([]byte, error) {
 	if err := p.finish(err); err != nil {
 		return nil, err
 	}
-	return result, nil
+	return p.call.edited(result), nil
 }
 
 // readResult decodes a handler's result, if policy or the caller reads it. One

@@ -54,7 +54,7 @@ func (c *call) callByName(ctx context.Context, name string, handler Handler) ([]
 	if err := cleared.finish(err); err != nil {
 		return nil, err
 	}
-	return result, nil
+	return c.edited(result), nil
 }
 
 func (c *call) resultJSON() (text []byte, err error) {

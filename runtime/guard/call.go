@@ -90,6 +90,11 @@ type notes struct {
 	unrecorded bool   // a replay has no result for the call
 	unensured  bool   // a postcondition in observe mode failed
 	failure    error  // the body's
+
+	sentSet bool // the call sent an argument that the guard sets
+	edit    edit
+	// maskedBeside counts the matches that an adapter masked in a framework's result.
+	maskedBeside int
 }
 
 // noNotes is what a call that has no notes reads. Nothing writes to it.
@@ -221,7 +226,8 @@ func (c *call) ask(e decl.Enforcement, a Ask) {
 // An objection is what a stage found while the run was unlocked.
 type objection struct {
 	rule, reason string
-	asks         bool // and does not deny
+	asks         bool   // and does not deny
+	gate         string // set if it may have a mode of its own
 }
 
 // raise acts on objections under the tool's own mode.
@@ -229,7 +235,7 @@ func (c *call) raise(code Code, objections []objection) verdict {
 	for _, o := range objections {
 		if o.asks {
 			c.ask(c.tool.Enforcement, Ask{Code: code, Rule: o.rule, Reason: o.reason})
-		} else if c.deny(c.tool.Enforcement, code, o.rule, o.reason) != passed {
+		} else if c.deny(c.tool.mode(o.gate), code, o.rule, o.reason) != passed {
 			return refused
 		}
 	}

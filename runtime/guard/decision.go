@@ -27,12 +27,15 @@ type Decision struct {
 	RunID     string // empty if the call has no run
 	Principal string
 	Roles     []string
+	Claims    json.RawMessage // the declared ones, as an object; nil if there are none
 	Prompt    string
 	Tainted   bool // the run was, at the time
 
 	Tool   string
 	Effect Effect
 	Args   json.RawMessage // with secrets redacted; nil if they did not decode
+	// Set names the arguments that the guard fills in, unless the call sent one.
+	Set []string
 
 	Verdict Verdict
 	Code    Code
@@ -52,6 +55,7 @@ type Completion struct {
 	Tool          string
 	Outcome       Outcome
 	Error         string // with secrets scrubbed
+	Redacted      int    // how many matches redact masked
 	// Result returns the result of a success as JSON, with secrets redacted.
 	// It may be called only before Completed returns.
 	Result func() json.RawMessage

@@ -28,6 +28,9 @@ func (p clearance) finish(err error) error {
 	if c.reg.auditor != nil || len(c.observed) > 0 {
 		c.reg.safely(func() { c.reportFinished(err) })
 	}
+	if typed := c.noted().edit.typed; typed != nil && err == nil {
+		c.frame.typed.takeResult(typed)
+	}
 	return err
 }
 
@@ -51,6 +54,9 @@ func (c *call) passLaterStages(err error) {
 	}
 	if c.tool.keepsArgs && len(c.canonical) > 0 {
 		c.restoreArgs()
+	}
+	if err == nil && c.tool.editsResults() {
+		c.editResult()
 	}
 	if !c.run.isStored() {
 		c.run.mu.Lock()
@@ -134,5 +140,5 @@ func (c *call) describeFailure(err error) (seen error) {
 		}
 		return context.DeadlineExceeded
 	}
-	return redact.Error(err, c.shownText(err.Error()))
+	return redact.Error(err, c.editError(c.shownText(err.Error())))
 }

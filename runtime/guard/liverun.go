@@ -121,6 +121,9 @@ func (r *run) countDenial(ctx context.Context, refusal *Refusal, observe bool) {
 		return
 	}
 	most, enforced := int64(r.reg.policy.Denials), !observe || !r.reg.policy.Observe
+	if mode := r.reg.policy.DenialsMode; mode != nil {
+		enforced = !mode.Observe
+	}
 	err := r.changeOutlasting(ctx, func() {
 		r.Denials++
 		r.planning, r.returned = true, false

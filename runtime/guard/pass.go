@@ -3,6 +3,7 @@ package guard
 import (
 	"context"
 	"errors"
+	"sync/atomic"
 )
 
 // ErrUnfinished is what a [Handler] under [Pass.Run] returns to leave the call
@@ -24,6 +25,7 @@ type Pass struct {
 	tool    *tool
 	body    func(context.Context) ([]byte, error)
 	secrets bool
+	masked  atomic.Int64 // by its Editor
 }
 
 // Admit takes a call through every stage before its body.
@@ -43,7 +45,7 @@ func (r *Registry) Admit(ctx context.Context, name string, args []byte) (*Pass, 
 	}
 	return &Pass{
 		cleared: cleared, run: c.run, tool: t, body: cleared.detachedBody(),
-		secrets: len(c.noted().secrets.Known) > 0 || len(c.secretArgs()) > 0,
+		secrets: len(c.noted().secrets.Known) > 0 || len(c.secretArgs()) > 0 || t.editsResults(),
 	}, nil
 }
 
@@ -51,7 +53,7 @@ func (r *Registry) Admit(ctx context.Context, name string, args []byte) (*Pass, 
 // for one of the tools of [Registry.Served] calls it, once.
 func (p *Pass) Body(ctx context.Context) ([]byte, error) { return p.body(ctx) }
 
-// HasSecrets reports whether the call's error could hold a secret.
+// HasSecrets reports whether the call's error could hold a secret, or what redact hides.
 func (p *Pass) HasSecrets() bool { return p.secrets }
 
 var (
@@ -68,6 +70,7 @@ func (p *Pass) Run(handler Handler) (result []byte, err error) {
 	}
 	result, err = p.cleared.runHandler(handler)
 	if !errors.Is(err, ErrUnfinished) {
+		c.note().maskedBeside = int(p.masked.Load())
 		result, err = p.cleared.receive(result, err)
 		return result, p.end(err)
 	}
@@ -114,9 +117,11 @@ func resume(c *call) (v verdict) {
 
 // Streams reports whether the handler's output may reach the model in chunks,
 // before the call has ended, and if so labels the run for it. It is false where
-// policy reads the result, which must then be held back until Run returns. It
+// policy reads or edits the result, which must then be held back until Run returns. It
 // may be called from any goroutine.
-func (p *Pass) Streams(ctx context.Context) bool { return !p.tool.readsResult() && p.label(ctx) == nil }
+func (p *Pass) Streams(ctx context.Context) bool {
+	return !p.tool.readsResult() && !p.tool.editsResults() && p.label(ctx) == nil
+}
 
 // label marks the run for output that the model reads before the call has ended.
 func (p *Pass) label(ctx context.Context) error {

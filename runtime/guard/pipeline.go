@@ -9,6 +9,8 @@ var beforeBody = []planner{
 	planLive,
 	planNeedsRun,
 	planRoles,
+	planMoreRoles,
+	planSet,
 	planArguments,
 	planAfter,
 	planNotAfter,
@@ -19,6 +21,7 @@ var beforeBody = []planner{
 	planEgress,
 	planScreens,
 	planCallLimits,
+	planMoreLimits,
 	planRepeats,
 	planBans,
 	planConcurrent,
@@ -32,6 +35,7 @@ var beforeBody = []planner{
 // afterBody are the stages between a body's return and its caller.
 var afterBody = []planner{
 	planEnsures,
+	planEdit,
 	planLabels,
 	planResultSecrets,
 	planVouches,

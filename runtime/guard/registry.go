@@ -11,6 +11,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/guardgen/guardgen/runtime/codec"
 	"github.com/guardgen/guardgen/runtime/decl"
 	"github.com/guardgen/guardgen/runtime/internal/budget"
 	"github.com/guardgen/guardgen/runtime/internal/clock"
@@ -43,6 +44,8 @@ type Registry struct {
 	policy  decl.Policy
 	budgets []*budget.Meter
 	layout  runstate.Layout
+	// claimSchemas are those of policy.Claims.
+	claimSchemas []*codec.Schema
 
 	tools    []*tool
 	byName   map[string]*tool
@@ -87,6 +90,7 @@ func NewRegistry(policy decl.Policy, opts ...Option) *Registry {
 func (r *Registry) Open() (Handle, error) {
 	r.checkOptions()
 	r.layOut()
+	r.declareClaims()
 	for _, t := range r.tools {
 		t.plans = planStages(t)
 	}
@@ -213,7 +217,7 @@ func (r *Registry) Advertises(ctx context.Context, name string) bool {
 		return false
 	}
 	t := r.lookup(name)
-	return t != nil && (t.Observe || t.permits(r.runIn(ctx).currentRoles()))
+	return t != nil && t.permits(r.runIn(ctx).currentRoles())
 }
 
 // Offers is [Registry.Advertises] for an agent that may be built before its

@@ -1,6 +1,7 @@
 package guard
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"encoding/json"
@@ -38,7 +39,7 @@ func (c *call) reportFinished(err error) {
 	}
 	done := Completion{
 		Time: utc(c.reg.now()), CallID: c.id(), RunID: c.run.id, Tool: clip(c.name),
-		Outcome: c.outcome, Result: c.shownResult,
+		Outcome: c.outcome, Result: c.shownResult, Redacted: cmp.Or(c.noted().edit.masked, c.noted().maskedBeside),
 	}
 	if err != nil {
 		done.Error, done.Result = err.Error(), func() json.RawMessage { return nil }
@@ -66,6 +67,10 @@ func (c *call) report(d Decision) error {
 	d.Prompt, d.Tainted = c.run.Prompt, c.run.Tainted
 	c.run.mu.Unlock()
 	d.Tool, d.Effect, d.Args = clip(c.name), c.tool.effect(), c.shownArgs()
+	d.Claims = c.handle.claimsJSON()
+	if !c.noted().sentSet {
+		d.Set = c.tool.setArguments()
+	}
 	for _, hook := range r.hooks {
 		hook(c.ctx, d)
 	}

@@ -32,6 +32,7 @@ type Run struct {
 	run     *run // nil for a request over HTTP that has no key
 	roles   []string
 	roleSet roleSet
+	claims  claims
 	// principal is that of a handle with no run.
 	principal string
 	// barred refuses every call through this handle.
@@ -55,7 +56,7 @@ func (r *Registry) Caller(ctx context.Context) string {
 	if h == nil || h.run == nil || h.barred != nil {
 		return ""
 	}
-	return fmt.Sprintf("%s %q", h.run.id, h.roles)
+	return fmt.Sprintf("%s %q %s", h.run.id, h.roles, h.claims.text)
 }
 
 // newHandle returns a Run that has a copy of the roles, and nothing else yet.
@@ -72,8 +73,8 @@ func (r *Registry) with(ctx context.Context, h *Run) context.Context {
 //
 // If ctx already carries a run of this registry, Begin joins it, as a sub-agent
 // does. The joined run keeps its prompt, only the outermost End ends it, and
-// info can drop roles but not add any. With a different principal, every call
-// is refused.
+// info can drop roles but not add any, nor change a claim. With a different
+// principal, every call is refused.
 func (r *Registry) Begin(ctx context.Context, info RunInfo) (context.Context, *Run) {
 	if r == nil {
 		return ctx, &Run{barred: closed("")}
@@ -83,6 +84,7 @@ func (r *Registry) Begin(ctx context.Context, info RunInfo) (context.Context, *R
 
 func (r *Registry) begin(ctx context.Context, info RunInfo, timeout time.Duration) (context.Context, *Run) {
 	h := r.newHandle(info.Roles)
+	h.claims = r.readClaims(info.Claims)
 	if outer := r.runIn(ctx); outer != nil {
 		h = r.join(ctx, outer, info)
 		if h.run != nil || h.barred != nil {
@@ -91,6 +93,7 @@ func (r *Registry) begin(ctx context.Context, info RunInfo, timeout time.Duratio
 		info.Principal, info.Prompt, info.Tainted = h.principal, "", true
 	}
 	h.run = r.newRun(rand.Text(), info, timeout)
+	h.run.Binding = h.claims.binding
 	h.end = func() { h.run.end(runstate.Ended) }
 	if timeout > 0 {
 		var cancel context.CancelFunc
@@ -111,6 +114,7 @@ func (r *Registry) join(ctx context.Context, h *Run, info RunInfo) *Run {
 		roles = slices.DeleteFunc(slices.Clone(info.Roles), func(role string) bool { return !slices.Contains(h.roles, role) })
 	}
 	inner := r.newHandle(roles)
+	inner.claims = h.claims
 	inner.run, inner.principal, inner.barred = h.run, h.statedPrincipal(), h.barred
 	if stranger {
 		inner.barred = &Refusal{Code: CodeRole, Halt: true, Reason: "This agent acts for a different principal than the run that started it. Make no more calls."}
@@ -175,8 +179,9 @@ func (h *Run) Save() ([]byte, error) {
 }
 
 // Load resumes a saved run in this one, which must be of the same principal and
-// have made no call yet. It keeps its own roles, deadline and taint, and adds its
-// prompt to the saved one. A run that was halted stays halted.
+// have made no call yet. The claims that fill arguments must be equal too. It keeps
+// its own roles, claims, deadline and taint, and adds its prompt to the saved one.
+// A run that was halted stays halted.
 func (h *Run) Load(data []byte) error {
 	if h == nil || h.run == nil {
 		return errNoRun
@@ -191,6 +196,10 @@ func (h *Run) Load(data []byte) error {
 	if err != nil {
 		return err
 	}
+	if loaded.Binding != "" && loaded.Binding != r.Binding {
+		return errors.New("guard: the saved run is of a caller with other claims; give Begin the claims that it was saved with")
+	}
+	loaded.Binding = r.Binding
 	if loaded.Ended != runstate.Halted {
 		loaded.Ended = ""
 	}

@@ -30,6 +30,7 @@ func (r *Registry) Stdio(ctx context.Context) context.Context {
 	s := &r.sessions
 	s.stdioOnce.Do(func() {
 		s.stdio = r.newHandle(r.stdio.Roles)
+		s.stdio.claims = r.readClaims(r.stdio.Claims)
 		s.stdio.run = r.newRun(rand.Text(), RunInfo{Principal: r.stdio.Principal, Tainted: true}, 0)
 	})
 	return r.with(ctx, s.stdio)
@@ -49,11 +50,14 @@ func (r *Registry) HTTP(ctx context.Context, header http.Header) (resolved conte
 	}()
 	info, key, err := r.resolver(ctx, header)
 	h := r.newHandle(info.Roles)
-	h.principal = info.Principal
+	h.principal, h.claims = info.Principal, r.readClaims(info.Claims)
 	switch {
 	case err != nil:
 		h = &Run{barred: &Refusal{Code: CodeNoRun, Reason: "The server could not tell whom this request is from.", cause: err}}
 	case key != "":
+		if h.claims.binding != "" { // so that two tenants never share a run
+			key += "\x00" + h.claims.binding
+		}
 		h.run, h.barred = r.keyedRun(info.Principal, key)
 	}
 	return r.with(ctx, h)
@@ -92,10 +96,10 @@ func (r *Registry) keyedRun(principal, key string) (*run, *Refusal) {
 // WarnOfMissingRuns logs, for a server that is starting, which of its calls would
 // be refused for want of a run or a principal. The MCP adapters call it.
 func (r *Registry) WarnOfMissingRuns() {
-	if r == nil || r.resolver != nil || r.stdio.Principal != "" || len(r.stdio.Roles) > 0 {
+	if r == nil || r.resolver != nil || r.stdio.Principal != "" || len(r.stdio.Roles) > 0 || len(r.stdio.Claims) > 0 {
 		return
 	}
-	if i := slices.IndexFunc(r.tools, func(t *tool) bool { return t.Stateful || len(t.Roles) > 0 }); i >= 0 {
+	if i := slices.IndexFunc(r.tools, func(t *tool) bool { return t.Stateful || len(t.Roles)+len(t.MoreRoles)+len(t.code.Sets) > 0 }); i >= 0 {
 		r.log().Warn("guard: the policy needs to know whose run a call is in. Over HTTP, pass guard.WithRunResolver to New, or such calls are refused. "+
 			"Over stdio there is one run, and guard.WithRunInfo gives it a principal and roles.", "tool", r.tools[i].Name)
 	}

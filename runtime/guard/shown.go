@@ -52,7 +52,7 @@ func (c *call) shownResult() json.RawMessage {
 			return nil
 		}
 	}
-	text, _ = redact.JSON(text, n.secrets)
+	text, _ = redact.JSON(c.tool.maskedJSON(text), n.secrets)
 
 	var own provenance.Secrets
 	for _, secret := range c.secretArgs() {

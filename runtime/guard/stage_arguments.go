@@ -12,6 +12,7 @@ import (
 func planArguments(t *tool) plan {
 	enforces := slices.ContainsFunc(t.code.Rules, func(rule decl.Rule) bool { return !rule.Observe }) ||
 		slices.ContainsFunc(t.code.Ensures, func(e decl.Ensure) bool { return !e.Observe })
+	enforces = enforces || t.enforcesSomeGate() || len(t.code.Sets) > 0
 	// Only an external handler can take arguments that did not decode, and only
 	// if no enforced rule needed to read them.
 	takesUndecoded := t.Observe && t.external() && !enforces

@@ -1,9 +1,11 @@
 package guard
 
 import (
+	"fmt"
 	"slices"
 	"time"
 
+	"github.com/guardgen/guardgen/runtime/decl"
 	"github.com/guardgen/guardgen/runtime/internal/budget"
 	"github.com/guardgen/guardgen/runtime/internal/ledger"
 )
@@ -30,7 +32,7 @@ func planBudgets(t *tool) plan {
 	}
 }
 
-// meters returns those of the tool's spends, in their order, and then its rate.
+// meters returns those of the tool's spends, in their order, and then its rates.
 func (t *tool) meters() (meters []*budget.Meter) {
 	for _, spend := range t.code.Spends {
 		if m := t.reg.budget(spend.Budget); m != nil {
@@ -38,7 +40,12 @@ func (t *tool) meters() (meters []*budget.Meter) {
 		}
 	}
 	if t.Rate > 0 {
-		meters = append(meters, budget.Rate(t.Tool))
+		meters = append(meters, budget.Rate(t.Name, decl.Limit{Enforcement: t.mode("limits.rate"), Calls: t.Rate, Window: t.RateWindow}))
+	}
+	for _, limit := range t.MoreLimits {
+		if limit.Window > 0 {
+			meters = append(meters, budget.Rate(fmt.Sprintf("%s %d/%s", t.Name, limit.Calls, limit.Window), limit))
+		}
 	}
 	return meters
 }
@@ -139,13 +146,13 @@ func (s *spend) check(c *call, uncountable error) verdict {
 	most := s.Allowance(used)
 	switch {
 	case uncountable != nil:
-		return c.denyf(CodeBudget, s.Name, "What this call would spend cannot be counted: %v.", uncountable)
+		return c.denyAt("spends "+s.Name, CodeBudget, s.Name, "What this call would spend cannot be counted: %v.", uncountable)
 	case s.amount.AtMost(most):
 		return passed
 	case s.IsRate():
-		return c.denyf(CodeLimit, "rate", "This tool allows %d calls in %s. Wait before calling it again.", c.tool.Rate, s.Window)
+		return c.deny(s.Rate.Enforcement, CodeLimit, "rate", fmt.Sprintf("This tool allows %d calls in %s. Wait before calling it again.", s.Rate.Calls, s.Window))
 	}
-	return c.denyf(CodeBudget, s.Name, "This call would overspend the budget. It may spend at most %s.", most)
+	return c.denyAt("spends "+s.Name, CodeBudget, s.Name, "This call would overspend the budget. It may spend at most %s.", most)
 }
 
 // rewind mends a ledger that a clock which was ahead has written to. The mended

@@ -40,11 +40,13 @@ func (s *checksStage) check(c *call) verdict {
 	return c.raise(CodeRule, s.objections)
 }
 
-// await stops at the first objection, unless the tool only observes.
+// await stops at the first objection, unless that is only observed.
 func (s *checksStage) await(c *call) verdict {
 	s.ran, s.afterYeses = true, c.noted().yeses
 	s.objections = s.objections[:0]
-	goesOn := func() bool { return len(s.objections) == 0 || c.tool.Observe }
+	goesOn := func() bool {
+		return len(s.objections) == 0 || c.tool.mode(s.objections[len(s.objections)-1].gate).Observe
+	}
 	for _, v := range c.values.List {
 		if m := &c.tool.Marks[v.Mark]; m.Confine != nil && goesOn() {
 			if err := m.Confine(v.Text, m.Allowed); err != nil {
@@ -57,7 +59,7 @@ func (s *checksStage) await(c *call) verdict {
 			break
 		}
 		if err := check.Func(c.ctx); err != nil {
-			s.objections = append(s.objections, objection{rule: check.Name, reason: c.shownText(err.Error())})
+			s.objections = append(s.objections, objection{rule: check.Name, gate: "checks " + check.Name, reason: c.editError(c.shownText(err.Error()))})
 		}
 	}
 	return passed

@@ -22,7 +22,7 @@ func planConcurrent(t *tool) plan {
 
 // takeSlot may refuse a call that the check passed, since other runs share the slots.
 func takeSlot(c *call) verdict {
-	c.holdsSlot = c.tool.slots.take(c.tool.Observe)
+	c.holdsSlot = c.tool.slots.take(c.tool.mode("limits.concurrent").Observe)
 	if !c.holdsSlot {
 		return tooManyAtOnce(c)
 	}
@@ -37,7 +37,7 @@ func freeSlot(c *call) {
 }
 
 func tooManyAtOnce(c *call) verdict {
-	return c.denyf(CodeLimit, "concurrent", "This tool runs at most %d calls at once. Wait for one to finish.", c.tool.Concurrent)
+	return c.denyAt("limits.concurrent", CodeLimit, "concurrent", "This tool runs at most %d calls at once. Wait for one to finish.", c.tool.Concurrent)
 }
 
 // slots counts the bodies of a tool that are running. A limit of 0 is none.

@@ -18,13 +18,13 @@ func planEgress(t *tool) plan {
 			return passed
 		}
 		if level := c.run.Secrecy; level > most {
-			c.ask(t.Enforcement, Ask{
+			c.ask(t.mode("egress"), Ask{
 				Code: CodeFlow, Rule: "egress", grant: provenance.Sum("egress", level.String()),
 				Reason: fmt.Sprintf("This run has read %s data, and this tool may send out at most %s data.", level, most),
 			})
 		}
 		if c.run.HasSecrets() && mayHoldSecret(c) {
-			c.ask(t.Enforcement, Ask{Code: CodeFlow, Rule: "secret", Reason: "The arguments may hold a secret from an earlier result, and this tool sends them out."})
+			c.ask(t.mode("egress"), Ask{Code: CodeFlow, Rule: "secret", Reason: "The arguments may hold a secret from an earlier result, and this tool sends them out."})
 		}
 		return passed
 	}})

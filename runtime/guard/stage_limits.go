@@ -18,11 +18,11 @@ func planCallLimits(t *tool) plan {
 	}
 	return stateless(stage{check: func(c *call) verdict {
 		if ofRun > 0 && c.run.Calls >= ofRun &&
-			c.denyf(CodeLimit, "calls", "This run has used all %d of its calls."+finishUp, ofRun) != passed {
+			c.denyAt("run.calls", CodeLimit, "calls", "This run has used all %d of its calls."+finishUp, ofRun) != passed {
 			return refused
 		}
 		if ofTool > 0 && c.run.Usage(t.index).Admitted >= ofTool {
-			return c.denyf(CodeLimit, "calls", "This run has used all %d of its calls of this tool."+finishUp, ofTool)
+			return c.denyAt("limits.calls", CodeLimit, "calls", "This run has used all %d of its calls of this tool."+finishUp, ofTool)
 		}
 		return passed
 	}})
@@ -53,7 +53,7 @@ func (s *repeatsStage) check(c *call) verdict {
 	s.blur(c)
 	most := c.reg.policy.Repeats
 	if c.run.Tallied(runstate.Repeats, s.key) >= most &&
-		c.denyf(CodeLimit, "repeats", "This run has made this same call %d times. Change the arguments, or try something else.", most) != passed {
+		c.denyAt("run.repeats", CodeLimit, "repeats", "This run has made this same call %d times. Change the arguments, or try something else.", most) != passed {
 		return refused
 	}
 	return checkRoom(c, runstate.Repeats, s.key)
@@ -96,5 +96,5 @@ func checkRoom(c *call, tally runstate.Tally, keys ...runstate.Key) verdict {
 	if c.run.TallyFits(tally, keys...) {
 		return passed
 	}
-	return c.denyf(CodeLimit, "memory", "This run has made too many different calls to keep track of."+finishUp)
+	return c.deny(c.tool.modeOfState(), CodeLimit, "memory", "This run has made too many different calls to keep track of."+finishUp)
 }

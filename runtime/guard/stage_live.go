@@ -39,12 +39,13 @@ func planNeedsRun(t *tool) plan {
 	if !t.Stateful && !byPrincipal {
 		return nil
 	}
+	mode := t.modeOfState()
 	return stateless(stage{check: func(c *call) verdict {
 		switch {
 		case c.run.alone && t.Stateful:
-			return c.deny(t.Enforcement, CodeNoRun, "", needsRun)
+			return c.deny(mode, CodeNoRun, "", needsRun)
 		case byPrincipal && c.run.principal == "":
-			return c.deny(t.Enforcement, CodeNoRun, "", needsPrincipal)
+			return c.deny(mode, CodeNoRun, "", needsPrincipal)
 		}
 		return passed
 	}})

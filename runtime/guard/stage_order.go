@@ -26,7 +26,7 @@ func planAfter(t *tool) plan {
 					keys = appendOrderKeys(keys[:0], c, o.tool, o.key)
 					done = !slices.ContainsFunc(keys, func(k runstate.Key) bool { return !c.run.Granted(runstate.Completed, k.Exact) })
 				}
-				if !done && c.denyf(CodeOrder, "after", "Call %s first, and wait until it has succeeded.", o.String()) != passed {
+				if !done && c.denyAt("after "+o.tool.Name, CodeOrder, "after", "Call %s first, and wait until it has succeeded.", o.String()) != passed {
 					return refused
 				}
 			}
@@ -71,7 +71,7 @@ func planNotAfter(t *tool) plan {
 					keys = appendOrderKeys(keys[:0], c, o.tool, o.key)
 					called = slices.ContainsFunc(keys, func(k runstate.Key) bool { return c.run.Tallied(runstate.Bans, k) > 0 })
 				}
-				if called && c.denyf(CodeOrder, "not_after", "This tool cannot follow %s, which this run has called.", o.String()) != passed {
+				if called && c.denyAt("not_after "+o.tool.Name, CodeOrder, "not_after", "This tool cannot follow %s, which this run has called.", o.String()) != passed {
 					return refused
 				}
 			}

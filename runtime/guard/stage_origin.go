@@ -165,7 +165,7 @@ func sighted(c *call) []byte {
 	switch {
 	case c.outcome == Failed:
 		return []byte(n.failure.Error())
-	case n.result != nil || n.unreadable != nil || c.tool.hasSecretArgs || len(n.secrets.Known) > 0:
+	case n.result != nil || n.unreadable != nil || c.tool.hasSecretArgs || len(n.secrets.Known) > 0 || n.edit.masked > 0:
 		return c.shownResult()
 	}
 	text, _ := c.encodeResult(true) // what does not encode explains nothing

@@ -12,15 +12,44 @@ func planRoles(t *tool) plan {
 	}
 	set := t.reg.declareRoles(t.Roles)
 	return stateless(stage{check: func(c *call) verdict {
-		if c.handle != nil && c.handle.roleSet&set != 0 || t.permits(c.handle.currentRoles()) {
+		if c.handle != nil && c.handle.roleSet&set != 0 || hasOneOf(c.handle.currentRoles(), t.Roles) {
 			return passed
 		}
-		return c.denyf(CodeRole, "", "This tool needs one of the roles %s, which this run lacks. Do not call it again.", strings.Join(t.Roles, ", "))
+		return c.deny(t.Enforcement, CodeRole, "", lacksRoles(t.Roles))
 	}})
 }
 
+// planMoreRoles refuses a run that lacks a role of each list that a group adds.
+func planMoreRoles(t *tool) plan {
+	if len(t.MoreRoles) == 0 {
+		return nil
+	}
+	return stateless(stage{check: func(c *call) verdict {
+		for _, list := range t.MoreRoles {
+			if !hasOneOf(c.handle.currentRoles(), list.OneOf) && c.deny(list.Enforcement, CodeRole, "", lacksRoles(list.OneOf)) != passed {
+				return refused
+			}
+		}
+		return passed
+	}})
+}
+
+func lacksRoles(roles []string) string {
+	return "This tool needs one of the roles " + strings.Join(roles, ", ") + ", which this run lacks. Do not call it again."
+}
+
+// permits reports whether no enforced list of roles would refuse a run.
 func (t *tool) permits(roles []string) bool {
-	return len(t.Roles) == 0 || slices.ContainsFunc(roles, func(role string) bool { return slices.Contains(t.Roles, role) })
+	for _, list := range t.MoreRoles {
+		if !list.Observe && !hasOneOf(roles, list.OneOf) {
+			return false
+		}
+	}
+	return t.Observe || len(t.Roles) == 0 || hasOneOf(roles, t.Roles)
+}
+
+func hasOneOf(roles, wanted []string) bool {
+	return slices.ContainsFunc(roles, func(role string) bool { return slices.Contains(wanted, role) })
 }
 
 // A roleSet has a bit for each of the first 64 roles that a registry's tools

@@ -47,7 +47,7 @@ func planAlwaysAsk(t *tool) plan {
 	}
 	return stateless(stage{check: func(c *call) verdict {
 		if !c.undecoded {
-			c.ask(t.Enforcement, Ask{Code: CodeRule, Rule: "approval", Reason: "Every call of this tool needs approval."})
+			c.ask(t.mode("approval"), Ask{Code: CodeRule, Rule: "approval", Reason: "Every call of this tool needs approval."})
 		}
 		return passed
 	}})

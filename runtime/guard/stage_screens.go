@@ -41,7 +41,7 @@ func (s *screensStage) await(c *call) verdict {
 			return c.fail("A screen", err)
 		}
 		if finding.Verdict != "" && finding.Verdict != VerdictAllow {
-			s.objections = append(s.objections, objection{finding.Rule, finding.Reason, finding.Verdict == VerdictAsk})
+			s.objections = append(s.objections, objection{rule: finding.Rule, reason: finding.Reason, asks: finding.Verdict == VerdictAsk})
 		}
 	}
 	return passed

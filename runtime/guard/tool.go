@@ -78,6 +78,6 @@ func (t *tool) level(name string) runstate.Level {
 func (t *tool) info(name string) ToolInfo {
 	return ToolInfo{
 		Name: name, Description: t.Description, InputSchema: []byte(t.Schema),
-		Effect: t.effect(), External: t.external(), ReturnsText: t.ReturnsText,
+		Effect: t.effect(), External: t.external(), ReturnsText: t.ReturnsText, Set: t.setArguments(),
 	}
 }

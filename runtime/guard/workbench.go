@@ -25,6 +25,8 @@ type ToolInfo struct {
 	// External is set if the tool has no body in the registry, and ReturnsText
 	// if its result is declared as a string.
 	External, ReturnsText bool
+	// Set names the arguments that the guard fills in. InputSchema leaves them out.
+	Set []string
 	// Native is the definition in a workbench's own form, which the guard
 	// passes on unread.
 	Native any

@@ -1,6 +1,7 @@
 package guard
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
@@ -75,6 +76,7 @@ func (w *GuardedWorkbench) list(ctx context.Context, shows func(context.Context,
 		for _, info := range listed {
 			if declared, ok := w.reg.Lookup(info.Name); ok && declared.External {
 				info.Effect, info.External = declared.Effect, true
+				info.Set, info.InputSchema = declared.Set, declared.Shown(info.InputSchema)
 				infos = append(infos, info)
 			}
 		}
@@ -89,7 +91,7 @@ func (w *GuardedWorkbench) Call(ctx context.Context, name string, args []byte) (
 }
 
 // Stream decides the call, and labels the run, before the first chunk. Where
-// policy reads the result, it emits no chunk: only the whole result is checked,
+// policy reads or edits the result, it emits no chunk: only the whole result is checked,
 // so only that is returned.
 func (w *GuardedWorkbench) Stream(ctx context.Context, name string, args []byte, emit func(chunk Result) error) (Result, error) {
 	if declared, _ := w.reg.Lookup(name); !declared.External || w.inner == nil {
@@ -119,8 +121,11 @@ func (w *GuardedWorkbench) Stream(ctx context.Context, name string, args []byte,
 			})
 		}
 	}
-	_, err = pass.Run(func(ctx context.Context, args []byte) ([]byte, error) {
+	content, err := pass.Run(func(ctx context.Context, args []byte) ([]byte, error) {
 		got, err := call(ctx, name, args)
+		if editor := pass.Editor(); editor != nil && !editor.Clears(got.Native) {
+			got.Native = nil
+		}
 		mu.Lock()
 		defer mu.Unlock()
 		result = got
@@ -129,6 +134,9 @@ func (w *GuardedWorkbench) Stream(ctx context.Context, name string, args []byte,
 	mu.Lock()
 	defer mu.Unlock()
 	open = false
+	if err == nil && pass.Editor() != nil && !bytes.Equal(content, result.Content) {
+		result = Result{Content: content}
+	}
 	return told(result, err)
 }
 

@@ -85,7 +85,11 @@ func run[R any](s *Server, call *admission.Call, req Request, next Next[R], thro
 		},
 		Read:     func(reply Reply[R]) ([]byte, error) { return reply.content(call.Tool) },
 		TextOnly: func(reply Reply[R]) bool { return reply.Structured == nil },
+		Mask:     maskReply[R],
 	})
+	if editor := call.Editor(); editor != nil {
+		end = editEnding(editor, call.Tool, end)
+	}
 	if end.Unfinished {
 		end.Result.State, end.Told = s.unfinished.put(call, end.Result.State)
 	}

@@ -7,6 +7,7 @@
 package admission
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"sync/atomic"
@@ -91,12 +92,18 @@ type Body[R any] struct {
 	// TextOnly reports whether a result that reports an error holds nothing but
 	// that error's text. It may be nil.
 	TextOnly func(R) bool
+	// Mask masks all of a result, and reports false if it cannot. It may be nil, and
+	// a result with a match in it then gives way to what policy read of it.
+	Mask func(*bind.Editor, R) (R, bool)
 }
 
 // An Ending is what an adapter gives the framework. At most one error is set, and
 // with neither it is the body's own Result.
 type Ending[R any] struct {
 	Result R
+	// Edited is JSON, to be given in place of a Result that redact or limits.result
+	// did not pass whole. Result then holds what Mask made of it, if anything.
+	Edited []byte
 	// Told is for the model to read in place of the result.
 	Told error
 	// Err is the body's error for the framework, without secrets.
@@ -105,15 +112,33 @@ type Ending[R any] struct {
 	Unfinished bool
 }
 
+// mask returns a result with no match in it, or reports that it is unmasked and
+// returns the zero one.
+func (b Body[R]) mask(editor *bind.Editor, result R) (masked R, unmasked bool) {
+	clean := false
+	if b.Mask != nil {
+		result, clean = b.Mask(editor, result)
+	} else {
+		clean = editor.Clears(result)
+	}
+	if !clean {
+		return masked, true
+	}
+	return result, false
+}
+
 // Run runs the body of an admitted call, through its Run or its Continue.
 func Run[R any](c *Call, through func(guard.Handler) ([]byte, error), body Body[R]) Ending[R] {
 	type returned struct {
 		result        R
 		err, reported error
+		content       []byte
+		unmasked      bool // result holds a match
 	}
 	// After a timeout the body may still run, so it shares only this.
 	var shared atomic.Pointer[returned]
-	_, err := through(func(ctx context.Context, args []byte) (content []byte, _ error) {
+	editor := c.Editor()
+	content, err := through(func(ctx context.Context, args []byte) (content []byte, _ error) {
 		var got returned
 		got.result, got.err = body.Run(ctx, args)
 		if got.err != nil {
@@ -121,11 +146,16 @@ func Run[R any](c *Call, through func(guard.Handler) ([]byte, error), body Body[
 			return nil, got.err
 		}
 		content, got.reported = body.Read(got.result)
-		shared.Store(&got)
+		failure := got.reported
 		if own := c.own.Load(); own != nil {
-			return own.content, own.err
+			content, failure = own.content, own.err
 		}
-		return content, got.reported
+		if editor != nil {
+			got.content = content
+			got.result, got.unmasked = body.mask(editor, got.result)
+		}
+		shared.Store(&got)
+		return content, failure
 	})
 
 	got := shared.Load()
@@ -135,6 +165,10 @@ func Run[R any](c *Call, through func(guard.Handler) ([]byte, error), body Body[
 		return Ending[R]{Told: err}
 	case got.err != nil:
 		return Ending[R]{Err: err}
+	case err == nil && editor != nil && (got.unmasked || !bytes.Equal(content, got.content)):
+		return Ending[R]{Result: got.result, Edited: content}
+	case got.unmasked:
+		return Ending[R]{Told: err}
 	case err == nil || errors.Is(err, bind.ErrUnfinished):
 		return Ending[R]{Result: got.result, Unfinished: err != nil}
 	}

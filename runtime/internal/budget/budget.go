@@ -30,6 +30,7 @@ type Meter struct {
 	Index  int    // among the registry's budgets; -1 for a rate
 	Per    Scope
 	Window time.Duration
+	Rate   decl.Limit // zero for a budget
 
 	max, share ledger.Amount
 }
@@ -46,10 +47,10 @@ func New(b decl.Budget, index int) (*Meter, error) {
 	return m, nil
 }
 
-// Rate returns the meter of a tool that has a rate.
-func Rate(t decl.Tool) *Meter {
-	most, _ := ledger.FromInt(int64(t.Rate)) // it is positive
-	return &Meter{Name: t.Name, Index: -1, Per: PerPrincipal, Window: t.RateWindow, max: most, share: ledger.One}
+// Rate returns the meter of a rate, which a store keeps under name.
+func Rate(name string, rate decl.Limit) *Meter {
+	most, _ := ledger.FromInt(int64(rate.Calls)) // it is positive
+	return &Meter{Name: name, Index: -1, Per: PerPrincipal, Window: rate.Window, Rate: rate, max: most, share: ledger.One}
 }
 
 // IsRate reports whether the meter counts calls.

@@ -50,6 +50,8 @@ type Summary struct {
 	Deadline  int64  `json:"deadline,omitempty"` // Unix nanoseconds, or 0
 	LastUsed  int64  `json:"last_used,omitempty"`
 	Ended     Ending `json:"ended,omitempty"`
+	// Binding is a digest of the claims that fill arguments.
+	Binding string `json:"binding,omitempty"`
 
 	Calls    int64 `json:"calls"`
 	Denials  int64 `json:"denials"`

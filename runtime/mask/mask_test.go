@@ -1,0 +1,113 @@
+package mask_test
+
+import (
+	"encoding/json"
+	"math/rand/v2"
+	"reflect"
+	"strings"
+	"testing"
+	"unicode/utf8"
+
+	"github.com/guardgen/guardgen/runtime/mask"
+)
+
+var all = mask.Kinds{mask.Credentials(), mask.Email(), mask.Card(), mask.Pattern(`ACC-[0-9]{6}`), mask.Field("password")}
+
+func TestText(t *testing.T) {
+	key, card := "AKIA"+strings.Repeat("A", 16), "4"+strings.Repeat("1", 15)
+	armor := func(word string) string { return "-----" + word + " EC PRIVATE KEY-----" }
+	for text, want := range map[string]string{
+		"id=" + key + ".": "id=#.",
+		"a " + armor("BEGIN") + "\nProc-Type: 4\nAB+/\n" + armor("END") + " b": "a # b",
+		armor("BEGIN") + "\nAB+/\nCD":                                          "#",
+		"db://app:" + "letmein@host/x":                                         "db://app:#@host/x",
+		"'o'neil+x@mail.example.co.uk', zoë@exämple.de.":                       "'#', #.",
+		"tool@v1.2.3 @home a@b":                                                "tool@v1.2.3 @home a@b",
+		card + ", 4111-1111-1111-1111 12 26":                                   "#, # 12 26",
+		"4111111111111112 " + card + "00000 0." + card:                         "4111111111111112 " + card + "00000 0." + card,
+		"ACC-123456@example.com":                                               "#",
+		`{"Password": {"a":["}"]}, "b":"password", "n": 1.50}`:                 `{"Password": "#", "b":"password", "n": 1.50}`,
+		`["\u0041CC-123456\n\\", "{\"password\":7}"]`:                          `["#\n\\", "{\"password\":\"#\"}"]`,
+		`{"bob@example.com":null,"password":null}`:                             `{"#":null,"password":null}`,
+	} {
+		got, count := all.Text(text)
+		if got != strings.ReplaceAll(want, "#", mask.Mark) || count != strings.Count(want, "#") {
+			t.Errorf("%q became %q with a count of %d, want %q", text, got, count, want)
+		}
+	}
+}
+
+// randomValue returns a JSON value, and the same with each match masked.
+func randomValue(r *rand.Rand, depth int) (value, masked any) {
+	switch kind := r.IntN(4); {
+	case depth > 0 && kind == 0:
+		a, maskedA := randomValue(r, depth-1)
+		b, maskedB := randomValue(r, depth-1)
+		return []any{a, b}, []any{maskedA, maskedB}
+	case depth > 0 && kind == 1:
+		a, maskedA := randomValue(r, depth-1)
+		b, _ := randomValue(r, depth-1)
+		return map[string]any{"a": a, "password": b, "z": 1.5}, map[string]any{"a": maskedA, "password": mask.Mark, "z": 1.5}
+	}
+	pieces, text := []string{`"`, `\`, "\n", "é", "<", ":", " ", "😀", "ACC-123456"}, ""
+	for range r.IntN(30) {
+		text += pieces[r.IntN(len(pieces))]
+	}
+	return text, strings.ReplaceAll(text, "ACC-123456", mask.Mark)
+}
+
+func TestJSONStaysValid(t *testing.T) {
+	r, cuts := rand.New(rand.NewPCG(1, 2)), 0
+	for range 3000 {
+		value, want := randomValue(r, 3)
+		text, _ := json.MarshalIndent(value, "", strings.Repeat(" ", r.IntN(2)))
+		masked, _ := all.JSON(text)
+		var got any
+		if err := json.Unmarshal(masked, &got); err != nil || !reflect.DeepEqual(got, want) {
+			t.Fatalf("%s became %s: %v", text, masked, err)
+		}
+
+		limit := 32 + r.IntN(100)
+		cut, fits := mask.CutJSON(text, limit)
+		if !fits || string(cut) == string(text) {
+			continue
+		}
+		cuts++
+		size, err := len(cut), json.Unmarshal(cut, &got)
+		if whole, isText := got.(string); isText {
+			size = len(whole)
+		}
+		if err != nil || size > limit || !utf8.Valid(cut) || !strings.Contains(string(cut), "[cut to") {
+			t.Fatalf("%s cut to %d is %s: %v", text, limit, cut, err)
+		}
+	}
+	if cuts < 300 {
+		t.Errorf("only %d values were cut", cuts)
+	}
+}
+
+// BenchmarkMask is to be read beside its case "encode".
+func BenchmarkMask(b *testing.B) {
+	type row struct {
+		ID         int
+		Name, Note string
+	}
+	rows := make([]row, 5000)
+	for i := range rows {
+		rows[i] = row{i, "Ada Lovelace", "Invoice 2026-0042 was sent on 5 January, see https://example.com/invoices for the \"details\".\n"}
+	}
+	rows[7].Note = "Write to bob@example.com."
+	text, _ := json.Marshal(rows)
+	b.Run("encode", func(b *testing.B) {
+		for b.Loop() {
+			_, _ = json.Marshal(rows)
+		}
+	})
+	for name, kinds := range map[string]mask.Kinds{"credentials": all[:1], "all": all} {
+		b.Run(name, func(b *testing.B) {
+			for b.Loop() {
+				kinds.JSON(text)
+			}
+		})
+	}
+}
