@@ -11,7 +11,7 @@ LINT := bin/golangci-lint-v2.15.0
 # each runs a command in every module, and stops at the first failure.
 each = @for module in $(MODULES); do echo "== $$module: $(1)"; (cd $$module && $(1)) || exit 1; done
 
-.PHONY: demo console test integration lint generate check bench fuzz dist api tidy
+.PHONY: demo console test integration released lint generate check bench fuzz dist api tidy
 
 demo:
 	cd examples/bank && go generate . && go tool guardgen test --strict && go run ./cmd/demo
@@ -27,7 +27,18 @@ test:
 integration: MODULES := $(INTEGRATION)
 integration: $(NODE)
 	$(call each,go test -count=1 -timeout 40m ./...)
+	$(MAKE) released
 	cd internal/integration/mcp && go test -count=1 -race -skip 'RealServers|OldVersions' ./...
+
+# released runs the release's examples, with the code that it generated, on today's runtime.
+RELEASE := 86c7fa2
+released: MODULES := $(addprefix .released/examples/,agents bank fantasy gateway genkit injection mcp notes)
+released: $(NODE)
+	rm -rf .released && mkdir .released && git archive $(RELEASE) | tar -x -C .released
+	rm -r .released/runtime .released/internal/replay
+	cp -R runtime source.go .released && cp -R internal/replay .released/internal
+	ln -s $(CURDIR)/internal/integration/node/node_modules .released/examples/node/
+	$(call each,go test -count=1 -timeout 40m -skip 'RealServers|OldVersions' ./...)
 
 lint: $(LINT)
 	$(call each,$(CURDIR)/$(LINT) run ./...)

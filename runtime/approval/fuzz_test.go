@@ -1,6 +1,8 @@
 package approval
 
 import (
+	"context"
+	"strings"
 	"testing"
 	"time"
 
@@ -16,13 +18,28 @@ func FuzzState(f *testing.F) {
 		return nil
 	})
 	issued, signErr := sign(f.Context(), store, req, "id", time.Unix(2, 0).UnixNano())
-	if _, redeemErr := redeem(f.Context(), store, req, issued); err != nil || signErr != nil || redeemErr != nil {
-		f.Fatal(err, signErr, redeemErr)
+	if err != nil || signErr != nil {
+		f.Fatal(err, signErr)
 	}
+	// None of these is spent or has expired, so only the signature stops it.
+	f.Add(strings.Replace(issued, ".id.", ".other.", 1))
+	f.Add(strings.Replace(issued, ".2000000000.", ".3000000000.", 1))
+	f.Add(issued[:len(issued)-1])
 	f.Add(issued)
 	f.Fuzz(func(t *testing.T, state string) {
-		if _, err := redeem(t.Context(), store, req, state); err == nil {
-			t.Errorf("%q was redeemed, though the one issued state is spent", state)
+		_, err := redeem(t.Context(), unspent{store}, req, state)
+		if (err == nil) != (state == issued) {
+			t.Errorf("%q: %v", state, err)
 		}
 	})
+}
+
+// unspent is a store that forgets which states were redeemed.
+type unspent struct{ guard.Store }
+
+func (u unspent) Update(ctx context.Context, now time.Time, keys []string, change func([]guard.Record) error) error {
+	if strings.HasPrefix(keys[0], spentPrefix) {
+		return change(make([]guard.Record, 1))
+	}
+	return u.Store.Update(ctx, now, keys, change)
 }

@@ -83,13 +83,21 @@ func URLs(text string) []string {
 
 // Opens reports whether r may precede a word: a quote or an opening bracket.
 func Opens(r rune) bool {
-	return r == '<' || r == '`' || unicode.In(r, unicode.Ps, unicode.Quotation_Mark)
+	switch r {
+	case '<', '`', '(', '[', '{', '"', '\'':
+		return true
+	}
+	return r > unicode.MaxASCII && unicode.In(r, unicode.Ps, unicode.Quotation_Mark)
 }
 
 // Closes reports whether r may follow a word: a quote, a closing bracket, or
 // one of .,;:!?
 func Closes(r rune) bool {
-	return strings.ContainsRune(">`.,;:!?", r) || unicode.In(r, unicode.Pe, unicode.Quotation_Mark)
+	switch r {
+	case '>', '`', ')', ']', '}', '"', '\'', '.', ',', ';', ':', '!', '?':
+		return true
+	}
+	return r > unicode.MaxASCII && unicode.In(r, unicode.Pe, unicode.Quotation_Mark)
 }
 
 func isURL(word string) bool {

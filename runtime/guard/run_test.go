@@ -13,6 +13,7 @@ import (
 
 	"github.com/guardgen/guardgen/runtime/guard"
 	"github.com/guardgen/guardgen/runtime/internal/fixture/shop"
+	"github.com/guardgen/guardgen/runtime/internal/fixture/wary"
 	"github.com/guardgen/guardgen/runtime/internal/fixture/watch"
 )
 
@@ -226,4 +227,12 @@ func TestObserveMode(t *testing.T) {
 	expect(ctx, t, tools, "other", ``, "unknown_tool")
 	expect(ctx, t, tools, "typed", `{"n":99}`, "rule hard")
 	expect(ctx, t, tools, "loose", `{"n":1}`, "run_ended")
+}
+
+func TestAnEnforcedRuleOnTheRunNeedsOne(t *testing.T) {
+	tools := must(wary.New(nil, new(world).options(nil)...))(t)
+	expect(t.Context(), t, tools, "send", `{}`, "no_run clean")
+	ctx, _ := tools.Begin(t.Context(), ann)
+	expect(ctx, t, tools, "send", `{}`, "ok")
+	expect(ctx, t, tools, "send", `{}`, "rule clean")
 }

@@ -41,6 +41,7 @@ func planRepeats(t *tool) plan {
 
 type repeatsStage struct{ key runstate.Key }
 
+
 func (s *repeatsStage) prepare(c *call) {
 	c.keepArguments()
 	s.key = runstate.Key{Exact: provenance.Sum(c.name, c.canonical)}
@@ -50,31 +51,33 @@ func (s *repeatsStage) check(c *call) verdict {
 	if c.undecoded {
 		return passed
 	}
-	s.blur(c)
 	most := c.reg.policy.Repeats
-	if c.run.Tallied(runstate.Repeats, s.key) >= most &&
+	if s.count(c) >= most &&
 		c.denyAt("run.repeats", CodeLimit, "repeats", "This run has made this same call %d times. Change the arguments, or try something else.", most) != passed {
 		return refused
 	}
 	return checkRoom(c, runstate.Repeats, s.key)
 }
 
-// blur marks the key as secret if the arguments hold a secret.
-func (s *repeatsStage) blur(c *call) {
-	var shown []byte
-	switch secrets := c.noted().secrets; {
-	case secrets.Overflowed: // any part may be secret
-	case len(secrets.Known) > 0:
-		shown = c.shownArgs()
-	case c.tool.hasSecretArgs:
-		shown, _ = c.encodeArgs(true) // prepare has seen that they encode
-	default:
-		return
+// count returns how often the run has made this call, and marks its key as secret
+// if the arguments hold a secret.
+//
+// A process that lacks the state key knows such a call only by a blurred digest.
+// That is of the arguments without their secret ones. Where a secret of a result
+// may be anywhere in them, it is of the tool alone.
+func (s *repeatsStage) count(c *call) int {
+	if !c.reg.layout.HasSecrets {
+		return c.run.Tallied(runstate.Repeats, s.key)
 	}
-	s.key.Secret = !bytes.Equal(shown, c.canonical)
-	if s.key.Secret {
-		s.key.Blurred = provenance.Sum(c.name+"\x00secret", shown)
+	redacted, _ := c.encodeArgs(true) // prepare has seen that they encode
+	byArguments, byTool := provenance.Sum(c.name+"\x00secret", redacted), provenance.Sum(c.name+"\x00secret", "")
+	s.key.Secret, s.key.Blurred = !bytes.Equal(redacted, c.canonical), byArguments
+	count := c.run.Tallied(runstate.Repeats, s.key) + c.run.Tallied(runstate.Repeats, runstate.Key{Blurred: byTool})
+
+	if c.run.HasSecrets() && mayHoldSecret(c) {
+		s.key.Secret, s.key.Blurred = true, byTool
 	}
+	return count
 }
 
 func (s *repeatsStage) reserve(c *call) verdict {

@@ -18,7 +18,9 @@ import (
 
 	"github.com/guardgen/guardgen/generator/internal/build"
 	"github.com/guardgen/guardgen/generator/internal/diag"
+	"github.com/guardgen/guardgen/generator/internal/emit"
 	"github.com/guardgen/guardgen/generator/internal/model"
+	"github.com/guardgen/guardgen/generator/internal/policy"
 	"github.com/guardgen/guardgen/internal/replay"
 )
 
@@ -29,7 +31,7 @@ type Engine struct {
 	Registry *model.Registry
 
 	checks map[*model.Tool][]string
-	dir    string
+	dir    string // in which the policy was built, unless the cache had it
 	cmd    *exec.Cmd
 	stdin  io.Closer
 	enc    *gob.Encoder
@@ -46,25 +48,55 @@ func Start(ctx context.Context, dir, workDir string, tags []string, log io.Write
 	}
 	e := &Engine{Registry: reg}
 	e.checks = detach(reg, diags)
-	files, err := build.Render(reg, diags)
-	if files == nil {
-		return nil, errors.Join(err, diags.Err())
+	tools := policy.Compile(reg, diags)
+	if diags.Failed() {
+		return nil, diags.Err()
 	}
 	diag.Print(log, diags.All()...)
-	if e.dir, err = os.MkdirTemp("", "guardgen-replay"); err != nil {
-		return nil, err
+	program, err := e.program(ctx, tools)
+	if err == nil {
+		err = e.start(ctx, program, workDir, log)
 	}
-	if err := e.start(ctx, files, workDir, log); err != nil {
+	if err != nil {
 		return nil, errors.Join(err, os.RemoveAll(e.dir))
 	}
 	return e, nil
 }
 
-func (e *Engine) start(ctx context.Context, files map[string][]byte, workDir string, log io.Writer) error {
-	program := filepath.Join(e.dir, "policy.exe")
-	if err := compile(ctx, e.dir, program, files, e.Registry.Params != nil); err != nil {
-		return err
+// program returns the compiled policy. It compiles it only if the cache lacks it.
+func (e *Engine) program(ctx context.Context, tools []*policy.Tool) (string, error) {
+	program, err := cachedProgram(e.Registry)
+	if err == nil && reuse(program) {
+		return program, nil
 	}
+	var parent string // of the folder to build in; by default the system's
+	if err == nil {
+		parent = filepath.Dir(program)
+		trimCache(parent)
+	}
+	e.dir, err = os.MkdirTemp(parent, "guardgen-replay")
+	if err != nil && parent != "" { // the cache is read-only
+		parent = ""
+		e.dir, err = os.MkdirTemp("", "guardgen-replay")
+	}
+	if err != nil {
+		return "", err
+	}
+	files, err := emit.Files(e.Registry, tools, nil)
+	if err != nil {
+		return "", err
+	}
+	built := filepath.Join(e.dir, "policy.exe")
+	if err := compile(ctx, e.dir, built, files, e.Registry.Params != nil); err != nil {
+		return "", err
+	}
+	if parent == "" || os.Rename(built, program) != nil {
+		return built, nil
+	}
+	return program, nil
+}
+
+func (e *Engine) start(ctx context.Context, program, workDir string, log io.Writer) error {
 	e.cmd = exec.CommandContext(ctx, program)
 	e.cmd.Dir, e.cmd.Stderr = workDir, log
 	stdin, err1 := e.cmd.StdinPipe()

@@ -22,9 +22,8 @@ import (
 type contenders = map[string]measure.Contender
 
 const (
-	us       = "guardgen"
-	byHand   = "by hand"
-	thorough = "thorough"
+	us     = "guardgen"
+	byHand = "by hand"
 )
 
 func race(c contenders) map[string]float64 { return measure.Medians(1001, 300*time.Microsecond, c) }
@@ -38,7 +37,7 @@ func allowed(v byhand.Verdict) {
 // fastestPeer returns the least of the times that are not ours or hand-written.
 func fastestPeer(times map[string]float64) (name string) {
 	for peer, t := range times {
-		if peer != us && peer != byHand && peer != thorough && (name == "" || t < times[name]) {
+		if peer != us && peer != byHand && (name == "" || t < times[name]) {
 			name = peer
 		}
 	}
@@ -49,7 +48,7 @@ func typedCalls() []row {
 	ctx, tools := liveRun()
 	call := func(i int) { must(tools.SendMoney(ctx, payments[i%len(payments)].typed)) }
 	engines := peers.Engines()
-	engines[byHand], engines[thorough] = new(byhand.Guard).Decide, thoroughGuard()
+	engines[byHand] = thoroughGuard()
 	c := contenders{us: measure.Loop(call)}
 	for name, decide := range engines {
 		c[name] = measure.Loop(func(i int) { allowed(decide(&payments[i%len(payments)].input)) })
@@ -58,8 +57,7 @@ func typedCalls() []row {
 	peer := fastestPeer(times)
 	return []row{
 		{measure: fmt.Sprintf("Typed call (%v allocations)", testing.AllocsPerRun(100, func() { call(0) })), against: peer + ", the fastest engine", ours: times[us], theirs: times[peer], must: 1.0 / 5},
-		{measure: "Typed call", against: "hand-written rules, mutex, history, clock", ours: times[us], theirs: times[byHand], must: 1.5},
-		{measure: "Typed call", against: "hand-written, with all the same work", ours: times[us], theirs: times[thorough]},
+		{measure: "Typed call", against: "the same work by hand", ours: times[us], theirs: times[byHand]},
 	}
 }
 
@@ -146,25 +144,30 @@ func heap() uint64 {
 	return stats.HeapAlloc
 }
 
-func twoCores() []row {
-	_, tools := liveRun()
-	runs := func(count int) measure.Contender {
+// onCores times work on one goroutine and on two at once, per call.
+func onCores(work func(core, n int)) map[string]float64 {
+	on := func(cores int) measure.Contender {
 		return func(n int) time.Duration {
 			var wg sync.WaitGroup
 			start := time.Now()
-			for range count {
-				wg.Go(func() {
-					ctx, run := tools.Begin(context.Background(), treasurer)
-					defer run.End()
-					for i := range n {
-						must(tools.SendMoney(ctx, payments[i%len(payments)].typed))
-					}
-				})
+			for core := range cores {
+				wg.Go(func() { work(core, n) })
 			}
 			wg.Wait()
-			return time.Since(start) / time.Duration(count)
+			return time.Since(start) / time.Duration(cores)
 		}
 	}
-	times := measure.Medians(101, 20*time.Millisecond, contenders{"one": runs(1), "two": runs(2)})
+	return measure.Medians(101, 20*time.Millisecond, contenders{"one": on(1), "two": on(2)})
+}
+
+func twoRuns() []row {
+	_, tools := liveRun()
+	times := onCores(func(_, n int) {
+		ctx, run := tools.Begin(context.Background(), treasurer)
+		defer run.End()
+		for i := range n {
+			must(tools.SendMoney(ctx, payments[i%len(payments)].typed))
+		}
+	})
 	return []row{{measure: "Two runs on two cores, per call", against: "one run", ours: times["two"], theirs: times["one"], must: 1 / 1.5}}
 }

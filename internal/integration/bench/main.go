@@ -26,8 +26,9 @@ var groups = []struct {
 	name string
 	rows func() []row
 }{
-	{"typed", typedCalls}, {"json", jsonCalls}, {"large", largeArguments}, {"long", longRun},
-	{"cores", twoCores}, {"mcp", mcpCalls}, {"gateway", gatewayCalls}, {"scale", largeRegistries},
+	{"readme", readmeCalls}, {"typed", typedCalls}, {"json", jsonCalls}, {"release", againstRelease},
+	{"large", largeArguments}, {"long", longRun}, {"cores", twoRuns}, {"principals", twoPrincipals},
+	{"mcp", mcpCalls}, {"gateway", gatewayCalls}, {"scale", largeRegistries}, {"replay", secondReplay},
 }
 
 func main() {

@@ -87,7 +87,7 @@ func agree() error {
 			"guardgen, typed": ours(tools, p, func(ctx context.Context) error { _, err := tools.SendMoney(ctx, p.typed); return err }),
 			"guardgen, JSON":  ours(tools, p, func(ctx context.Context) error { _, err := tools.Call(ctx, "send_money", p.json); return err }),
 		}
-		got[thorough] = sameWork(&p.input)
+		got[byHand] = sameWork(&p.input)
 		for name, engine := range engines {
 			got[name] = fromJSON(validate, engine)
 		}
@@ -98,7 +98,7 @@ func agree() error {
 	if len(seen) != 3 {
 		return errors.New("the calls did not reach every verdict")
 	}
-	return nil
+	return tellersAgree()
 }
 
 // ours makes a call in a run that is in the state that the input describes.
@@ -106,7 +106,11 @@ func ours(tools *pay.Tools, p payment, call func(context.Context) error) byhand.
 	ctx, run := tools.Begin(context.Background(), guard.RunInfo{Roles: []string{p.input.Role}, Tainted: p.input.Tainted})
 	defer run.End()
 	must(tools.Prime(ctx, pay.PrimeArgs{Amount: 1e15 - 10000 + int64(p.input.Spent)}))
-	refusal, refused := errors.AsType[*guard.Refusal](call(ctx))
+	return verdictOf(call(ctx))
+}
+
+func verdictOf(err error) byhand.Verdict {
+	refusal, refused := errors.AsType[*guard.Refusal](err)
 	switch {
 	case !refused:
 		return byhand.Allow

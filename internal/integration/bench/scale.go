@@ -58,13 +58,15 @@ func main() {
 }
 `
 
+var checkout = must(filepath.Abs("../../.."))
+
 // A scale is a module outside the checkout, with the command built into it.
 type scale struct{ dir string }
 
 func newScale() scale {
-	s, here := scale{must(os.MkdirTemp("", "guardgen-bench"))}, must(os.Getwd())
-	run(filepath.Join(here, "..", "..", ".."), "go", "build", "-o", s.path("guardgen"), "./cmd/guardgen")
-	s.write("go.mod", fmt.Sprintf("module scale\n\ngo 1.26.0\n\nrequire github.com/guardgen/guardgen v0.0.0\n\nreplace github.com/guardgen/guardgen => %q\n", filepath.Join(here, "..", "..", "..")))
+	s := scale{must(os.MkdirTemp("", "guardgen-bench"))}
+	run(checkout, "go", "build", "-o", s.path("guardgen"), "./cmd/guardgen")
+	s.write("go.mod", fmt.Sprintf("module scale\n\ngo 1.26.0\n\nrequire github.com/guardgen/guardgen v0.0.0\n\nreplace github.com/guardgen/guardgen => %q\n", checkout))
 	return s
 }
 
@@ -160,4 +162,27 @@ func (s scale) describeOutput() {
 	bare, ten, hundred := size(server, serve), with("tools10"), with("tools100")
 	fmt.Printf("Generated code: %d lines a tool; 100 tools compile in %.1f s; an HTTP server grows by %d KiB with 10 tools, and %d KiB for each further one.\n\n",
 		lines/100, compile.Seconds(), ten-bare, (hundred-ten)/90)
+}
+
+// secondReplay compares the processor time of two replays of a policy that is new
+// to the cache. The runtime has been compiled before.
+func secondReplay() []row {
+	s := newScale()
+	defer os.RemoveAll(s.dir)
+	s.write("calls.jsonl", `{"calls":[{"tool":"tool_0","args":{"account":"DE12345678","amount":20}}]}`)
+	replay := func() float64 {
+		state, _ := run(s.dir, s.path("guardgen"), "replay", "calls.jsonl")
+		return float64(state.UserTime() + state.SystemTime())
+	}
+	manifest := bytes.NewBufferString(fmt.Sprintf("version: 1\npackage: scale\nname: at%d\ntools:\n", time.Now().UnixNano()))
+	for i := range 1000 {
+		fmt.Fprintf(manifest, scaleTool, i)
+		if i == 0 {
+			s.write("guardgen.yaml", manifest.String())
+			replay()
+		}
+	}
+	s.write("guardgen.yaml", manifest.String())
+	first := replay()
+	return []row{{measure: "A second replay, 1,000 tools, processor time", against: "the first", ours: replay(), theirs: first, must: 1.0 / 10}}
 }

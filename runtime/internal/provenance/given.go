@@ -23,8 +23,7 @@ const (
 // as whole words. A secret or a short number must be quoted there, though a
 // number may be written #13 instead.
 func Given(prompt, value string, secret bool) bool {
-	if !strings.ContainsFunc(value, func(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) }) ||
-		value != strings.TrimSpace(value) {
+	if len(value) > len(prompt) || !isWords(value) {
 		return false
 	}
 	number := isNumber(value)
@@ -37,20 +36,43 @@ func Given(prompt, value string, secret bool) bool {
 		from += at + 1
 
 		before, hashed := strings.CutSuffix(before, "#")
-		if hashed && !number || !wholeWords(before, after) {
+		if hashed && !number || !endsBetweenWords(before) || !startsBetweenWords(after) {
 			continue
 		}
-		if quoted(before, after) || !secret && (hashed || !number || len(value) >= shortNumber) {
+		if !secret && (hashed || !number || len(value) >= shortNumber) || quoted(before, after) {
 			return true
 		}
 	}
 }
 
-func wholeWords(before, after string) bool {
-	before, after = strings.TrimRightFunc(before, celrt.Opens), strings.TrimLeftFunc(after, celrt.Closes)
-	left, _ := utf8.DecodeLastRuneInString(before)
-	right, _ := utf8.DecodeRuneInString(after)
-	return (before == "" || unicode.IsSpace(left)) && (after == "" || unicode.IsSpace(right))
+// isWords reports whether text has a letter or a digit, and no space around it.
+func isWords(text string) bool {
+	for _, r := range text {
+		if unicode.IsLetter(r) || unicode.IsDigit(r) {
+			return text == strings.TrimSpace(text)
+		}
+	}
+	return false
+}
+
+func endsBetweenWords(text string) bool {
+	for text != "" {
+		r, size := utf8.DecodeLastRuneInString(text)
+		if !celrt.Opens(r) {
+			return unicode.IsSpace(r)
+		}
+		text = text[:len(text)-size]
+	}
+	return true
+}
+
+func startsBetweenWords(text string) bool {
+	for _, r := range text {
+		if !celrt.Closes(r) {
+			return unicode.IsSpace(r)
+		}
+	}
+	return true
 }
 
 func quoted(before, after string) bool {
@@ -68,6 +90,10 @@ func quoted(before, after string) bool {
 // isNumber reports whether text is a decimal number, since ids are often
 // numbers that a schema declares as strings.
 func isNumber(text string) bool {
-	whole, fraction, _ := strings.Cut(strings.TrimPrefix(text, "-"), ".")
-	return whole != "" && strings.Trim(whole+fraction, "0123456789") == ""
+	text = strings.TrimPrefix(text, "-")
+	if text == "" || text[0] < '0' || text[0] > '9' {
+		return false
+	}
+	whole, fraction, _ := strings.Cut(text, ".")
+	return strings.Trim(whole, "0123456789") == "" && strings.Trim(fraction, "0123456789") == ""
 }

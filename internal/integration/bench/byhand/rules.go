@@ -2,11 +2,6 @@
 // for this one tool, which is the practical limit of speed.
 package byhand
 
-import (
-	"sync"
-	"time"
-)
-
 // A Verdict is a contender's answer.
 type Verdict int
 
@@ -32,30 +27,6 @@ type Input struct {
 	Role    string
 	Spent   float64
 	Tainted bool
-}
-
-// A Guard decides under a mutex, reads the clock and keeps a history. It does
-// not check the schema's constraints.
-type Guard struct {
-	mu      sync.Mutex
-	calls   int
-	history [1024]struct {
-		tool    string
-		at      time.Time
-		amount  float64
-		verdict Verdict
-	}
-}
-
-// Decide applies the rules, and records the call.
-func (g *Guard) Decide(in *Input) Verdict {
-	now := time.Now()
-	g.mu.Lock()
-	defer g.mu.Unlock()
-	step := &g.history[g.calls%len(g.history)]
-	g.calls++
-	step.tool, step.at, step.amount, step.verdict = "send_money", now, in.Amount, Rules(in)
-	return step.verdict
 }
 
 // Rules is the policy alone.

@@ -30,7 +30,7 @@ func Begin(ctx context.Context) context.Context {
 	return context.WithValue(ctx, runKey{}, &Run{began: time.Now()})
 }
 
-// Thorough does for this one tool what guardgen does and [Guard] leaves out: it
+// Thorough does for this one tool what guardgen does around the [Rules]: it
 // finds the run, checks the constraints and the text, adds up an exact amount,
 // contains a panic, and records the body's outcome and its label. It borrows
 // guardgen's checks of text, which are faster than the obvious ones.
