@@ -22,11 +22,16 @@ func (c *call) admit(ctx context.Context, name string) (clearance, *Refusal) {
 
 func (c *call) passStages() (v verdict) {
 	defer func() {
+		if v == passed {
+			return
+		}
 		if value := recover(); value != nil {
 			v = c.fail("A stage of the guard", newPanic(value))
 		}
 	}()
-	c.trace()
+	if c.reg.tracer != nil {
+		c.ctx, c.note().done = c.reg.tracer(c.ctx, clip(c.name))
+	}
 	for _, prepare := range c.stages.preparing {
 		prepare(c)
 	}
@@ -40,13 +45,15 @@ func (c *call) passStages() (v verdict) {
 	if v != passed {
 		return refused
 	}
-	for _, confirm := range c.stages.confirming {
-		if confirm(c) != passed {
+	for _, s := range c.stages.confirming {
+		if s.concerns(c) && s.confirm(c) != passed {
 			return refused
 		}
 	}
 	return passed
 }
+
+func (s *stage) concerns(c *call) bool { return !s.passesPlain || !c.isPlain() }
 
 // transact checks and reserves in one step.
 func (c *call) transact() verdict {
@@ -94,6 +101,9 @@ func (c *call) decide() verdict {
 		c.note().secrets = c.run.Secrets()
 	}
 	for _, s := range c.stages.checking {
+		if !s.concerns(c) {
+			continue
+		}
 		if v := s.check(c); v != passed {
 			c.awaited = s
 			return v

@@ -19,13 +19,19 @@ func (p clearance) runOwnBody() (err error) {
 	if c.tool.Timeout > 0 {
 		return p.runOwnBodyTimed()
 	}
+	returned := false
 	defer func() {
+		c.tool.slots.free()
+		if returned {
+			return
+		}
 		if value := recover(); value != nil {
 			err = newPanic(value)
 		}
-		c.tool.slots.free()
 	}()
-	return c.frame.Body(c.ctx)
+	err = c.frame.Body(c.ctx)
+	returned = true
+	return err
 }
 
 func (p clearance) runOwnBodyTimed() error {

@@ -116,6 +116,9 @@ func (c *call) noted() *notes {
 	return c.notes
 }
 
+// isPlain reports whether no stage has had anything to say of the call.
+func (c *call) isPlain() bool { return c.notes == nil && len(c.asks) == 0 && len(c.observed) == 0 }
+
 func newCall(t *tool) *call {
 	c := &call{reg: t.reg, tool: t, stages: newPipeline(t.plans)}
 	c.frame = t.newFrame((*Call)(c))
@@ -139,12 +142,6 @@ func (c *call) enter(ctx context.Context, name string) {
 	c.run.Reset(&c.reg.layout, c.run.principal, c.reg.salt)
 }
 
-func (c *call) trace() {
-	if c.reg.tracer != nil {
-		c.ctx, c.note().done = c.reg.tracer(c.ctx, clip(c.name))
-	}
-}
-
 // end tells the tracer that the call is over. It reports whether the call may be
 // used again.
 func (c *call) end(err error) bool {
@@ -160,7 +157,7 @@ func (c *call) end(err error) bool {
 
 // recycle ends the call, which must not be used afterwards. Its frame is clear.
 func (c *call) recycle(err error) {
-	if !c.end(err) {
+	if (c.notes != nil || c.lateCommit != nil) && !c.end(err) {
 		return
 	}
 	c.current = current{}

@@ -36,9 +36,12 @@ func (p clearance) finish(err error) error {
 
 // passLaterStages sets c.refusal if the caller may not have what the body returned.
 func (c *call) passLaterStages(err error) {
-	locked := false
+	locked, returned := false, false
 	defer func() {
-		value := recover()
+		var value any
+		if !returned {
+			value = recover()
+		}
 		if locked && value != nil {
 			c.conclude(Failed)
 		}
@@ -65,6 +68,7 @@ func (c *call) passLaterStages(err error) {
 	} else if err := c.run.changeOutlasting(c.ctx, c.settle); err != nil {
 		c.fail("The guard's store", err)
 	}
+	returned = true
 }
 
 // settle runs the stages after the body. The run is locked.

@@ -7,7 +7,6 @@ import "errors"
 var beforeBody = []planner{
 	planPromptSecrets,
 	planLive,
-	planNeedsRun,
 	planRoles,
 	planMoreRoles,
 	planSet,
@@ -63,6 +62,9 @@ type stage struct {
 	// check runs with the run locked and the store's records held. It is quick,
 	// changes nothing that other calls see, and may run again.
 	check func(*call) verdict
+	// passesPlain says that check and confirm would pass a call of which no stage
+	// has had anything to say, as is true of most. They are then not called.
+	passesPlain bool
 	// await does the slow work for which check returned waiting, with nothing
 	// locked. If it passes, checking starts again from the first stage.
 	await func(*call) verdict
@@ -101,7 +103,7 @@ type pipeline struct {
 	checking   []*stage
 	reserving  []*stage
 	storing    *stage
-	confirming []func(*call) verdict
+	confirming []*stage
 	settling   []func(*call) verdict
 }
 
@@ -136,7 +138,7 @@ func newPipeline(plans []plan) (p pipeline) {
 			p.storing = s
 		}
 		if s.confirm != nil {
-			p.confirming = append(p.confirming, s.confirm)
+			p.confirming = append(p.confirming, s)
 		}
 		if s.settle != nil {
 			p.settling = append(p.settling, s.settle)

@@ -20,7 +20,7 @@ import (
 func planApproval(*tool) plan {
 	return func() stage {
 		s := new(approvalStage)
-		return stage{check: s.check, await: s.await}
+		return stage{check: s.check, passesPlain: true, await: s.await}
 	}
 }
 

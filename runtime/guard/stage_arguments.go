@@ -18,7 +18,8 @@ func planArguments(t *tool) plan {
 	takesUndecoded := t.Observe && t.external() && !enforces
 
 	return stateless(stage{
-		prepare: readArguments,
+		prepare:     readArguments,
+		passesPlain: true,
 		check: func(c *call) verdict {
 			invalid := c.noted().invalid
 			if invalid == nil {

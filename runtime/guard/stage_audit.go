@@ -6,10 +6,7 @@ import "log/slog"
 // call that cannot be recorded is refused.
 func planAudit(t *tool) plan {
 	r := t.reg
-	return stateless(stage{confirm: func(c *call) verdict {
-		if !r.reports && len(c.observed) == 0 {
-			return passed
-		}
+	return stateless(stage{passesPlain: !r.reports, confirm: func(c *call) verdict {
 		err := c.reportObserved(false)
 		heard := r.auditor != nil || len(r.hooks) > 0 || r.logger != nil && r.logger.Enabled(c.ctx, slog.LevelDebug)
 		if err == nil && heard {

@@ -144,11 +144,16 @@ func (s *spend) check(c *call, uncountable error) verdict {
 		used = c.run.Spent(s.Index, c.runNow(), s.runWindow)
 	}
 	most := s.Allowance(used)
+	if uncountable == nil && s.amount.AtMost(most) {
+		return passed
+	}
+	return s.refuse(c, most, uncountable)
+}
+
+func (s *spend) refuse(c *call, most ledger.Amount, uncountable error) verdict {
 	switch {
 	case uncountable != nil:
 		return c.denyAt("spends "+s.Name, CodeBudget, s.Name, "What this call would spend cannot be counted: %v.", uncountable)
-	case s.amount.AtMost(most):
-		return passed
 	case s.IsRate():
 		return c.deny(s.Rate.Enforcement, CodeLimit, "rate", fmt.Sprintf("This tool allows %d calls in %s. Wait before calling it again.", s.Rate.Calls, s.Window))
 	}

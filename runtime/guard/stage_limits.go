@@ -41,7 +41,6 @@ func planRepeats(t *tool) plan {
 
 type repeatsStage struct{ key runstate.Key }
 
-
 func (s *repeatsStage) prepare(c *call) {
 	c.keepArguments()
 	s.key = runstate.Key{Exact: provenance.Sum(c.name, c.canonical)}

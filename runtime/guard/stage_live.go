@@ -1,11 +1,28 @@
 package guard
 
-import "github.com/guardgen/guardgen/runtime/internal/budget"
+import (
+	"slices"
+
+	"github.com/guardgen/guardgen/runtime/internal/budget"
+)
 
 // planLive refuses a call of a closed registry or in a run that is over, whatever
-// the mode.
-func planLive(*tool) plan {
-	return stateless(stage{check: func(c *call) verdict { return checkLiveAt(c, c.runNow()) }})
+// the mode. It also refuses one that lacks the run or the principal that its policy
+// counts by.
+func planLive(t *tool) plan {
+	byPrincipal := slices.ContainsFunc(t.meters(), func(m *budget.Meter) bool { return m.Per == budget.PerPrincipal })
+	mode := t.modeOfState()
+	return stateless(stage{check: func(c *call) verdict {
+		switch {
+		case checkLiveAt(c, c.runNow()) != passed:
+			return refused
+		case c.run.alone && t.Stateful:
+			return c.deny(mode, CodeNoRun, "", needsRun)
+		case byPrincipal && c.run.principal == "":
+			return c.deny(mode, CodeNoRun, "", needsPrincipal)
+		}
+		return passed
+	}})
 }
 
 func checkLiveAt(c *call, now int64) verdict {
@@ -28,25 +45,3 @@ const (
 	needsPrincipal = "This tool's policy is per principal, and the run has none. " +
 		"The application must set RunInfo.Principal, or for MCP over stdio pass guard.WithRunInfo."
 )
-
-// planNeedsRun refuses a call that lacks the run or the principal that its policy
-// counts by.
-func planNeedsRun(t *tool) plan {
-	byPrincipal := false
-	for _, m := range t.meters() {
-		byPrincipal = byPrincipal || m.Per == budget.PerPrincipal
-	}
-	if !t.Stateful && !byPrincipal {
-		return nil
-	}
-	mode := t.modeOfState()
-	return stateless(stage{check: func(c *call) verdict {
-		switch {
-		case c.run.alone && t.Stateful:
-			return c.deny(mode, CodeNoRun, "", needsRun)
-		case byPrincipal && c.run.principal == "":
-			return c.deny(mode, CodeNoRun, "", needsPrincipal)
-		}
-		return passed
-	}})
-}

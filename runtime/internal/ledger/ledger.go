@@ -76,7 +76,7 @@ func (l Ledger) Spend(amount Amount, now int64, window time.Duration) Ledger {
 		now = max(now, l.time(last)) // replicas' clocks differ; entries stay in order
 	}
 	slot := int64(window)/slots + 1
-	if len(l) >= headerSize+exactEntries*entrySize && now/slot == l.time(last)/slot {
+	if len(l) >= headerSize+exactEntries*entrySize && now-now%slot <= l.time(last) {
 		amount = amount.Add(l.amount(last + 8))
 	} else {
 		last = len(l)
@@ -127,6 +127,9 @@ func (l Ledger) Expires(now int64, window time.Duration) time.Time {
 	}
 	if len(l) > headerSize {
 		now = max(now, l.time(len(l)-entrySize))
+	}
+	if end := now + int64(window); end > now {
+		return time.Unix(0, end)
 	}
 	return time.Unix(0, now).Add(window)
 }
