@@ -122,6 +122,15 @@ func (l *Log) Answered(_ context.Context, req guard.Request, answer guard.Answer
 	}, true)
 }
 
+// Switched implements [guard.SwitchAuditor].
+func (l *Log) Switched(_ context.Context, s guard.Switch, disabled bool) error {
+	record := Record{Time: s.Time, Kind: KindEnable, Switch: &s}
+	if disabled {
+		record.Kind = KindDisable
+	}
+	return l.write(record, true)
+}
+
 // Checkpoint makes every record durable, and names the last.
 func (l *Log) Checkpoint() (Checkpoint, error) {
 	l.mu.Lock()

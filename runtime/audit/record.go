@@ -27,6 +27,8 @@ const (
 	KindDecision Kind = "decision" // the guard gave a verdict
 	KindApproval Kind = "approval" // a human answered a request in a queue
 	KindOutcome  Kind = "outcome"  // a body returned
+	KindDisable  Kind = "disable"  // an operator switched something off
+	KindEnable   Kind = "enable"   // and on again
 )
 
 // A Record is one entry of the log. Most fields are those of [guard.Decision]
@@ -64,6 +66,8 @@ type Record struct {
 	Error    string          `json:"error,omitempty"`
 	Result   json.RawMessage `json:"result,omitempty"`
 	Redacted int             `json:"redacted,omitempty"`
+
+	Switch *guard.Switch `json:"switch,omitempty"`
 
 	// Dropped is the size of the unfinished line that a start removed.
 	Dropped int64 `json:"dropped,omitempty"`

@@ -67,6 +67,7 @@ type Tool struct {
 	Roles           []string
 	After, NotAfter []Order
 	Approval        bool
+	Remember        *Remember // of the ask that Approval makes
 
 	Calls, Concurrent, Rate int
 	RateWindow, Timeout     time.Duration
@@ -86,6 +87,10 @@ type Tool struct {
 	// Marks is the table into which the values of Stages.Collect point.
 	Marks []Mark
 }
+
+// Remember lets an approver extend a yes to the later calls of a run that have
+// equal values of these arguments.
+type Remember struct{ Arguments []string }
 
 // Order relates a tool to earlier calls of another, with equal values of the
 // argument Key if there is one.

@@ -34,6 +34,7 @@ type Stages struct {
 type Rule struct {
 	ID, Reason string
 	Ask        bool
+	Remember   *Remember
 	Enforcement
 	When func() (bool, error)
 }

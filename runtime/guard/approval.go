@@ -50,6 +50,11 @@ type Ask struct {
 	Value     string  `json:"value,omitempty"`
 	FirstSeen *Source `json:"first_seen,omitempty"`
 
+	// Covers says which later calls of the run a yes can be extended to, such as
+	// `every call of pay with to "ann"`. It is empty if a yes serves once.
+	Covers string `json:"covers,omitempty"`
+
+	scope    scope             // of such a yes
 	grant    provenance.Digest // of the value, by kind
 	remember bool              // a yes serves for the value from then on
 	secret   bool              // the value is one
@@ -69,4 +74,6 @@ type Answer struct {
 	ID       string `json:"id,omitempty"`      // of the request, where it has one
 	By       string `json:"by,omitempty"`
 	Note     string `json:"note,omitempty"` // the model reads the note of a no
+	// Remember extends a yes to what each ask's Covers says.
+	Remember bool `json:"remember,omitempty"`
 }

@@ -28,6 +28,7 @@ type run struct {
 	planning, returned bool
 	halt               *Refusal
 	agents             []*context.CancelCauseFunc // of the invocations under way
+	grants             []string                   // the ids of those that it has put on the list
 	meterKeys          map[*tool][]string
 }
 
@@ -103,6 +104,10 @@ func (r *run) end(why runstate.Ending) {
 	if r.Ended == "" {
 		r.Ended = why
 	}
+	if len(r.grants) > 0 {
+		go r.reg.unlistGrants(r.grants)
+		r.grants = nil
+	}
 }
 
 // countDenial counts a refusal, and halts the run if the refusal says so or the
@@ -114,7 +119,7 @@ func (r *run) countDenial(ctx context.Context, refusal *Refusal, observe bool) {
 		defer r.mu.Unlock()
 		r.cancelAgents(refusal)
 		return
-	case CodeRunEnded, CodeApprovalPending:
+	case CodeRunEnded, CodeApprovalPending, CodeDisabled:
 		return
 	}
 	if r.alone || refusal.Code == CodeInternal && !refusal.Halt { // an outage is not the model's doing

@@ -13,6 +13,7 @@ type Code string
 const (
 	CodeUnknownTool         Code = "unknown_tool"         // the name is not in the registry
 	CodeClosed              Code = "closed"               // the registry is closed, or was not made by New
+	CodeDisabled            Code = "disabled"             // an operator has switched the call off
 	CodeNoRun               Code = "no_run"               // stateful policy has no run, or no principal
 	CodeRunEnded            Code = "run_ended"            // the run ended, timed out or halted
 	CodeRole                Code = "role"                 // the run has none of the tool's roles

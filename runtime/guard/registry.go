@@ -10,6 +10,7 @@ import (
 	"strings"
 	"sync/atomic"
 	"time"
+	"weak"
 
 	"github.com/guardgen/guardgen/runtime/codec"
 	"github.com/guardgen/guardgen/runtime/decl"
@@ -55,6 +56,7 @@ type Registry struct {
 	open     atomic.Bool
 	problems []error // why it cannot open
 	sessions sessions
+	switches switches
 
 	wall       *clock.Wall
 	storeClock storeClock
@@ -102,6 +104,10 @@ func (r *Registry) Open() (Handle, error) {
 	})
 	r.warnOfSharing()
 	r.open.Store(true)
+	if r.shared {
+		r.switches.active.Store(&switchboard{unread: errUnreadable})
+		followSwitches(weak.Make(r))
+	}
 	return Handle{r}, nil
 }
 
@@ -211,19 +217,25 @@ func (r *Registry) Lookup(name string) (ToolInfo, bool) {
 }
 
 // Advertises reports whether a tool should be shown to the run in ctx: it is
-// declared, and the run has one of its roles.
+// declared and not switched off, and the run has one of its roles.
 func (r *Registry) Advertises(ctx context.Context, name string) bool {
-	if r == nil || !r.open.Load() {
-		return false
-	}
-	t := r.lookup(name)
+	t := r.available(ctx, name)
 	return t != nil && t.permits(r.runIn(ctx).currentRoles())
 }
 
 // Offers is [Registry.Advertises] for an agent that may be built before its
-// runs: with no run in ctx it holds for every declared tool, whatever its roles.
+// runs: with no run in ctx it holds whatever the tool's roles.
 func (r *Registry) Offers(ctx context.Context, name string) bool {
-	return r.Advertises(ctx, name) || r != nil && r.open.Load() && r.runIn(ctx) == nil && r.lookup(name) != nil
+	return r.Advertises(ctx, name) || r.available(ctx, name) != nil && r.runIn(ctx) == nil
+}
+
+// available returns the tool of a name, unless it is closed or switched off.
+func (r *Registry) available(ctx context.Context, name string) *tool {
+	t := r.lookup(name)
+	if t == nil || !r.open.Load() || r.switches.active.Load().turnsOff(t, name, r.runIn(ctx).statedPrincipal()) {
+		return nil
+	}
+	return t
 }
 
 // Offered returns the tools that Call can run and that [Registry.Offers] holds

@@ -56,6 +56,14 @@ func (a Ask) same(b Ask) bool { return a.Code == b.Code && a.Rule == b.Rule && a
 func (s *approvalStage) await(c *call) verdict {
 	req := *s.request
 	s.request = nil
+	granted, err := takeGranted(c, &req, s.salt)
+	if err != nil {
+		return c.fail("The guard's store", err)
+	}
+	if len(req.Asks) == 0 {
+		c.note().approved = granted
+		return passed
+	}
 	req.Args = c.shownArgs()
 	args, err := c.encodeArgs(false)
 	if req.Args == nil || err != nil {
@@ -88,7 +96,10 @@ func (s *approvalStage) await(c *call) verdict {
 		refusal.Reason = "The arguments changed while a human was deciding."
 		return c.reject(refusal)
 	}
-	c.notes.approved = req.Asks
+	if answer.Remember {
+		c.reg.logFailure(c.ctx, c.name, giveGrants(c, req, answer, s.salt)) // the yes still serves this call
+	}
+	c.notes.approved = append(granted, req.Asks...)
 	c.notes.yeses++
 	return passed
 }

@@ -6,9 +6,9 @@ import (
 	"github.com/guardgen/guardgen/runtime/internal/budget"
 )
 
-// planLive refuses a call of a closed registry or in a run that is over, whatever
-// the mode. It also refuses one that lacks the run or the principal that its policy
-// counts by.
+// planLive refuses a call of a closed registry, one that is switched off and one in
+// a run that is over, whatever the mode. It also refuses one that lacks the run or
+// the principal that its policy counts by.
 func planLive(t *tool) plan {
 	byPrincipal := slices.ContainsFunc(t.meters(), func(m *budget.Meter) bool { return m.Per == budget.PerPrincipal })
 	mode := t.modeOfState()
@@ -32,9 +32,22 @@ func checkLiveAt(c *call, now int64) verdict {
 	if c.handle != nil && c.handle.barred != nil {
 		return c.reject(new(*c.handle.barred))
 	}
+	if board := c.reg.switches.active.Load(); board != nil && checkSwitches(c, board) != passed {
+		return refused
+	}
 	if why := c.run.Over(now, c.run.idle); why != "" {
 		c.run.Ended = why
 		return c.reject(runEnded(why))
+	}
+	return passed
+}
+
+func checkSwitches(c *call, board *switchboard) verdict {
+	switch {
+	case board.unread != nil:
+		return c.fail("The guard's store", board.unread)
+	case board.turnsOff(c.tool, c.name, c.run.principal):
+		return c.reject(&Refusal{Code: CodeDisabled, Reason: "An operator has turned this off. Do not call it again; tell the user."})
 	}
 	return passed
 }

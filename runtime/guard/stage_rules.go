@@ -34,7 +34,7 @@ func applyRule(c *call, rule *decl.Rule, fires bool, err error) verdict {
 	case !fires:
 		return passed
 	case rule.Ask:
-		c.ask(rule.Enforcement, Ask{Code: CodeRule, Rule: rule.ID, Reason: rule.Reason})
+		c.ask(rule.Enforcement, c.rememberable(Ask{Code: CodeRule, Rule: rule.ID, Reason: rule.Reason}, rule.Remember))
 		return passed
 	}
 	return c.deny(rule.Enforcement, CodeRule, rule.ID, rule.Reason)
@@ -47,7 +47,8 @@ func planAlwaysAsk(t *tool) plan {
 	}
 	return stateless(stage{check: func(c *call) verdict {
 		if !c.undecoded {
-			c.ask(t.mode("approval"), Ask{Code: CodeRule, Rule: "approval", Reason: "Every call of this tool needs approval."})
+			ask := Ask{Code: CodeRule, Rule: "approval", Reason: "Every call of this tool needs approval."}
+			c.ask(t.mode("approval"), c.rememberable(ask, t.Remember))
 		}
 		return passed
 	}})

@@ -42,6 +42,18 @@ func Attach[S any](tools guard.Tools, server *S) (*Server, error) {
 	return &Server{Registry: reg}, nil
 }
 
+// TellOfSwitches calls notify with a server whenever an operator has changed which
+// tools are offered. It does not keep the server alive, and notify must not either.
+func TellOfSwitches[S any](tools guard.Tools, server *S, notify func(*S)) {
+	alive := weak.Make(server)
+	stop := guard.RegistryOf(tools).OnSwitch(func() {
+		if server := alive.Value(); server != nil {
+			notify(server)
+		}
+	})
+	runtime.AddCleanup(server, func(stop func()) { stop() }, stop)
+}
+
 type headerKey struct{}
 
 // WithHeader keeps a request's headers for a library that does not pass them on.
