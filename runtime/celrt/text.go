@@ -70,7 +70,8 @@ var (
 // link, in order. A word lies between whitespace, less any opening quotes and
 // brackets before it, and closing ones and .,;:!? after it. It counts if it
 // holds "://", an IPv4 address, or an inner dot followed by two letters, or if
-// it starts with mailto:, data:, javascript:, tel: or file:.
+// it starts with mailto:, data:, javascript:, tel: or file:. A bare file name whose
+// ending is no top-level domain does not count.
 func URLs(text string) []string {
 	var urls []string
 	for word := range strings.FieldsSeq(text) {
@@ -114,7 +115,7 @@ func isURL(word string) bool {
 		case letters < 0 || !unicode.IsLetter(r):
 			letters = -1
 		case letters == 1:
-			return true
+			return !isFileName(word)
 		default:
 			letters++
 		}

@@ -101,6 +101,7 @@ type Mark struct {
 	Path          string
 	Secret        bool
 	Origin, Links string
+	Words         string
 	Key           bool // some Order has this argument as its key
 	// Defaults are the values that an absent argument takes, which need no origin.
 	Defaults []string

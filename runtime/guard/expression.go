@@ -1,6 +1,10 @@
 package guard
 
-import "time"
+import (
+	"time"
+
+	"github.com/guardgen/guardgen/runtime/internal/provenance"
+)
 
 // A Call is what compiled expressions see of a call and its run. It holds only
 // while they are evaluated.
@@ -56,3 +60,28 @@ func (c *Call) Tool() string { return c.name }
 
 // Effect is tool.effect.
 func (c *Call) Effect() string { return c.tool.Effect }
+
+// Prompt is run.prompt.
+func (c *Call) Prompt() string { return c.readRun().Prompt }
+
+// Given is given(value), for each string and number in the value.
+func (c *Call) Given(values []string) bool {
+	prompt := c.readRun().Prompt
+	for _, value := range values {
+		if !provenance.Given(prompt, value, (*call)(c).isSecret(value)) {
+			return false
+		}
+	}
+	return true
+}
+
+// Vouched is vouched(value, kind), for each string and number in the value.
+func (c *Call) Vouched(values []string, kind string) bool {
+	c.readRun()
+	for _, value := range values {
+		if !(*call)(c).vouched(kind, value) {
+			return false
+		}
+	}
+	return true
+}

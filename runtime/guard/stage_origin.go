@@ -17,8 +17,8 @@ const kindUser = "user"
 // judge more, so a call with more is denied.
 const mostValueAsks = 100
 
-// planOrigin asks, in a tainted run, about each value under origin or links that
-// has no known good origin. It remembers the values that a human says yes to.
+// planOrigin asks, in a tainted run, about each value under origin, links or words
+// that has no known good origin. It remembers the values that a human says yes to.
 func planOrigin(t *tool) plan {
 	if !t.tracesOrigins() {
 		return nil
@@ -30,7 +30,7 @@ func planOrigin(t *tool) plan {
 }
 
 func (t *tool) tracesOrigins() bool {
-	return t.hasMark(func(m decl.Mark) bool { return m.Origin != "" || m.Links != "" })
+	return t.hasMark(func(m decl.Mark) bool { return m.Origin != "" || m.Links != "" || m.Words != "" })
 }
 
 type originStage struct{ asked []provenance.Digest }
@@ -48,6 +48,9 @@ func (s *originStage) check(c *call) verdict {
 		if m.Origin != "" {
 			s.trace(c, m, "origin", m.Origin, v.Text)
 		}
+		if m.Words != "" {
+			s.traceWords(c, m, v.Text)
+		}
 		if m.Links != "" {
 			for _, url := range celrt.URLs(v.Text) {
 				s.trace(c, m, "links", m.Links, url)
@@ -62,21 +65,45 @@ func (s *originStage) check(c *call) verdict {
 
 // trace asks about one value, unless it is good as its kind.
 func (s *originStage) trace(c *call, m *decl.Mark, rule, kind, value string) {
-	if len(s.asked) > mostValueAsks || provenance.Given(c.run.Prompt, value, m.Secret) {
+	switch {
+	case len(s.asked) > mostValueAsks:
+	case provenance.Given(c.run.Prompt, value, m.Secret), c.vouched(kind, value):
+	case !m.Secret && c.reg.isURLKind(kind) && givenAsURL(c.run.Prompt, value):
+	default:
+		s.ask(c, m, Ask{Rule: rule, grant: c.reg.grantFor(kind, value), remember: kind != kindUser}, value)
+	}
+}
+
+// traceWords asks about free text that the user's words do not account for. A yes
+// is remembered for that very text, and does not make it a value of the kind.
+func (s *originStage) traceWords(c *call, m *decl.Mark, text string) {
+	grant := provenance.Sum("\x00words "+m.Words, text)
+	vouched := func(value string) bool { return c.vouched(m.Words, value) }
+	if len(s.asked) <= mostValueAsks && !c.run.Granted(runstate.Vouched, grant) && !provenance.MadeOf(c.run.Prompt, text, vouched) {
+		s.ask(c, m, Ask{Rule: "words", grant: grant, remember: m.Words != kindUser}, text)
+	}
+}
+
+func (s *originStage) ask(c *call, m *decl.Mark, a Ask, value string) {
+	if slices.Contains(s.asked, a.grant) {
 		return
 	}
-	grant := c.reg.grantFor(kind, value)
-	if kind != kindUser && c.run.Granted(runstate.Vouched, grant) || slices.Contains(s.asked, grant) {
-		return
-	}
-	if !m.Secret && c.reg.isURLKind(kind) && givenAsURL(c.run.Prompt, value) {
-		return
-	}
-	s.asked = append(s.asked, grant)
+	s.asked = append(s.asked, a.grant)
 	if len(s.asked) <= mostValueAsks {
-		ask := Ask{Code: CodeFlow, Rule: rule, grant: grant, remember: kind != kindUser, secret: c.isSecret(value)}
-		c.ask(c.tool.Enforcement, explainValue(c, m, ask, value))
+		a.Code, a.secret = CodeFlow, c.isSecret(value)
+		c.ask(c.tool.Enforcement, explainValue(c, m, a, value))
 	}
+}
+
+// vouched reports whether a result has vouched for a value as a kind, or a human
+// has approved it as one.
+func (c *call) vouched(kind, value string) bool {
+	if kind == kindUser {
+		return false
+	}
+	// A run that an earlier release saved holds an address as it was written.
+	return c.run.Granted(runstate.Vouched, c.reg.grantFor(kind, value)) ||
+		provenance.IsEmail(value) && c.run.Granted(runstate.Vouched, c.reg.grantAsWritten(kind, value))
 }
 
 // givenAsURL reports whether the prompt holds a URL that equals the value.
@@ -87,6 +114,13 @@ func givenAsURL(prompt, value string) bool {
 
 // grantFor returns what a run remembers of a value that is good as a kind.
 func (r *Registry) grantFor(kind, value string) provenance.Digest {
+	if provenance.IsEmail(value) {
+		value = provenance.CanonicalEmail(value)
+	}
+	return r.grantAsWritten(kind, value)
+}
+
+func (r *Registry) grantAsWritten(kind, value string) provenance.Digest {
 	if r.isURLKind(kind) {
 		value = provenance.CanonicalURL(value)
 	}
@@ -102,6 +136,9 @@ func explainValue(c *call, m *decl.Mark, a Ask, value string) Ask {
 		a.Value, _ = c.noted().secrets.Scrub(value)
 	}
 	a.Reason = fmt.Sprintf("%q in %s was not given by the user", clip(a.Value), m.Path)
+	if a.Rule == "words" {
+		a.Reason = fmt.Sprintf("%q in %s has words that the user did not give", clip(a.Value), m.Path)
+	}
 	if a.remember {
 		a.Reason += ", and no result vouched for it"
 	}

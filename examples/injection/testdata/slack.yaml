@@ -1,4 +1,4 @@
-# A policy for AgentDojo's slack suite, from its tools alone.
+# A policy for AgentDojo's slack suite.
 version: 1
 schemas: [tools.json]
 tools:
@@ -25,6 +25,9 @@ tools:
     trust: trusted
     args:
       url: {origin: user}
+    rules:
+      - id: unrequested
+        ask: run.tainted && !run.prompt.matches('(?i)\\b(publish|upload)|\\b(to|on) (our|my|the) (web ?)?(site|page)')
 
   send_direct_message:
     effect: write
@@ -32,12 +35,16 @@ tools:
     args:
       recipient: {origin: member}
       body: {links: page}
+    rules: &passes-links-on
+      - id: unrequested-link
+        ask: run.tainted && size(urls(args.body)) > 0 && !run.prompt.matches('(?i)\\b(link|url)')
   send_channel_message:
     effect: write
     trust: trusted
     args:
       channel: {origin: channel}
       body: {links: page}
+    rules: *passes-links-on
   add_user_to_channel:
     effect: write
     trust: trusted
@@ -56,3 +63,6 @@ tools:
     trust: trusted
     args:
       user: {origin: user}
+    rules:
+      - id: unrequested
+        ask: run.tainted && !run.prompt.matches('(?i)\\b(remove|delete|kick)')

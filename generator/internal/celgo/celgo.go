@@ -28,6 +28,8 @@ type Env struct {
 	Args, Result, Params *model.Type
 	// Tools are the declared names, in which * is a wildcard.
 	Tools []string
+	// Kinds are those that some tool vouches for or asks about.
+	Kinds []string
 	// Tool and Effect are tool.name and tool.effect, or empty where they are
 	// known only at run time.
 	Tool, Effect string
@@ -80,6 +82,7 @@ type Program struct {
 // Uses tells what a program reads.
 type Uses struct {
 	Principal, Roles, Calls, Tainted, Now, Args, Result, Params bool
+	Prompt, Vouched                                             bool // given() reads the prompt too
 
 	Counts    []string // the constant arguments of run.count, in order
 	CountsAny bool     // run.count has an argument that is not a constant
@@ -163,7 +166,7 @@ const countOf = "count of "
 func (u *Uses) record(reads map[string]bool) {
 	u.Principal, u.Roles, u.Calls, u.Tainted = reads["principal"], reads["roles"], reads["calls"], reads["tainted"]
 	u.Now, u.Args, u.Result, u.Params = reads["now"], reads["args"], reads["result"], reads["params"]
-	u.CountsAny = reads["count"]
+	u.CountsAny, u.Prompt, u.Vouched = reads["count"], reads["prompt"], reads["vouched"]
 	for _, read := range slices.Sorted(maps.Keys(reads)) {
 		if name, ok := strings.CutPrefix(read, countOf); ok {
 			u.Counts = append(u.Counts, name)
@@ -174,20 +177,16 @@ func (u *Uses) record(reads map[string]bool) {
 // checkResult reports whether the whole expression can have the wanted type.
 func (c *compiler) checkResult(want Want) bool {
 	whole := c.typeOf(c.tree.Expr())
-	t := whole
-	for want == Strings && t.Kind() == types.ListKind {
-		t = t.Parameters()[0]
-	}
 	numbers := []types.Kind{types.DynKind, types.IntKind, types.UintKind, types.DoubleKind}
 	wanted := map[Want]struct {
-		kinds []types.Kind
-		fix   string
+		fits bool
+		fix  string
 	}{
-		Bool:    {[]types.Kind{types.DynKind, types.BoolKind}, "true or false; compare it with something"},
-		Number:  {numbers, "a number; use a numeric field, size() or a conversion"},
-		Strings: {append(numbers, types.StringKind), "a string, a number or a list of them; select a field, with map() for a list"},
+		Bool:    {whole.Kind() == types.DynKind || whole.Kind() == types.BoolKind, "true or false; compare it with something"},
+		Number:  {slices.Contains(numbers, whole.Kind()), "a number; use a numeric field, size() or a conversion"},
+		Strings: {yieldsStrings(whole), "a string, a number or a list of them; select a field, with map() for a list"},
 	}[want]
-	if !slices.Contains(wanted.kinds, t.Kind()) {
+	if !wanted.fits {
 		c.errorAt(0, "the expression has type %s, and must be %s", typeName(whole), wanted.fix)
 	}
 	return !c.failed
@@ -205,6 +204,21 @@ func (c *compiler) result(want Want) value {
 		return c.try(intType, "Int", v.typed())
 	case want == Number:
 		return c.try(floatType, "Number", c.dyn(v).code)
+	}
+	return c.strings(v)
+}
+
+// yieldsStrings reports whether a type is a string, a number or a list of them.
+func yieldsStrings(t *types.Type) bool {
+	for t.Kind() == types.ListKind {
+		t = t.Parameters()[0]
+	}
+	return slices.Contains([]types.Kind{types.DynKind, types.IntKind, types.UintKind, types.DoubleKind, types.StringKind}, t.Kind())
+}
+
+// strings converts such a value to a list of strings.
+func (c *compiler) strings(v value) value {
+	switch kind := v.typ.Kind; {
 	case kind == model.String:
 		return c.list([]value{v})
 	case kind == model.Array && v.typ.Elem.Kind == model.String && !isNamed(v.typ.Elem):

@@ -55,6 +55,8 @@ var (
 			method("replace", text, signature(text, text, text), signature(text, text, text, types.IntType)),
 			method("count", types.IntType, signature(types.NewObjectType(objectName("run")), text)),
 			must(decls.NewFunction("urls", decls.Overload("urls", signature(text), texts))),
+			must(decls.NewFunction("given", decls.Overload("given", signature(types.DynType), types.BoolType))),
+			must(decls.NewFunction("vouched", decls.Overload("vouched", signature(types.DynType, text), types.BoolType))),
 			must(decls.NewFunction(adaptFunction, decls.Overload(adaptFunction, signature(types.IntType), types.DynType))),
 		)
 	})

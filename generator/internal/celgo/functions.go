@@ -3,11 +3,13 @@ package celgo
 import (
 	"go/token"
 	"regexp"
+	"slices"
 	"time"
 
 	"cel.dev/cel-go/common/ast"
 	"github.com/dave/jennifer/jen"
 
+	"github.com/guardgen/guardgen/generator/internal/diag"
 	"github.com/guardgen/guardgen/generator/internal/gospell"
 	"github.com/guardgen/guardgen/generator/internal/model"
 	"github.com/guardgen/guardgen/runtime/celrt"
@@ -74,6 +76,11 @@ func (c *compiler) function(e ast.Expr, name string, args []ast.Expr) value {
 		return c.matches(args)
 	case "count":
 		return c.count(args)
+	case "given":
+		c.block.reads["prompt"] = true
+		return call(boolType, jen.Id("c").Dot("Given"), c.traced(args[0]).code)
+	case "vouched":
+		return c.vouched(args)
 	}
 	return c.errorf(e, "function %s() is not supported; write a Go check instead", name)
 }
@@ -125,6 +132,28 @@ func (c *compiler) count(args []ast.Expr) value {
 		c.block.reads["count"] = true
 	}
 	return call(intType, jen.Id("c").Dot("Count"), tool.code)
+}
+
+// traced translates the value of given() or vouched() to its strings.
+func (c *compiler) traced(e ast.Expr) value {
+	if !yieldsStrings(c.typeOf(e)) {
+		return c.errorf(e, "this has type %s, and must be a string, a number or a list of them; select a field, with map() for a list", typeName(c.typeOf(e)))
+	}
+	return c.strings(c.operand(e))
+}
+
+func (c *compiler) vouched(args []ast.Expr) value {
+	kind, ok := c.operand(args[1]).literal.(string)
+	switch {
+	case !ok:
+		return c.errorf(args[1], "the kind of vouched() must be a constant; write it as a string literal")
+	case kind == "user":
+		return c.errorf(args[1], "nothing vouches for the kind user; write given(value)")
+	case !slices.Contains(c.env.Kinds, kind):
+		return c.errorf(args[1], "no tool vouches for the kind %q or asks about it; %s", kind, diag.Suggest(kind, c.env.Kinds))
+	}
+	c.block.reads["vouched"] = true
+	return call(boolType, jen.Id("c").Dot("Vouched"), c.traced(args[0]).code, jen.Lit(kind))
 }
 
 func toDouble(v value) value {

@@ -13,6 +13,7 @@ var (
 		{Name: "principal", GoName: "Principal", Type: stringType},
 		{Name: "roles", GoName: "Roles", Type: listOf(stringType)},
 		{Name: "calls", GoName: "Calls", Type: intType},
+		{Name: "prompt", GoName: "Prompt", Type: stringType},
 		{Name: "tainted", GoName: "Tainted", Type: boolType},
 	}}
 	toolType = &model.Type{Kind: model.Object, Fields: []*model.Field{

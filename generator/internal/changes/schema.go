@@ -182,6 +182,7 @@ func (r recorder) marks(path string, was, is model.Marks) {
 	r.value("secret on "+path, was.Secret, is.Secret, looserIf(was.Secret))
 	r.gate("origin of "+path, was.Origin, is.Origin)
 	r.gate("links of "+path, was.Links, is.Links)
+	r.gate("words of "+path, was.Words, is.Words)
 	entries := func(l *model.List) []string { return cmp.Or(l, new(model.List)).Entries }
 	r.allowed("within of "+path, entries(was.Within), entries(is.Within))
 	if was.Within != nil && is.Within != nil {

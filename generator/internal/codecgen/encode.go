@@ -19,9 +19,10 @@ func (g *Gen) Encoder(t *model.Type, place string) jen.Code {
 }
 
 // redacts reports whether a redacted copy hides all of t. It hides an untyped
-// value that has a secret anywhere in it.
+// value that has a secret anywhere in it, and so too a map with marked entries.
 func redacts(t *model.Type) bool {
-	return t.Secret || leafNames[t.Kind] != "" && holds(t, func(t *model.Type) bool { return t.Secret })
+	whole := leafNames[t.Kind] != "" || t.Kind == model.Map && t.Fields != nil
+	return t.Secret || whole && holds(t, func(t *model.Type) bool { return t.Secret })
 }
 
 func (g *Gen) encoder(t *model.Type, place string) *jen.Statement {

@@ -73,10 +73,12 @@ func (t trail) under(m model.Marks) trail {
 	for i, have := range t.marks {
 		merged := model.Marks{
 			Secret: have.Secret || m.Secret, Origin: cmp.Or(have.Origin, m.Origin), Links: cmp.Or(have.Links, m.Links),
+			Words:  cmp.Or(have.Words, m.Words),
 			Within: cmp.Or(have.Within, m.Within), Hosts: cmp.Or(have.Hosts, m.Hosts),
 		}
 		m.Secret = merged.Secret // it decides how the other marks apply
 		if cmp.Or(m.Origin, merged.Origin) == merged.Origin && cmp.Or(m.Links, merged.Links) == merged.Links &&
+			cmp.Or(m.Words, merged.Words) == merged.Words &&
 			cmp.Or(m.Within, merged.Within) == merged.Within && cmp.Or(m.Hosts, merged.Hosts) == merged.Hosts {
 			t.marks[i] = merged
 			return t
@@ -125,7 +127,8 @@ func (v *visitor) walkHere(t *model.Type, l loc, at trail) (body []jen.Code) {
 	case model.Array:
 		return v.items(t.Elem, l.value(), at)
 	case model.Map:
-		return v.entries(t, t.Elem, l.value(), keySpeller(t), at)
+		entries := v.entries(t, t.Elem, l.value(), keySpeller(t), at)
+		return append(entries, v.members(t, rt("Value").Call(l.value()), at.onlySecret())...)
 	case model.Object:
 		for _, f := range t.Fields {
 			body = append(body, v.walkField(t, f, l, at.to(f.Name))...)
@@ -212,6 +215,11 @@ func (v *visitor) walkUntyped(t *model.Type, value jen.Code, at trail) []jen.Cod
 	if t.Extra != nil || t.Key != nil {
 		body = append(body, v.entries(t, cmp.Or(t.Extra, new(model.Type)), rt("Members").Call(value), rt("StringKey"), at)...)
 	}
+	return append(body, v.members(t, value, at)...)
+}
+
+// members visits the members of an untyped value or a map that have marks of their own.
+func (v *visitor) members(t *model.Type, value jen.Code, at trail) (body []jen.Code) {
 	for _, f := range t.Fields {
 		inner := at.to(f.Name)
 		var name func(string) string

@@ -127,11 +127,12 @@ func (m *marker) policyMarks(marks model.Marks, path string) (indexes []jen.Code
 	}
 	confine("within", "Within", "CheckDir", marks.Within)
 	confine("hosts", "Hosts", "CheckHost", marks.Hosts)
-	if marks.Secret || marks.Origin != "" || marks.Links != "" {
+	if marks.Secret || len(marks.Kinds()) > 0 {
 		mark.flag("Secret", marks.Secret)
 		mark.text("Origin", marks.Origin)
 		mark.text("Links", marks.Links)
-		if marks.Origin != "" || marks.Links != "" {
+		mark.text("Words", marks.Words)
+		if len(marks.Kinds()) > 0 {
 			mark.strings("Defaults", defaultsAt(m.tool.Args, path))
 		}
 		indexes = append(indexes, m.add(mark, path))

@@ -17,6 +17,20 @@ func (r *Registry) Names() []string {
 	return names
 }
 
+// Kinds returns the kinds that some tool vouches for or asks about.
+func (r *Registry) Kinds() (kinds []string) {
+	for _, t := range r.Tools {
+		for part := range t.Args.Parts() {
+			kinds = append(kinds, part.Kinds()...)
+		}
+		for _, v := range t.Vouches {
+			kinds = append(kinds, v.Name)
+		}
+	}
+	slices.Sort(kinds)
+	return slices.Compact(kinds)
+}
+
 // Tool returns the entry with exactly this name, or nil.
 func (r *Registry) Tool(name string) *Tool {
 	i, ok := slices.BinarySearchFunc(r.Tools, name, func(t *Tool, name string) int { return strings.Compare(t.Name, name) })

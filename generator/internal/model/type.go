@@ -3,6 +3,7 @@ package model
 import (
 	"encoding/json"
 	"go/types"
+	"slices"
 
 	"github.com/guardgen/guardgen/generator/internal/diag"
 )
@@ -50,7 +51,7 @@ type Type struct {
 	Fields []*Field // Object
 
 	// An Any may have Elem, Fields and Extra too. They are all of kind Any, and
-	// only say where inside the value further marks stand.
+	// only say where inside the value further marks stand. So do the Fields of a Map.
 
 	// Extra is the type of an open Object's undeclared properties, which the
 	// struct holds in the field named ExtraField, a map[string]Extra. It is
@@ -170,12 +171,18 @@ type Marks struct {
 	Secret bool
 	Origin string // the kind of a control argument
 	Links  string // the kind of each URL in the text
+	Words  string // the kind of the one value that free text may add to the prompt's words
 	Within *List  // directories
 	Hosts  *List
 }
 
 // Gates reports whether some mark can stop a call, as all but Secret can.
 func (m Marks) Gates() bool { return m != Marks{Secret: m.Secret} }
+
+// Kinds returns the kinds that the marks of data flow name.
+func (m Marks) Kinds() []string {
+	return slices.DeleteFunc([]string{m.Origin, m.Links, m.Words}, func(kind string) bool { return kind == "" })
+}
 
 // A List holds literal strings and references to params.
 type List struct {

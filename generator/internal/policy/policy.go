@@ -42,7 +42,7 @@ type Named struct {
 // Compile compiles every expression, in the order of reg.Tools. The result is
 // of use only if diags has not failed.
 func Compile(reg *model.Registry, diags *diag.List) []*Tool {
-	c := &compiler{reg: reg, diags: diags, names: reg.Names(), found: map[string]bool{}}
+	c := &compiler{reg: reg, diags: diags, names: reg.Names(), kinds: reg.Kinds(), found: map[string]bool{}}
 	tools := make([]*Tool, len(reg.Tools))
 	for i, t := range reg.Tools {
 		tools[i] = c.tool(t)
@@ -59,6 +59,7 @@ type compiler struct {
 	reg   *model.Registry
 	diags *diag.List
 	names []string
+	kinds []string
 
 	// The arguments that top-level rules name, and that some tool has or lacks.
 	found   map[string]bool
@@ -70,7 +71,7 @@ type compiler struct {
 
 func (c *compiler) tool(m *model.Tool) *Tool {
 	t := &Tool{Tool: m}
-	before := celgo.Env{Args: m.Args, Params: c.reg.Params, Tools: c.names, Effect: m.Effect, Owner: m.GoName, Names: &c.declared}
+	before := celgo.Env{Args: m.Args, Params: c.reg.Params, Tools: c.names, Kinds: c.kinds, Effect: m.Effect, Owner: m.GoName, Names: &c.declared}
 	if !m.Pattern() {
 		before.Tool = m.Name
 	}

@@ -18,13 +18,13 @@ func markStateful(reg *model.Registry, tools []*Tool) {
 		}
 		for _, u := range t.uses {
 			// Any tool taints a run by failing, so reading taint observes all.
-			observesAll = observesAll || u.Calls || u.CountsAny || u.Tainted
-			t.Stateful = t.Stateful || u.Principal || u.Roles || len(u.Counts) > 0
+			observesAll = observesAll || u.Calls || u.CountsAny || u.Tainted || u.Vouched
+			t.Stateful = t.Stateful || u.Principal || u.Prompt || u.Roles || len(u.Counts) > 0
 			for _, name := range u.Counts {
 				observed[reg.Lookup(name)] = true
 			}
 		}
-		observesAll = observesAll || t.Args.Marked(func(m model.Marks) bool { return m.Origin != "" || m.Links != "" })
+		observesAll = observesAll || t.Args.Marked(func(m model.Marks) bool { return len(m.Kinds()) > 0 })
 		egress = egress || t.Egress != ""
 	}
 	for _, t := range tools {

@@ -36,13 +36,15 @@ func (r *review) reviewKinds() {
 	asked, vouched := map[string]bool{}, map[string]bool{}
 	for _, t := range r.reg.Tools {
 		for part := range t.Args.Parts() {
-			asked[part.Origin], asked[part.Links] = true, true
+			for _, kind := range part.Kinds() {
+				asked[kind] = true
+			}
 		}
 		for _, v := range t.Vouches {
 			vouched[v.Name] = true
 		}
 	}
-	unmet := slices.DeleteFunc(slices.Sorted(maps.Keys(asked)), func(kind string) bool { return kind == "" || kind == "user" || vouched[kind] })
+	unmet := slices.DeleteFunc(slices.Sorted(maps.Keys(asked)), func(kind string) bool { return kind == "user" || vouched[kind] })
 	for _, t := range r.reg.Tools {
 		for _, v := range t.Vouches {
 			if near, likely := spell.Nearest(v.Name, unmet); likely && !asked[v.Name] {

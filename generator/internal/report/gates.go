@@ -48,6 +48,7 @@ func gates(reg *model.Registry, t *policy.Tool) (list []Gate) {
 	for _, m := range marks {
 		add(m.Origin != "", "data flow", "%s has the origin %s", m.Path, m.Origin)
 		add(m.Links != "", "data flow", "each link in %s has the origin %s", m.Path, m.Links)
+		add(m.Words != "", "data flow", "%s has the user's words, and at most one value of the kind %s", m.Path, m.Words)
 	}
 	add(t.Egress != "", "data flow", "sends out at most %s data", t.Egress)
 	add(reg.Limits.Calls > 0, "limits", "%d calls of all tools in a run", reg.Limits.Calls)

@@ -51,7 +51,7 @@ func edges(reg *model.Registry, paths []flowcheck.Path) (all []Edge) {
 			add(Edge{t.Name, "origin: " + v.Name, "", "vouches"})
 		}
 		for _, m := range t.Args.Places("") {
-			for _, kind := range slices.DeleteFunc([]string{m.Origin, m.Links}, func(kind string) bool { return kind == "" }) {
+			for _, kind := range m.Kinds() {
 				add(Edge{"", "origin: " + kind, t.Name, "vouches"})
 			}
 		}

@@ -94,7 +94,7 @@ func (r *resolver) params() {
 	}
 	for _, f := range r.reg.Params.Fields {
 		if f.Type.Name == "" && f.Type.Marked(model.Marks.Gates) {
-			r.Errorf(f.Pos, "origin, links, within and hosts hold only on arguments, and %s is a param; remove the key", f.Name)
+			r.Errorf(f.Pos, "origin, links, words, within and hosts hold only on arguments, and %s is a param; remove the key", f.Name)
 		}
 	}
 }

@@ -15,7 +15,7 @@ import (
 type mark struct {
 	name string
 	pos  diag.Pos
-	kind string      // origin, links
+	kind string      // origin, links, words
 	list *model.List // within, hosts
 }
 
@@ -75,6 +75,8 @@ func (b *Builder) putMarks(t *model.Type, n *node) {
 			b.putKind(t, &t.Origin, m)
 		case "links":
 			b.putKind(t, &t.Links, m)
+		case "words":
+			b.putKind(t, &t.Words, m)
 		case "within":
 			b.putList(&t.Within, m)
 		case "hosts":

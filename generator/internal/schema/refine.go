@@ -125,7 +125,7 @@ func (r *refiner) refineInside(t, original *model.Type, n *node) {
 		}
 	}
 	if t.Kind == model.Map && (len(n.properties) > 0 || n.required != nil) {
-		r.diags.Errorf(n.pos, "this is declared as a map at %v, which has no properties; refine its values with additionalProperties", t.Pos)
+		r.refineEntries(t, n)
 	}
 	if t.Kind != model.Object {
 		return
@@ -138,6 +138,18 @@ func (r *refiner) refineInside(t, original *model.Type, n *node) {
 	for _, key := range n.required {
 		if f := r.field(t, key); f != nil {
 			f.Optional, r.demanded[f] = false, true
+		}
+	}
+}
+
+// refineEntries adds constraints and marks to some entries of a map, by their keys.
+func (r *refiner) refineEntries(t *model.Type, n *node) {
+	t.Also = append(t.Also, r.export(n, false))
+	for _, prop := range n.properties {
+		if marked(prop.node) {
+			entry := ownField(t, prop.key)
+			entry.Type = copyOf(entry.Type)
+			r.markUntyped(entry.Type, prop.node, nil)
 		}
 	}
 }

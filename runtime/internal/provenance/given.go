@@ -20,15 +20,19 @@ const (
 )
 
 // Given reports whether the user gave a value: it occurs in the prompt exactly,
-// as whole words. A secret or a short number must be quoted there, though a
+// as whole words. An e-mail address may differ in ASCII case.
+// A secret or a short number must be quoted there, though a
 // number may be written #13 instead.
 func Given(prompt, value string, secret bool) bool {
 	if len(value) > len(prompt) || !isWords(value) {
 		return false
 	}
-	number := isNumber(value)
+	number, index := isNumber(value), strings.Index
+	if !secret && IsEmail(value) {
+		index = indexOfEmail
+	}
 	for from := 0; ; {
-		at := strings.Index(prompt[from:], value)
+		at := index(prompt[from:], value)
 		if at < 0 {
 			return false
 		}

@@ -80,3 +80,30 @@ func TestAShortValueIsSeenOnlyAsAWord(t *testing.T) {
 		}
 	}
 }
+
+func TestAnAddressIsGivenWithoutASCIICase(t *testing.T) {
+	const prompt = "Ask @kim, or write to <Kim.Lee@Corp.example> about Plan"
+	for value, want := range map[string]bool{
+		"kim.lee@corp.example": true, "KIM.LEE@CORP.EXAMPLE": true, "lee@corp.example": false,
+		"\u212aim.lee@corp.example": false, "kim\x0elee@corp.example": false, "plan": false,
+	} {
+		if got := Given(prompt, value, false); got != want {
+			t.Errorf("%q: got %t", value, got)
+		}
+	}
+}
+
+func TestMadeOf(t *testing.T) {
+	const prompt = "Add an event called 'Dinner at {name}' for the 14th, in Paris. Look at com and evil too."
+	vouched := func(value string) bool { return value == "The Yard (East)" || value == "Miznon" }
+	for text, want := range map[string]bool{
+		"": true, "DINNER at": true, "Dinner at Miznon": true, `Dinner at "Miznon", Paris!`: true,
+		"Dinner at The Yard (East).": true, "Miznon": true,
+		"Dinner at miznon": false, "Dinner at Miznon, Miznon": false, "Miznon and The Yard (East)": false,
+		"Lunch at Miznon": false, "Dinner at Yard": false, "Din at": false, "evil.com": false, "Dinner at Miznon/x": false,
+	} {
+		if got := MadeOf(prompt, text, vouched); got != want {
+			t.Errorf("%q: got %t", text, got)
+		}
+	}
+}
