@@ -112,6 +112,9 @@ func (r recorder) tool(was, is *model.Tool) {
 	r.rules("rule", was.Rules, is.Rules)
 	members(r, "check", was.Checks, is.Checks, func(c model.Check) string { return c.Name }, Tighter, nil)
 	r.value("approval: always", was.Approval, is.Approval, looserIf(was.Approval))
+	if was.Approval && is.Approval {
+		r.remember(" of approval", was.Remember, is.Remember)
+	}
 	r.toolLimits(was.Limits, is.Limits)
 	r.expressions("spending of", was.Spends, is.Spends, Tighter)
 	r.rules("postcondition", was.Ensures, is.Ensures)
@@ -150,6 +153,7 @@ func (r recorder) rules(what string, before, after []*model.Rule) {
 		verdict := map[bool]string{false: "deny", true: "ask"}
 		r.value("the verdict"+of, verdict[was.Ask], verdict[is.Ask], looserIf(is.Ask))
 		r.expression("the condition"+of, was.Expr, is.Expr)
+		r.remember(of, was.Remember, is.Remember)
 		if was.Reason != is.Reason && was.Ask == is.Ask {
 			r.note(Unknown, "the reason%s, which the model or an approver reads, changes", of)
 		}
@@ -173,6 +177,19 @@ func (r recorder) rules(what string, before, after []*model.Rule) {
 	// The first rule that denies says whether the run halts.
 	if slices.ContainsFunc(before, func(rule *model.Rule) bool { return rule.Halt != nil }) && !slices.Equal(kept(before, after), kept(after, before)) {
 		r.note(Unknown, "the order of the %ss, which differ in on_refusal, changes", what)
+	}
+}
+
+// remember compares how far a yes can reach. Each argument that must be equal
+// narrows it.
+func (r recorder) remember(of string, was, is *model.Remember) {
+	switch {
+	case was != nil && is != nil:
+		members(r, "in remember"+of+",", was.Names(), is.Names(), itself, Tighter, nil)
+	case is != nil:
+		r.note(Looser, "remember%s is added, so one yes can cover later calls", of)
+	case was != nil:
+		r.note(Tighter, "remember%s is dropped", of)
 	}
 }
 

@@ -44,6 +44,7 @@ func (e *emitter) rule(t *policy.Tool, r policy.Rule, key string) jen.Code {
 	l.text("ID", r.ID)
 	l.text("Reason", r.Reason)
 	l.flag("Ask", r.Ask)
+	l.remember(r.Remember)
 	l.enforcement(*cmp.Or(r.Observe, &t.Observe), *cmp.Or(r.Halt, &t.Halt))
 	return lines(append(l, e.function(key, r.Expr, r.Program)))
 }
@@ -59,4 +60,12 @@ func (e *emitter) function(key string, source model.Expr, p *celgo.Program) jen.
 	maps.Copy(e.decls, p.Decls)
 	returns := map[model.Kind]jen.Code{model.Bool: jen.Bool(), model.Int: jen.Int64(), model.Float: jen.Float64(), model.Array: jen.Index().String()}
 	return gospell.Comment(source.Text).Id(key).Op(":").Func().Params().Params(returns[p.Returns], jen.Error()).Block(p.Body...)
+}
+
+func (l *literal) remember(r *model.Remember) {
+	if r != nil {
+		var fields literal
+		fields.strings("Arguments", r.Names())
+		l.set("Remember", jen.Op("&").Add(decl("Remember")).Values(fields...))
+	}
 }

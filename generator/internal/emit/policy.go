@@ -145,6 +145,7 @@ func spec(t *policy.Tool, marks []jen.Code) (l literal) {
 	l.number("Rate", t.Limits.Rate)
 	l.duration("RateWindow", t.Limits.RateWindow)
 	l.flag("Approval", t.Approval)
+	l.remember(t.Remember)
 	l.duration("Timeout", t.Limits.Timeout)
 	l.flag("Trusted", t.Trusted)
 	l.text("Secrecy", t.Secrecy)

@@ -31,7 +31,7 @@ func (r reader) entry(key, value *yamldoc.Node) *Entry {
 		"on_refusal":  func(n *yamldoc.Node) { e.Halt = r.onRefusal(n) },
 		"roles":       func(n *yamldoc.Node) { t.Roles = r.roles(n) },
 		"rules":       func(n *yamldoc.Node) { t.Rules = r.rules(n, "rule") },
-		"approval":    func(n *yamldoc.Node) { t.Approval = r.Choice(n, "approval", "always") == "always" },
+		"approval":    func(n *yamldoc.Node) { t.Approval, t.Remember = r.approval(n) },
 		"checks":      func(n *yamldoc.Node) { t.Checks = r.checks(n) },
 		"limits":      func(n *yamldoc.Node) { t.Limits = r.toolLimits(n) },
 		"after":       func(n *yamldoc.Node) { t.After = r.orders(n, "after") },
@@ -47,6 +47,21 @@ func (r reader) entry(key, value *yamldoc.Node) *Entry {
 		t.Secrecy = ""
 	}
 	return e
+}
+
+func (r reader) approval(n *yamldoc.Node) (always bool, remember *model.Remember) {
+	if n.Kind != yamldoc.Map {
+		return r.Choice(n, "approval", "always") == "always", nil
+	}
+	r.Object(n, "approval", keys{"remember": func(n *yamldoc.Node) { remember = r.remember(n) }}, "remember")
+	return true, remember
+}
+
+func (r reader) remember(n *yamldoc.Node) *model.Remember {
+	if n.Kind == yamldoc.Null {
+		r.Errorf(n.Pos, "remember needs a list of arguments; write [] to let one yes cover every later call")
+	}
+	return &model.Remember{Arguments: r.names(n, "remember")}
 }
 
 func (r reader) goName(n *yamldoc.Node) string {
@@ -108,6 +123,12 @@ func (r reader) rules(n *yamldoc.Node, prefix string) (rules []*model.Rule) {
 		known := r.ruleKeys(rule)
 		known["deny"] = func(n *yamldoc.Node) { rule.Expr = r.expr(n, "deny") }
 		known["ask"] = func(n *yamldoc.Node) { rule.Expr, rule.Ask = r.expr(n, "ask"), true }
+		known["remember"] = func(n *yamldoc.Node) {
+			rule.Remember = r.remember(n)
+			if item.Get("ask") == nil {
+				r.Errorf(n.Pos, "no yes answers a deny, so there is nothing to remember; remove the key, or make the rule an ask")
+			}
+		}
 		if item.Get("ask") == nil {
 			r.Object(item, "a rule with no ask", known, "deny")
 		} else {

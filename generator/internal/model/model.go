@@ -91,6 +91,7 @@ type Tool struct {
 	Roles         []string
 	Rules         []*Rule
 	Approval      bool
+	Remember      *Remember // of the ask that Approval makes
 	Checks        []Check
 	Limits        ToolLimits
 	After         []Order
@@ -134,13 +135,27 @@ type Named struct {
 // A Rule denies or asks when its expression is true. In Ensures it withholds
 // the result when its expression is false.
 type Rule struct {
-	ID     string
-	Pos    diag.Pos
-	Expr   Expr
-	Reason string
-	Ask    bool
+	ID       string
+	Pos      diag.Pos
+	Expr     Expr
+	Reason   string
+	Ask      bool
+	Remember *Remember
 
 	Observe, Halt *bool // nil to follow the tool
+}
+
+// Remember lets an approver extend a yes to the later calls of a run that have
+// equal values of these arguments. Where it is nil, a yes serves once.
+type Remember struct{ Arguments []Ref }
+
+// Names returns those of the arguments.
+func (r *Remember) Names() []string {
+	names := make([]string, len(r.Arguments))
+	for i, argument := range r.Arguments {
+		names[i] = argument.Name
+	}
+	return names
 }
 
 // Order is an entry of after or not_after. With a key, both tools have that

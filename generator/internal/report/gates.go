@@ -33,7 +33,7 @@ func gates(reg *model.Registry, t *policy.Tool) (list []Gate) {
 		add(true, "order", "%s %s", map[bool]string{true: "after", false: "not after"}[i < len(t.After)], keyed(o.Tool.Name, o))
 	}
 	for _, r := range t.Rules {
-		add(true, "rules", "%s: %s if %s%s", r.ID, map[bool]string{true: "ask", false: "deny"}[r.Ask], strings.TrimSpace(r.Expr.Text), manner(r.Rule, t.Tool))
+		add(true, "rules", "%s: %s if %s%s", r.ID, map[bool]string{true: "ask", false: "deny"}[r.Ask], strings.TrimSpace(r.Expr.Text), manner(r.Rule, t.Tool)+remembered(r.Remember))
 	}
 	for _, m := range marks {
 		for key, l := range []*model.List{m.Within, m.Hosts} {
@@ -64,7 +64,7 @@ func gates(reg *model.Registry, t *policy.Tool) (list []Gate) {
 		}
 		add(true, "budgets", "spends %s of %s (%s)", s.Expr.Text, s.Name, strings.TrimSuffix(terms+", max_share "+b.MaxShare, ", max_share "))
 	}
-	add(t.Approval, "approval", "a human approves every call")
+	add(t.Approval, "approval", "a human approves every call%s", remembered(t.Remember))
 	add(t.Limits.Timeout > 0, "body", "times out after %s", t.Limits.Timeout)
 	for _, r := range t.Ensures {
 		add(true, "ensures", "%s: %s%s", r.ID, strings.TrimSpace(r.Expr.Text), manner(r.Rule, t.Tool))
@@ -95,4 +95,14 @@ func manner(r *model.Rule, t *model.Tool) string {
 		return " (the run goes on)"
 	}
 	return ""
+}
+
+func remembered(r *model.Remember) string {
+	switch {
+	case r == nil:
+		return ""
+	case len(r.Arguments) == 0:
+		return "; a yes may cover the rest of the run"
+	}
+	return "; a yes may cover later calls with the same " + strings.Join(r.Names(), " and ")
 }

@@ -17,6 +17,7 @@ func (r *resolver) checkPolicy() {
 	}
 	spent := map[string]bool{}
 	r.checkIDs(r.reg.Rules)
+	r.checkRemembered()
 	for _, t := range r.reg.Tools {
 		r.checkIDs(slices.Concat(r.reg.Rules, t.Rules, t.Ensures))
 		for _, s := range t.Spends {
