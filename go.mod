@@ -6,6 +6,7 @@ require (
 	cel.dev/cel-go v0.33.4
 	cel.dev/expr v0.25.1
 	github.com/dave/jennifer v1.7.1
+	github.com/go-air/gini v1.0.4
 	github.com/rogpeppe/go-internal v1.16.0
 	github.com/santhosh-tekuri/jsonschema/v6 v6.0.3
 	github.com/spf13/cobra v1.10.2

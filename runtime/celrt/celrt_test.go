@@ -17,7 +17,7 @@ import (
 func TestURLs(t *testing.T) {
 	for text, want := range map[string]string{
 		"See (https://a.example/x?y=1), then “b.example”. Or <c.example>!": "https://a.example/x?y=1 b.example c.example",
-		"bob@x.example\tnotes.txt\u00a0x://y [[z.example]];":               "bob@x.example notes.txt x://y z.example",
+		"bob@x.example\tnotes.zip\u00a0x://y [[z.example]];":               "bob@x.example notes.zip x://y z.example",
 		"192.0.2.1:80/a v0300.0250.0.1 192。0。2。1":                          "192.0.2.1:80/a v0300.0250.0.1 192。0。2。1",
 		"a。example a．example a｡example пример.рф":                          "a。example a．example a｡example пример.рф",
 		"MAILTO:bob data:,x JavaScript:f tel:1 file:x":                     "MAILTO:bob data:,x JavaScript:f tel:1 file:x",

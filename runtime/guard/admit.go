@@ -35,14 +35,14 @@ func (c *call) passStages() (v verdict) {
 	for _, prepare := range c.stages.preparing {
 		prepare(c)
 	}
-	v = c.transact()
-	for v == waiting {
+	decided := c.transact()
+	for decided == waiting {
 		if c.awaited.await(c) != passed {
 			return refused
 		}
-		v = c.transact()
+		decided = c.transact()
 	}
-	if v != passed {
+	if decided != passed {
 		return refused
 	}
 	for _, s := range c.stages.confirming {

@@ -18,6 +18,7 @@ import (
 	"github.com/dave/jennifer/jen"
 
 	"github.com/guardgen/guardgen/generator/internal/diag"
+	"github.com/guardgen/guardgen/generator/internal/logic"
 	"github.com/guardgen/guardgen/generator/internal/model"
 )
 
@@ -76,7 +77,10 @@ type Program struct {
 	// NeverTrue and NeverFalse are set when a condition is shown to lack that
 	// outcome. It may still fail.
 	NeverTrue, NeverFalse bool
-	Uses                  Uses
+	// Condition is what package logic reasons about, for a program that gives a bool.
+	Condition logic.Condition
+	env       Env
+	Uses      Uses
 }
 
 // Uses tells what a program reads.
@@ -110,6 +114,7 @@ type compiler struct {
 	lastID   int64
 	indexed  map[int64]bool // selections that were written x['name']
 	uses     Uses
+	unquoted [][]string // the arguments that are refused as strings that spell other values
 
 	block *block
 	scope map[string]value // the variables of macros
@@ -134,10 +139,24 @@ func Compile(expr model.Expr, env Env, want Want, diags *diag.List) *Program {
 	p := c.program(out)
 	if p != nil && want == Bool {
 		p.AlwaysFalse = fixed && out.is(false)
-		p.NeverTrue = p.AlwaysFalse || !c.possible(true)
-		p.NeverFalse = fixed && out.is(true) || !c.possible(false)
+		p.Condition, p.env = c.asCondition(), env
+		p.NeverTrue = p.AlwaysFalse || !p.Condition.Can(true)
+		p.NeverFalse = fixed && out.is(true) || !p.Condition.Can(false)
 	}
 	return p
+}
+
+// Instead compiles another condition in the place of this one. It returns nil if
+// that is not valid there.
+func (p *Program) Instead(expr model.Expr) *Program {
+	env := p.env
+	env.Enums, env.Names = new(Enums), nil
+	return Compile(expr, env, Bool, new(diag.List))
+}
+
+func (c *compiler) asCondition() logic.Condition {
+	scope := logic.Scope{Args: c.env.Args, Result: c.env.Result, Params: c.env.Params, Tool: c.env.Tool, Effect: c.env.Effect}
+	return logic.Condition{Tree: c.tree, Unquoted: c.unquoted, Scope: scope}
 }
 
 func newCompiler(expr model.Expr, env Env, diags *diag.List) *compiler {

@@ -14,11 +14,10 @@ import (
 // with a boolean or a number, if that arrives as a string that spells one. The
 // tests come first, so that no && or || can absorb their failure.
 func (c *compiler) refuseQuoted() {
-	var tested [][]string
 	for _, read := range c.uses.Reads {
-		repeated := slices.ContainsFunc(tested, func(path []string) bool { return slices.Equal(path, read.Path) })
+		repeated := slices.ContainsFunc(c.unquoted, func(path []string) bool { return slices.Equal(path, read.Path) })
 		if read.ComparedWith != "" && read.ComparedWith != "string" && len(read.Path) > 0 && !repeated {
-			tested = append(tested, read.Path)
+			c.unquoted = append(c.unquoted, read.Path)
 			c.refuseQuotedAt(read.Path)
 		}
 	}

@@ -7,11 +7,13 @@ import (
 	"cel.dev/cel-go/common/operators"
 	"cel.dev/cel-go/common/overloads"
 	"cel.dev/cel-go/common/types"
+
+	"github.com/guardgen/guardgen/generator/internal/logic"
 )
 
 // adaptFunction marks an integer literal that takes the type of an untyped
 // operand at run time. No expression can spell its name.
-const adaptFunction = "@adapt"
+const adaptFunction = logic.Adapted
 
 // rewrite turns what guardgen accepts beyond CEL into CEL, wherever the last
 // check found enough types to tell. It reports whether anything changed.

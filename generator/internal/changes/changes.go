@@ -29,18 +29,30 @@ type Change struct {
 	Package   string    `json:"package"` // the folder, from the repository's root
 	Subject   string    `json:"subject"`
 	Text      string    `json:"text"`
+	// Witness is a trace that the new policy decides more loosely than the old.
+	Witness traceLine `json:"witness,omitempty"`
 }
+
+// A traceLine is a JSON object, as replay reads it.
+type traceLine string
+
+func (l traceLine) MarshalJSON() ([]byte, error) { return []byte(l), nil }
 
 // A recorder notes the changes of one subject.
 type recorder struct {
 	all          *[]Change
 	pkg, subject string
+	judge        *judge // nil if edited conditions are not ranked
 }
 
-func (r recorder) about(subject string) recorder { return recorder{r.all, r.pkg, subject} }
+func (r recorder) about(subject string) recorder { return recorder{r.all, r.pkg, subject, r.judge} }
 
 func (r recorder) note(d Direction, format string, args ...any) {
-	if c := (Change{d, r.pkg, r.subject, fmt.Sprintf(format, args...)}); !slices.Contains(*r.all, c) {
+	r.noteWith("", d, format, args...)
+}
+
+func (r recorder) noteWith(witness traceLine, d Direction, format string, args ...any) {
+	if c := (Change{d, r.pkg, r.subject, fmt.Sprintf(format, args...), witness}); !slices.Contains(*r.all, c) {
 		*r.all = append(*r.all, c)
 	}
 }

@@ -67,11 +67,13 @@ func Compare(ctx context.Context, o Options) (*Diff, error) {
 	}
 	d := &Diff{Ref: o.Ref, Changes: []Change{}}
 	for _, p := range pairs {
-		d.compare(p)
+		if err := d.comparePair(ctx, o, p, before, after); err != nil {
+			return nil, err
+		}
 	}
 	was, err1 := before.exemptions()
 	is, err2 := after.exemptions()
-	check := recorder{&d.Changes, ".", "check"}
+	check := recorder{all: &d.Changes, pkg: ".", subject: "check"}
 	members(check, "the exemption", was, is, func(e exemption) string { return e.name }, Looser, func(was, is exemption) {
 		if was.covers != is.covers {
 			check.note(Unknown, "the code under the exemption %s changes", is.name)
@@ -90,23 +92,32 @@ func Compare(ctx context.Context, o Options) (*Diff, error) {
 	case pairs[0].is == nil || pairs[0].was == nil || pairs[0].was.Registry == nil:
 		return nil, fmt.Errorf("traces are replayed against a registry that loads both now and at %s; leave out --traces", o.Ref)
 	}
-	return d, d.replay(ctx, o, before.path(pairs[0].was.dir), after.path(pairs[0].is.dir))
+	both := newEngines(ctx, o, before.path(pairs[0].was.dir), after.path(pairs[0].is.dir))
+	return d, errors.Join(d.replay(o, both), both.close())
 }
 
-func (d *Diff) replay(ctx context.Context, o Options, beforeDir, afterDir string) (err error) {
-	var engines [2]*replay.Engine
-	for i, dir := range []string{beforeDir, afterDir} {
-		if engines[i], err = replay.Start(ctx, dir, afterDir, o.Tags, o.Log); err != nil {
-			return err
-		}
-		defer func() { err = errors.Join(err, engines[i].Close()) }()
+func (d *Diff) comparePair(ctx context.Context, o Options, p pair, before, after tree) error {
+	if p.was == nil || p.is == nil || p.was.Registry == nil {
+		d.compare(p, nil)
+		return nil
+	}
+	j := &judge{after: p.is, engines: newEngines(ctx, o, before.path(p.was.dir), after.path(p.is.dir))}
+	d.compare(p, j)
+	if j.engines.err != nil {
+		fmt.Fprintf(o.Log, "warning: a condition that may be looser stays unknown, since the policies could not be replayed: %v\n", j.engines.err)
+	}
+	return j.engines.close()
+}
+
+func (d *Diff) replay(o Options, both *engines) error {
+	if err := both.start(); err != nil {
+		return err
 	}
 	var unreadable diag.List
 	d.Calls = []Call{}
 	for line := range replay.Traces(o.TracesName, o.Traces, func(problem diag.Diagnostic) { unreadable.Add(problem) }) {
-		was, err1 := engines[0].Decide(line.Trace)
-		is, err2 := engines[1].Decide(line.Trace)
-		if err := errors.Join(err1, err2); err != nil {
+		was, is, err := both.decide(line.Trace)
+		if err != nil {
 			return err
 		}
 		for i, call := range line.Calls {

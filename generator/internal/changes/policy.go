@@ -152,7 +152,7 @@ func (r recorder) rules(what string, before, after []*model.Rule) {
 		of := " of " + what + " " + is.ID
 		verdict := map[bool]string{false: "deny", true: "ask"}
 		r.value("the verdict"+of, verdict[was.Ask], verdict[is.Ask], looserIf(is.Ask))
-		r.expression("the condition"+of, was.Expr, is.Expr)
+		r.condition("the condition"+of, was, is)
 		r.remember(of, was.Remember, is.Remember)
 		if was.Reason != is.Reason && was.Ask == is.Ask {
 			r.note(Unknown, "the reason%s, which the model or an approver reads, changes", of)

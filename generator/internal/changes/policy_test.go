@@ -207,7 +207,7 @@ func TestRankings(t *testing.T) {
 		var text string
 		for _, p := range []pair{{sides[0], sides[1]}, {sides[1], sides[0]}} {
 			var d Diff
-			d.compare(p)
+			d.compare(p, nil)
 			worst := "-"
 			for _, direction := range []Direction{Tighter, Unknown, Looser} {
 				if d.Count(direction) > 0 {

@@ -28,6 +28,9 @@ func (d *Diff) Text() string {
 	var b strings.Builder
 	for _, c := range d.Changes {
 		fmt.Fprintf(&b, "%-7s  %s\n", c.Direction, plain.Text(c.where()+": "+c.Text))
+		if c.Witness != "" {
+			fmt.Fprintf(&b, "         for example %s\n", plain.Text(string(c.Witness)))
+		}
 	}
 	fmt.Fprintln(&b, d.summary())
 	if d.Calls != nil {
@@ -43,6 +46,9 @@ func (d *Diff) Text() string {
 func (d *Diff) Markdown() string {
 	var changes, calls [][]string
 	for _, c := range d.Changes {
+		if c.Witness != "" {
+			c.Text += "; for example " + string(c.Witness)
+		}
 		changes = append(changes, []string{string(c.Direction), c.where(), c.Text})
 	}
 	for _, c := range d.Calls {

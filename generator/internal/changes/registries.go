@@ -12,6 +12,7 @@ import (
 // A registry is the one in a folder of a tree.
 type registry struct {
 	*model.Registry // nil if it does not load
+	tools           []*policy.Tool
 	dir             string
 }
 
@@ -22,13 +23,14 @@ type pair struct{ was, is *registry }
 func (t tree) load(tags []string) (all []*registry, failed error) {
 	for _, dir := range t.registries() {
 		reg, diags, err := build.Load(t.path(dir), tags)
+		var tools []*policy.Tool
 		if reg != nil {
-			policy.Compile(reg, diags)
+			tools = policy.Compile(reg, diags)
 		}
 		if err = errors.Join(err, diags.Err()); err != nil {
 			reg, failed = nil, errors.Join(failed, err)
 		}
-		all = append(all, &registry{reg, dir})
+		all = append(all, &registry{reg, tools, dir})
 	}
 	return all, failed
 }
@@ -61,8 +63,8 @@ func match(before, after []*registry) (pairs []pair) {
 	return pairs
 }
 
-func (d *Diff) compare(p pair) {
-	at := func(reg *registry) recorder { return recorder{&d.Changes, reg.dir, "all tools"} }
+func (d *Diff) compare(p pair, j *judge) {
+	at := func(reg *registry) recorder { return recorder{&d.Changes, reg.dir, "all tools", j} }
 	switch {
 	case p.is == nil:
 		at(p.was).note(Unknown, "the registry is removed, so its tools are gone or have no guard")
