@@ -164,7 +164,7 @@ budgets: {daily: {max: 20000, per: principal}}
 rules:
   - {id: shared, deny: "has(args.region) && args.region ‹!= 'eu'|== 'cn'›"}
 tools:
-  list: {effect: read, args: {to: {type: string}}}
+  list: {effect: read, trust: trusted, args: {to: {type: string}}}
   pay:
     effect: destructive
     roles: [teller]

@@ -37,7 +37,7 @@ func traceOf(reg *model.Registry, t *model.Tool, facts []logic.Fact) traceLine {
 	for _, fact := range facts {
 		d.repeat(fact)
 	}
-	if d.run["tainted"] == true && d.run["prompt"] == nil && t.Args.Marked(func(m model.Marks) bool { return len(m.Kinds()) > 0 }) {
+	if (d.run["tainted"] == true || d.earlier != nil) && d.run["prompt"] == nil && t.Args.Marked(func(m model.Marks) bool { return len(m.Kinds()) > 0 }) {
 		d.run["prompt"] = strings.Join(quotedValues(d.call["args"]), " ")
 	}
 	d.run["calls"] = append(d.earlier, d.call)
