@@ -3,6 +3,7 @@
 package replay
 
 import (
+	"bytes"
 	"context"
 	"encoding/gob"
 	"encoding/json"
@@ -18,6 +19,7 @@ import (
 // A Trace is one recorded run.
 type Trace struct {
 	Info   guard.RunInfo
+	Claims []byte // a JSON object, or nil
 	Params map[string]json.RawMessage
 	Calls  []Call
 }
@@ -46,6 +48,8 @@ type Verdict struct {
 	Code         guard.Code
 	Rule, Reason string
 	Args         []byte
+	// Result is what the model would read, if that is not what was recorded.
+	Result []byte
 	// Fired names every rule that denied or asked.
 	Fired []string
 }
@@ -109,6 +113,7 @@ func play(trace Trace, unrecorded error, newTools New) (reply Reply) {
 	if err != nil {
 		return Reply{Error: err.Error()}
 	}
+	trace.Info.Claims = claimsIn(trace.Claims)
 	registry := guard.RegistryOf(tools)
 	ctx, run := registry.Begin(context.Background(), trace.Info)
 	defer run.End()
@@ -117,10 +122,35 @@ func play(trace Trace, unrecorded error, newTools New) (reply Reply) {
 			p.now = p.call.Time
 		}
 		// Only the trace's clock may end the run. The hook has seen the outcome.
-		_, _ = registry.Guard(context.WithoutCancel(ctx), p.call.Tool, p.call.Args, p.body)
+		result, err := registry.Guard(context.WithoutCancel(ctx), p.call.Tool, p.call.Args, p.body)
+		p.verdict.Result = p.call.changed(result, err)
 		reply.Verdicts = append(reply.Verdicts, p.verdict)
 	}
 	return reply
+}
+
+// claimsIn returns the members of a JSON object, each as it was written.
+func claimsIn(object []byte) map[string]any {
+	var members map[string]json.RawMessage
+	_ = json.Unmarshal(object, &members) // a trace with no claims has no object
+	claims := map[string]any{}
+	for name, value := range members {
+		claims[name] = value
+	}
+	return claims
+}
+
+// changed returns what the guard made of the call's recorded result or error, if
+// that differs. A refusal is neither.
+func (c Call) changed(result []byte, err error) []byte {
+	_, refused := errors.AsType[*guard.Refusal](err)
+	switch {
+	case err != nil && !refused && err.Error() != c.Error:
+		return guard.TextResult(err.Error()).Content
+	case err == nil && c.Result != nil && !bytes.Equal(result, c.Result):
+		return result
+	}
+	return nil
 }
 
 func (p *player) body(context.Context, []byte) ([]byte, error) {

@@ -83,3 +83,6 @@ func (h *Run) claimsJSON() json.RawMessage {
 	}
 	return json.RawMessage(h.claims.text)
 }
+
+// Tags is tool.tags.
+func (c *Call) Tags() []string { return c.tool.Tags }

@@ -96,7 +96,7 @@ func sentArguments(c *call) (sent map[string]json.RawMessage, err error) {
 }
 
 // zeros are the JSON of the values that a typed call leaves in a field.
-var zeros = []string{`""`, "0", "false", "null", "[]", "{}", `"0001-01-01T00:00:00Z"`}
+var zeros = []string{`""`, "0", "false", "null", "[]", "{}", `"0s"`, `"0001-01-01T00:00:00Z"`}
 
 // takeOut fails if a call has sent an argument. Case does not count, as it does
 // not for a handler that uses encoding/json.

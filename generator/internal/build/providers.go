@@ -58,7 +58,7 @@ func warnOfProvider(p *toolspec.Provider, adapter model.Ref, tools []*model.Tool
 		diags.Warnf(adapter.Pos, "%s takes at most %d tools in a request, and this registry has %d; send a part of the list, or give the tools roles", p.Name, p.MaxTools, len(tools))
 	}
 	for _, tool := range tools {
-		spec, err := p.Fit(schema.JSON(tool.Args))
+		spec, err := p.Fit(schema.JSON(tool.ShownArgs()))
 		if err != nil {
 			diags.Warnf(tool.Pos, "tool %s cannot be offered to %s: %v", tool.Name, p.Name, err)
 		}

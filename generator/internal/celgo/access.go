@@ -36,6 +36,12 @@ func (c *compiler) builtin(e ast.Expr) *model.Type {
 func (c *compiler) selection(e ast.Expr) value {
 	sel, path := e.AsSelect(), jen.Lit(c.path(e))
 	name, test := sel.FieldName(), sel.IsTestOnly()
+	if c.isClaims(sel.Operand()) {
+		return c.claim(sel)
+	}
+	if c.isClaims(e) {
+		return c.errorf(e, "run.claims is not a value; read one claim, as in run.claims.tenant")
+	}
 	if t := c.builtin(sel.Operand()); t != nil {
 		if test {
 			return c.errorf(e, "%s is always present; compare its value instead", c.path(e))

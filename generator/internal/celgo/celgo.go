@@ -27,6 +27,13 @@ type Env struct {
 	// Args, Result and Params are the types of those variables. A variable
 	// whose type is nil is unavailable.
 	Args, Result, Params *model.Type
+	// Claims is the type of run.claims, or nil if none is declared.
+	Claims *model.Type
+	// Into is the type of the argument that a Value fills.
+	Into *model.Type
+	// InBase marks an expression that is written for other manifests too, so
+	// that it may name tools which this one lacks.
+	InBase bool
 	// Tools are the declared names, in which * is a wildcard.
 	Tools []string
 	// Kinds are those that some tool vouches for or asks about.
@@ -58,6 +65,7 @@ const (
 	Bool    Want = iota
 	Number       // an int, uint or double
 	Strings      // a string or a number, or a list of them
+	Value        // one that fits Env.Into
 )
 
 // A Program is a compiled expression.
@@ -66,7 +74,7 @@ type Program struct {
 	// has c *guard.Call, args *A, result *R and params *Params in scope.
 	Body []jen.Code
 	// Returns is model.Bool for bool, model.Int for int64, model.Float for
-	// float64, or model.Array for []string.
+	// float64, model.Array for []string, or model.Any for a dyn.
 	Returns model.Kind
 	// Decls are the package-level declarations that Body needs. Two with the
 	// same name have the same text.
@@ -88,6 +96,7 @@ type Uses struct {
 	Principal, Roles, Calls, Tainted, Now, Args, Result, Params bool
 	Prompt, Vouched                                             bool // given() reads the prompt too
 
+	Claims    []string
 	Counts    []string // the constant arguments of run.count, in order
 	CountsAny bool     // run.count has an argument that is not a constant
 
@@ -137,6 +146,9 @@ func Compile(expr model.Expr, env Env, want Want, diags *diag.List) *Program {
 	out := c.result(want)
 	fixed := len(c.block.stmts) == prelude
 	p := c.program(out)
+	if p != nil && want == Value {
+		p.Returns = model.Any
+	}
 	if p != nil && want == Bool {
 		p.AlwaysFalse = fixed && out.is(false)
 		p.Condition, p.env = c.asCondition(), env
@@ -195,6 +207,9 @@ func (u *Uses) record(reads map[string]bool) {
 
 // checkResult reports whether the whole expression can have the wanted type.
 func (c *compiler) checkResult(want Want) bool {
+	if want == Value {
+		return c.checkFits()
+	}
 	whole := c.typeOf(c.tree.Expr())
 	numbers := []types.Kind{types.DynKind, types.IntKind, types.UintKind, types.DoubleKind}
 	wanted := map[Want]struct {
@@ -215,6 +230,8 @@ func (c *compiler) checkResult(want Want) bool {
 func (c *compiler) result(want Want) value {
 	v := c.operand(c.tree.Expr())
 	switch kind := v.typ.Kind; {
+	case want == Value:
+		return c.dyn(v)
 	case want == Bool:
 		return c.as(v, boolType)
 	case want == Number && (kind == model.Int || kind == model.Float):

@@ -138,7 +138,7 @@ func (c *compiler) check() bool {
 	if c.env.Shared && !c.failed {
 		c.prune(c.tree.Expr())
 	}
-	c.provider = &provider{Provider: registry()}
+	c.provider = &provider{Provider: registry(), claims: claimsType(c.env.Claims)}
 	env := must(checker.NewEnv(containers.DefaultContainer, c.provider, checker.CrossTypeNumericComparisons(true)))
 	idents := slices.Clone(stdlib.Types())
 	for _, name := range []string{"args", "result", "params", "run", "tool", "now"} {

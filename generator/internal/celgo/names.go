@@ -159,7 +159,7 @@ func (c *compiler) checkTool(e ast.Expr, name string) {
 	declares := func(pattern string) bool {
 		return regexp.MustCompile("^" + strings.ReplaceAll(regexp.QuoteMeta(pattern), `\*`, ".*") + "$").MatchString(name)
 	}
-	if !slices.Contains(c.env.Tools, name) && !slices.ContainsFunc(c.env.Tools, declares) {
+	if !c.env.InBase && !slices.Contains(c.env.Tools, name) && !slices.ContainsFunc(c.env.Tools, declares) {
 		c.errorf(e, "no tool is named %q; %s", name, diag.Suggest(name, c.env.Tools))
 	}
 }
@@ -183,6 +183,10 @@ func (c *compiler) checkField(e ast.Expr) {
 	case shared && !slices.Contains(c.uses.Found, name):
 		c.uses.Found = append(c.uses.Found, name)
 	case found:
+	case o.typ == c.provider.claims && typo:
+		c.errorf(e, "the claim %q is not declared; %s", name, suggestField(name, declared))
+	case o.typ == c.provider.claims:
+		c.errorf(e, "the claim %q is not declared; add it under the top-level claims key, as in %[1]s: {type: string}", name)
 	case o.typ == runType && name == "count":
 		c.errorf(e, "count is a function; write run.count('tool_name')")
 	case o.typ.Extra != nil:

@@ -15,10 +15,12 @@ var (
 		{Name: "calls", GoName: "Calls", Type: intType},
 		{Name: "prompt", GoName: "Prompt", Type: stringType},
 		{Name: "tainted", GoName: "Tainted", Type: boolType},
+		{Name: "claims"}, // its type is the provider's
 	}}
 	toolType = &model.Type{Kind: model.Object, Fields: []*model.Field{
 		{Name: "name", GoName: "Tool", Type: stringType},
 		{Name: "effect", GoName: "Effect", Type: stringType},
+		{Name: "tags", GoName: "Tags", Type: listOf(stringType)},
 	}}
 
 	celScalars = map[model.Kind]*types.Type{
@@ -33,6 +35,7 @@ type provider struct {
 	types.Provider
 
 	objects []object
+	claims  *model.Type
 }
 
 // An object is named after the path by which the checker first reaches it.
@@ -101,6 +104,9 @@ func (p *provider) FindStructFieldType(name, field string) (*types.FieldType, bo
 	t := o.typ.Extra
 	if f := o.typ.Field(field); f != nil {
 		t = f.Type
+	}
+	if o.typ == runType && field == "claims" {
+		t = p.claims
 	}
 	if t == nil {
 		return &types.FieldType{Type: types.DynType}, true

@@ -65,6 +65,7 @@ func (r recorder) shared(before, after *model.Registry) {
 		r.value("per", was.Per, is.Per, looserIf(slices.Index(scopes, is.Per) < slices.Index(scopes, was.Per)))
 		r.value("window", window(was), window(is), looserIf(was.Window == 0 || is.Window != 0 && is.Window < was.Window))
 	})
+	all.claims(before, after)
 	params := func(reg *model.Registry) []*model.Field { return cmp.Or(reg.Params, new(model.Type)).Fields }
 	members(all, "param", params(before), params(after), func(f *model.Field) string { return f.Name }, Unknown, func(was, is *model.Field) {
 		r := r.about("param " + is.Name)
@@ -104,7 +105,7 @@ func (r recorder) tool(was, is *model.Tool) {
 	if was.Description != is.Description {
 		r.note(Unknown, "its description, which the model reads, changes")
 	}
-	r.allowed("roles", was.Roles, is.Roles)
+	r.layers(was, is)
 	r.schema("args", was.Args, is.Args, map[[2]*model.Type]bool{})
 	order := func(o model.Order) string { return strings.TrimSuffix(o.Tool.Name+" by "+o.Key.Name, " by ") }
 	members(r, "after", was.After, is.After, order, Tighter, nil)

@@ -19,11 +19,12 @@ func AdapterFile(adapter string) string {
 
 // adapter fills in an adapter's template. A template sees the registry, and
 // asks with has what the user's version of the framework offers. With watched
-// it gets the tools to compare with a running server's.
+// it gets the tools to compare with a running server's, and with sets it
+// learns whether it has arguments to hide.
 func (e *emitter) adapter(name string, has API) ([]byte, error) {
 	file := name + ".go.tmpl"
 	watched := func() map[string][]string { return policy.Watched(e.reg, e.tools) }
-	tmpl, err := template.New(file).Funcs(template.FuncMap{"has": has, "watched": watched}).ParseFS(templates.Adapters, "adapters/"+file)
+	tmpl, err := template.New(file).Funcs(template.FuncMap{"has": has, "watched": watched, "sets": e.setsArguments}).ParseFS(templates.Adapters, "adapters/"+file)
 	if err != nil {
 		return nil, err
 	}

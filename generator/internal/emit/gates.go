@@ -15,6 +15,7 @@ import (
 // gates prints a tool's expressions and checks, in the order of their stages, as
 // functions over the variables c, args and result.
 func (e *emitter) gates(t *policy.Tool) (l literal) {
+	l.list("Sets", decl("Set"), each(t.Sets, e.setArgument))
 	l.list("Rules", decl("Rule"), each(t.Rules, func(r policy.Rule) jen.Code {
 		if call := e.shared[r.Program]; call != nil {
 			return call
@@ -58,7 +59,7 @@ func (e *emitter) named(n policy.Named, nameKey, key string) jen.Code {
 // function is the field that holds a compiled expression, under its source.
 func (e *emitter) function(key string, source model.Expr, p *celgo.Program) jen.Code {
 	maps.Copy(e.decls, p.Decls)
-	returns := map[model.Kind]jen.Code{model.Bool: jen.Bool(), model.Int: jen.Int64(), model.Float: jen.Float64(), model.Array: jen.Index().String()}
+	returns := map[model.Kind]jen.Code{model.Bool: jen.Bool(), model.Int: jen.Int64(), model.Float: jen.Float64(), model.Array: jen.Index().String(), model.Any: jen.Any()}
 	return gospell.Comment(source.Text).Id(key).Op(":").Func().Params().Params(returns[p.Returns], jen.Error()).Block(p.Body...)
 }
 

@@ -24,6 +24,10 @@ func (e *emitter) policy() []jen.Code {
 	l.number("Denials", e.reg.Limits.Denials)
 	l.duration("Timeout", e.reg.Limits.Timeout)
 	l.list("Budgets", decl("Budget"), each(e.reg.Budgets, budget))
+	l.list("Claims", decl("Claim"), e.claims())
+	if m := e.reg.DenialsMode; m != nil {
+		l.set("DenialsMode", jen.Op("&").Add(decl("Enforcement")).Add(mode(*m)))
+	}
 	l.stateful(e.tools)
 	l.strings("URLKinds", e.urlKinds())
 
@@ -133,6 +137,7 @@ func (e *emitter) tool(t *policy.Tool, keys []string) jen.Code {
 func spec(t *policy.Tool, marks []jen.Code) (l literal) {
 	l.text("Name", t.Name)
 	l.text("Effect", t.Effect)
+	l.strings("Tags", t.Tags)
 	l.enforcement(t.Observe, t.Halt)
 	l.flag("ReadsClock", t.ReadsClock)
 	l.strings("Roles", t.Roles)
@@ -149,6 +154,9 @@ func spec(t *policy.Tool, marks []jen.Code) (l literal) {
 	l.duration("Timeout", t.Limits.Timeout)
 	l.flag("Trusted", t.Trusted)
 	l.text("Secrecy", t.Secrecy)
+	l.layers(t.Tool)
+	l.redact(t.Redact)
+	l.number("ResultSize", t.Limits.Result)
 	return l
 }
 

@@ -17,7 +17,7 @@ import (
 func (e *emitter) shape(t *policy.Tool, marks *marker, keys []string) jen.Code {
 	var l literal
 	l.text("Description", t.Description)
-	l.text("Schema", string(schema.JSON(t.Args)))
+	l.text("Schema", string(schema.JSON(t.ShownArgs())))
 	l.flag("ReturnsText", t.Result != nil && t.Result.Deref().Kind == model.String)
 	l.flag("SharesArgs", sharesArgs(t))
 	l = append(l, e.argumentCodec(t.Tool)...)
@@ -60,7 +60,8 @@ func (e *emitter) argumentCodec(t *model.Tool) (l literal) {
 func (e *emitter) resultCodec(t *policy.Tool, secrets []jen.Code) (l literal) {
 	e.codecs.Declare(t.Result)
 	place := t.GoName + "Result"
-	if t.Imported || len(t.Ensures) > 0 || len(t.Vouches) > 0 || secrets != nil {
+	editsTyped := t.Typed() && (len(t.Redact) > 0 || t.Limits.Result > 0)
+	if t.Imported || editsTyped || len(t.Ensures) > 0 || len(t.Vouches) > 0 || secrets != nil {
 		l.set("DecodeResult", reading(e.codecs.Decoder(t.Result, place), "result"))
 	}
 	if t.Source != model.External || secrets != nil {

@@ -2,6 +2,7 @@ package manifest
 
 import (
 	"math/big"
+	"regexp"
 	"strconv"
 	"strings"
 	"time"
@@ -26,8 +27,29 @@ func (r reader) toolLimits(n *yamldoc.Node) (l model.ToolLimits) {
 		"concurrent": func(n *yamldoc.Node) { l.Concurrent = r.integer(n, "concurrent", 1) },
 		"timeout":    func(n *yamldoc.Node) { l.Timeout = r.duration(n, "timeout") },
 		"rate":       func(n *yamldoc.Node) { l.Rate, l.RateWindow = r.rate(n) },
+		"result":     func(n *yamldoc.Node) { l.Result = r.size(n) },
 	})
 	return l
+}
+
+var (
+	sizeText  = regexp.MustCompile(`^(\d+(?:\.\d+)?) ?([a-z]*)$`)
+	sizeUnits = map[string]float64{"": 1, "b": 1, "kb": 1e3, "kib": 1 << 10, "mb": 1e6, "mib": 1 << 20, "gb": 1e9, "gib": 1 << 30}
+)
+
+// size reads a number of bytes.
+func (r reader) size(n *yamldoc.Node) int {
+	const least, most = 32, 1 << 30 // the least leaves room to say that a result was cut
+	var size float64
+	if parts := sizeText.FindStringSubmatch(strings.ToLower(n.Text)); parts != nil {
+		count, _ := strconv.ParseFloat(parts[1], 64)
+		size = count * sizeUnits[parts[2]]
+	}
+	if size < least || size > most {
+		r.Errorf(n.Pos, "result cannot be %s; write a size from 32B to 1GiB, such as 500B, 64KiB or 1MB", n.JSON())
+		return least
+	}
+	return int(size)
 }
 
 func (r reader) rate(n *yamldoc.Node) (int, time.Duration) {

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"go/token"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -26,11 +27,13 @@ var Adapters = []string{"mcp", "mcp-go", "eino", "genkit", "fantasy", "langchain
 type File struct {
 	// Registry holds the keys that need no resolving. It has no tools yet.
 	Registry model.Registry
+	Policy
+	// Bases are all that it extends, each before the files that extend it.
+	Bases []*Policy
 
 	Package       model.Ref
 	Scan, Schemas []model.Ref
 	Omit          []model.Ref
-	Types, Params *yamldoc.Node
 	Tools         []*Entry
 }
 
@@ -88,8 +91,8 @@ func (r reader) file(f *File, root *yamldoc.Node) {
 		r.Errorf(root.Pos, "the manifest is empty; start it with version: 1")
 		return
 	}
-	r.Object(root, "the manifest", keys{
-		"version":    r.Version,
+	known := r.policyKeys(&f.Policy, "")
+	maps.Copy(known, keys{
 		"name":       func(n *yamldoc.Node) { reg.Name = r.registryName(n) },
 		"package":    func(n *yamldoc.Node) { f.Package = r.packageName(n) },
 		"adapters":   func(n *yamldoc.Node) { reg.Adapters = r.adapters(n) },
@@ -99,11 +102,6 @@ func (r reader) file(f *File, root *yamldoc.Node) {
 		"mode":       func(n *yamldoc.Node) { reg.Observe = *r.mode(n) },
 		"on_refusal": func(n *yamldoc.Node) { reg.Halt = *r.onRefusal(n) },
 		"flow":       func(n *yamldoc.Node) { reg.StrictFlow = r.Choice(n, "flow", "warn", "strict") == "strict" },
-		"types":      func(n *yamldoc.Node) { f.Types = r.schemas(n, "types") },
-		"params":     func(n *yamldoc.Node) { f.Params = r.schemas(n, "params") },
-		"limits":     func(n *yamldoc.Node) { reg.Limits = r.runLimits(n) },
-		"budgets":    func(n *yamldoc.Node) { reg.Budgets = r.budgets(n) },
-		"rules":      func(n *yamldoc.Node) { reg.Rules = r.rules(n, "all") },
 		"registrars": func(n *yamldoc.Node) { reg.Registrars = r.registrars(n) },
 		"gateway":    func(n *yamldoc.Node) { reg.Upstreams = r.gateway(n, root) },
 		"tools": func(n *yamldoc.Node) {
@@ -111,7 +109,9 @@ func (r reader) file(f *File, root *yamldoc.Node) {
 				f.Tools = append(f.Tools, r.entry(p.Key, p.Value))
 			}
 		},
-	}, "version")
+	})
+	r.Object(root, "the manifest", known, "version")
+	f.Bases = r.readBases(reg.Manifest, f.Extends)
 }
 
 func (r reader) packageName(n *yamldoc.Node) model.Ref {

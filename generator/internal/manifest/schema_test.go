@@ -52,6 +52,8 @@ func (v vocabulary) fromSchema(node any) {
 // fromParser reads this package's source for its tables of keys and choices.
 func (v vocabulary) fromParser(t *testing.T) {
 	files, _ := filepath.Glob("*.go")
+	var gates, policy []string // the keys that several objects share
+	var tables [][]string
 	for _, name := range files {
 		file, err := parser.ParseFile(token.NewFileSet(), name, nil, 0)
 		if err != nil {
@@ -74,9 +76,23 @@ func (v vocabulary) fromParser(t *testing.T) {
 			if slices.Contains(words, "reason") { // rules and ensures add to these
 				v.add(append(words, "deny", "ask")...)
 				v.add(append(words, "holds")...)
+			} else if slices.Contains(words, "roles") {
+				gates = words
+			} else if slices.Contains(words, "extends") {
+				policy = words
 			} else if words != nil {
-				v.add(words...)
+				tables = append(tables, words)
 			}
+		}
+	}
+	for _, words := range tables {
+		switch {
+		case slices.Contains(words, "effect"), slices.Contains(words, "match"):
+			v.add(append(words, gates...)...)
+		case slices.Contains(words, "tools"):
+			v.add(append(words, policy...)...)
+		default:
+			v.add(words...)
 		}
 	}
 	v.add(Adapters...)

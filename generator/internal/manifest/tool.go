@@ -3,6 +3,7 @@ package manifest
 import (
 	"fmt"
 	"go/token"
+	"maps"
 
 	"github.com/guardgen/guardgen/generator/internal/diag"
 	"github.com/guardgen/guardgen/generator/internal/model"
@@ -18,31 +19,19 @@ func (r reader) entry(key, value *yamldoc.Node) *Entry {
 		e.Keys[p.Key.Text] = p.Key.Pos
 	}
 	t := &e.Tool
-	r.Object(value, "tool "+t.Name, keys{
+	known := r.gateKeys(e, "")
+	maps.Copy(known, keys{
 		"description": func(n *yamldoc.Node) { t.Description = r.Text(n, "description") },
 		"effect":      func(n *yamldoc.Node) { t.Effect = r.Choice(n, "effect", "read", "write", "destructive") },
 		"external":    func(n *yamldoc.Node) { e.External = r.Boolean(n, "external") },
 		"remote":      func(n *yamldoc.Node) { t.Remote = *r.Boolean(n, "remote") },
 		"go_name":     func(n *yamldoc.Node) { t.GoName = r.goName(n) },
-		"args":        func(n *yamldoc.Node) { e.Args = r.schemas(n, "args") },
+		"args":        func(n *yamldoc.Node) { e.Args, t.Sets = r.withoutSets(r.schemas(n, "args")) },
 		"lift":        func(n *yamldoc.Node) { e.Lift = n },
 		"result":      func(n *yamldoc.Node) { e.Result = n },
-		"mode":        func(n *yamldoc.Node) { e.Observe = r.mode(n) },
-		"on_refusal":  func(n *yamldoc.Node) { e.Halt = r.onRefusal(n) },
-		"roles":       func(n *yamldoc.Node) { t.Roles = r.roles(n) },
-		"rules":       func(n *yamldoc.Node) { t.Rules = r.rules(n, "rule") },
-		"approval":    func(n *yamldoc.Node) { t.Approval, t.Remember = r.approval(n) },
-		"checks":      func(n *yamldoc.Node) { t.Checks = r.checks(n) },
-		"limits":      func(n *yamldoc.Node) { t.Limits = r.toolLimits(n) },
-		"after":       func(n *yamldoc.Node) { t.After = r.orders(n, "after") },
-		"not_after":   func(n *yamldoc.Node) { t.NotAfter = r.orders(n, "not_after") },
-		"spends":      func(n *yamldoc.Node) { t.Spends = r.named(n, "spends") },
-		"ensures":     func(n *yamldoc.Node) { t.Ensures = r.ensures(n) },
-		"trust":       func(n *yamldoc.Node) { t.Trusted = r.Choice(n, "trust", "untrusted", "trusted") == "trusted" },
-		"secrecy":     func(n *yamldoc.Node) { t.Secrecy = r.Choice(n, "secrecy", model.Levels...) },
-		"egress":      func(n *yamldoc.Node) { t.Egress = r.Choice(n, "egress", model.Levels...) },
-		"vouches":     func(n *yamldoc.Node) { t.Vouches = r.named(n, "vouches") },
+		"tags":        func(n *yamldoc.Node) { t.Tags = r.tags(n) },
 	})
+	r.Object(value, "tool "+t.Name, known)
 	if t.Secrecy == "public" {
 		t.Secrecy = ""
 	}
@@ -62,6 +51,30 @@ func (r reader) remember(n *yamldoc.Node) *model.Remember {
 		r.Errorf(n.Pos, "remember needs a list of arguments; write [] to let one yes cover every later call")
 	}
 	return &model.Remember{Arguments: r.names(n, "remember")}
+}
+
+// gateKeys are the keys that a tool and a group share. Prefix starts the id of a
+// rule that has none.
+func (r reader) gateKeys(e *Entry, prefix string) keys {
+	t := &e.Tool
+	return keys{
+		"mode":       func(n *yamldoc.Node) { e.Observe = r.mode(n) },
+		"on_refusal": func(n *yamldoc.Node) { e.Halt = r.onRefusal(n) },
+		"roles":      func(n *yamldoc.Node) { t.Roles = r.roles(n) },
+		"rules":      func(n *yamldoc.Node) { t.Rules = r.rules(n, prefix+"rule") },
+		"approval":   func(n *yamldoc.Node) { t.Approval, t.Remember = r.approval(n) },
+		"checks":     func(n *yamldoc.Node) { t.Checks = r.checks(n) },
+		"limits":     func(n *yamldoc.Node) { t.Limits = r.toolLimits(n) },
+		"after":      func(n *yamldoc.Node) { t.After = r.orders(n, "after") },
+		"not_after":  func(n *yamldoc.Node) { t.NotAfter = r.orders(n, "not_after") },
+		"spends":     func(n *yamldoc.Node) { t.Spends = r.named(n, "spends") },
+		"ensures":    func(n *yamldoc.Node) { t.Ensures = r.ensures(n, prefix) },
+		"trust":      func(n *yamldoc.Node) { t.Trusted = r.Choice(n, "trust", "untrusted", "trusted") == "trusted" },
+		"secrecy":    func(n *yamldoc.Node) { t.Secrecy = r.Choice(n, "secrecy", model.Levels...) },
+		"egress":     func(n *yamldoc.Node) { t.Egress = r.Choice(n, "egress", model.Levels...) },
+		"vouches":    func(n *yamldoc.Node) { t.Vouches = r.named(n, "vouches") },
+		"redact":     func(n *yamldoc.Node) { t.Redact = r.redactions(n) },
+	}
 }
 
 func (r reader) goName(n *yamldoc.Node) string {
@@ -142,9 +155,9 @@ func (r reader) rules(n *yamldoc.Node, prefix string) (rules []*model.Rule) {
 	return rules
 }
 
-func (r reader) ensures(n *yamldoc.Node) (rules []*model.Rule) {
+func (r reader) ensures(n *yamldoc.Node, prefix string) (rules []*model.Rule) {
 	for i, item := range r.Items(n, "ensures") {
-		rule := &model.Rule{ID: fmt.Sprintf("ensures-%d", i+1), Pos: item.Pos, Reason: "The result is not as policy requires."}
+		rule := &model.Rule{ID: fmt.Sprintf("%sensures-%d", prefix, i+1), Pos: item.Pos, Reason: "The result is not as policy requires."}
 		known := r.ruleKeys(rule)
 		known["holds"] = func(n *yamldoc.Node) { rule.Expr = r.expr(n, "holds") }
 		r.Object(item, "an entry of ensures", known, "holds")

@@ -34,6 +34,10 @@ type Registry struct {
 	Rules    []*Rule // for every tool
 	Budgets  []*Budget
 	Limits   RunLimits
+	Claims   *Type    // an Object; nil if none is declared
+	Bases    []*Layer // each before the files that extend it
+	// DenialsMode is the mode of Limits.Denials, if a base sets that limit.
+	DenialsMode *Mode
 
 	Observe bool // mode: observe
 	Halt    bool // on_refusal: halt
@@ -77,6 +81,7 @@ type Tool struct {
 	Description string
 	Source      Source
 	Effect      string // read, write or destructive
+	Tags        []string
 
 	// Imported is set when the schema comes from a saved tools/list result.
 	Imported bool
@@ -103,6 +108,19 @@ type Tool struct {
 	Secrecy string  // of the result; empty for public
 	Egress  string  // empty if the tool sends nothing out
 	Vouches []Named // kind and values
+
+	Sets   []Named // argument and value
+	Redact []Redaction
+
+	// The fields above hold all that the tool's entry, its groups and the bases
+	// give it. These are the gates that do not fit there.
+	MoreRoles  []RoleList
+	MoreLimits []Limit
+	// Origins holds the gates that a base or a group has a part in, by name: approval,
+	// egress, secrecy, trust, limits.KEY, run.KEY, after TOOL, not_after TOOL,
+	// checks NAME, spends BUDGET, vouches KIND and set ARGUMENT. Rules, lists of
+	// roles, further limits and redactions carry their own.
+	Origins map[string]Origin
 }
 
 // A Check is one of the user's own predicates over a tool's arguments.
@@ -143,6 +161,7 @@ type Rule struct {
 	Remember *Remember
 
 	Observe, Halt *bool // nil to follow the tool
+	From          *Layer
 }
 
 // Remember lets an approver extend a yes to the later calls of a run that have
@@ -174,6 +193,7 @@ type ToolLimits struct {
 	Rate              int
 	RateWindow        time.Duration
 	Timeout           time.Duration
+	Result            int // in bytes
 }
 
 // A Budget caps the sum of what calls spend.

@@ -17,6 +17,7 @@ type Tool struct {
 	*model.Tool
 	Rules, Ensures  []Rule
 	Spends, Vouches []Named
+	Sets            []Named
 	// RuledOut are the other top-level rules.
 	RuledOut []Rule
 
@@ -71,7 +72,7 @@ type compiler struct {
 
 func (c *compiler) tool(m *model.Tool) *Tool {
 	t := &Tool{Tool: m}
-	before := celgo.Env{Args: m.Args, Params: c.reg.Params, Tools: c.names, Kinds: c.kinds, Effect: m.Effect, Owner: m.GoName, Names: &c.declared}
+	before := celgo.Env{Args: m.Args, Params: c.reg.Params, Claims: c.reg.Claims, Tools: c.names, Kinds: c.kinds, Effect: m.Effect, Owner: m.GoName, Names: &c.declared}
 	if !m.Pattern() {
 		before.Tool = m.Name
 	}
@@ -82,7 +83,7 @@ func (c *compiler) tool(m *model.Tool) *Tool {
 
 	for _, rule := range c.reg.Rules {
 		shared.Owner = "Rule" + gospell.Exported(rule.ID)
-		switch p := c.compile(t, rule.Expr, shared, celgo.Bool); {
+		switch p := c.compile(t, rule.Expr, written(rule, shared), celgo.Bool); {
 		case p == nil:
 		case p.AlwaysFalse:
 			t.RuledOut = append(t.RuledOut, Rule{rule, p})
@@ -91,18 +92,59 @@ func (c *compiler) tool(m *model.Tool) *Tool {
 		}
 	}
 	for _, rule := range m.Rules {
-		t.Rules = append(t.Rules, Rule{rule, c.compile(t, rule.Expr, own, celgo.Bool)})
+		t.Rules = append(t.Rules, Rule{rule, c.compile(t, rule.Expr, c.inGroup(rule, own), celgo.Bool)})
 	}
 	for _, s := range m.Spends {
 		t.Spends = append(t.Spends, Named{s, c.compile(t, s.Expr, before, celgo.Number)})
 	}
 	for _, rule := range m.Ensures {
-		t.Ensures = append(t.Ensures, Rule{rule, c.compile(t, rule.Expr, after, celgo.Bool)})
+		t.Ensures = append(t.Ensures, Rule{rule, c.compile(t, rule.Expr, c.inGroup(rule, after), celgo.Bool)})
 	}
 	for _, v := range m.Vouches {
 		t.Vouches = append(t.Vouches, Named{v, c.compile(t, v.Expr, after, celgo.Strings)})
 	}
+	for _, set := range m.Sets {
+		t.Sets = append(t.Sets, Named{set, c.set(t, set, before)})
+	}
 	return t
+}
+
+// written returns the environment of a rule for many tools. That of a base is
+// written for other manifests too, so it may name what this one lacks.
+func written(rule *model.Rule, env celgo.Env) celgo.Env {
+	if rule.From.InBase() {
+		env.InBase, env.Enums = true, new(celgo.Enums)
+	}
+	return env
+}
+
+// inGroup makes a group's rule a shared one, and leaves any other as it is.
+func (c *compiler) inGroup(rule *model.Rule, env celgo.Env) celgo.Env {
+	if rule.From.IsGroup() {
+		env.Shared, env.Enums = true, &c.enums
+	}
+	return written(rule, env)
+}
+
+// set compiles the value of an argument, which is worked out before the call is decided.
+func (c *compiler) set(t *Tool, set model.Named, env celgo.Env) *celgo.Program {
+	field := t.Args.Deref().Field(set.Name)
+	if field == nil { // resolve has said why
+		return nil
+	}
+	env.Args, env.Into = nil, field.Type
+	p := c.compile(t, set.Expr, env, celgo.Value)
+	if p != nil && (p.Uses.Now || p.Uses.Calls || p.Uses.CountsAny || len(p.Uses.Counts) > 0) {
+		c.diags.Errorf(set.Pos, "set cannot read now, run.calls or run.count, which change while a call waits; use run.claims, run.principal, run.roles or params")
+	}
+	return p
+}
+
+// Binds reports whether a claim fills an argument of one of the tools.
+func Binds(tools []*Tool, claim string) bool {
+	return slices.ContainsFunc(tools, func(t *Tool) bool {
+		return slices.ContainsFunc(t.Sets, func(set Named) bool { return slices.Contains(set.Program.Uses.Claims, claim) })
+	})
 }
 
 func (c *compiler) compile(t *Tool, expr model.Expr, env celgo.Env, want celgo.Want) *celgo.Program {
@@ -116,7 +158,9 @@ func (c *compiler) compile(t *Tool, expr model.Expr, env celgo.Env, want celgo.W
 	for _, name := range p.Uses.Found {
 		c.found[name] = true
 	}
-	c.missing = append(c.missing, p.Uses.Missing...)
+	if !env.InBase {
+		c.missing = append(c.missing, p.Uses.Missing...)
+	}
 	t.uses = append(t.uses, p.Uses)
 	t.ReadsClock = t.ReadsClock || p.Uses.Now
 	return p

@@ -37,6 +37,7 @@ func Watched(reg *model.Registry, tools []*Tool) map[string][]string {
 // or kind in the place of a rule's id.
 func (t *Tool) Own() []Rule {
 	own := slices.Concat(t.Rules[len(t.Rules)-len(t.Tool.Rules):], t.Ensures)
+	own = slices.DeleteFunc(own, func(r Rule) bool { return r.From != nil })
 	for _, named := range slices.Concat(t.Spends, t.Vouches) {
 		own = append(own, Rule{&model.Rule{ID: named.Name, Pos: named.Pos}, named.Program})
 	}

@@ -37,7 +37,15 @@ func (r *review) reviewOwnRules(t *policy.Tool) {
 }
 
 func (r *review) reviewSharedRules() {
-	for _, rule := range r.reg.Rules {
+	shared := slices.Clone(r.reg.Rules)
+	for _, t := range r.reg.Tools {
+		for _, rule := range t.Rules {
+			if rule.From.IsGroup() && !slices.Contains(shared, rule) {
+				shared = append(shared, rule)
+			}
+		}
+	}
+	for _, rule := range shared {
 		// A rule from another file is written for other manifests too.
 		if rule.Pos.File != r.reg.Manifest || len(r.tools) == 0 {
 			continue

@@ -75,6 +75,10 @@ func (r *reader) readCases(list *yamldoc.Node) {
 					info.Roles = append(info.Roles, r.Text(role, "a role"))
 				}
 			},
+			"claims": func(n *yamldoc.Node) {
+				r.Pairs(n, "claims")
+				c.trace.Claims = n.JSON()
+			},
 			"params": func(n *yamldoc.Node) {
 				for _, p := range r.Pairs(n, "params") {
 					c.trace.Params[p.Key.Text] = p.Value.JSON()

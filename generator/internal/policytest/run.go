@@ -40,7 +40,7 @@ func Run(e *replay.Engine, cases []Case, strict bool, diags *diag.List) (passed 
 		}
 	}
 	for _, rule := range rulesOf(e.Registry, e.Registry.Tools...) {
-		if !fired[rule] {
+		if !fired[rule] && !rule.From.InBase() { // a base has rules that no tool here can fire
 			diags.Add(diag.Diagnostic{Pos: rule.Pos, Message: "no case fired rule " + rule.ID + "; add a call that it refuses or asks about", Warning: !strict})
 		}
 	}

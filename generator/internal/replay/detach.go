@@ -31,8 +31,24 @@ func detach(reg *model.Registry, diags *diag.List) map[*model.Tool][]string {
 		}
 		t.Source, t.GoName, t.Imported, t.Func, t.Checks = model.External, fmt.Sprint("T", i), false, nil, nil
 		t.Observe, t.Limits.Timeout = false, 0
+		enforceLayers(t)
 	}
+	reg.DenialsMode = nil
 	return checks
+}
+
+// enforceLayers enforces the gates that a tool has from bases and groups.
+func enforceLayers(t *model.Tool) {
+	for gate, origin := range t.Origins {
+		origin.Observe = false
+		t.Origins[gate] = origin
+	}
+	for i := range t.MoreRoles {
+		t.MoreRoles[i].Observe = false
+	}
+	for i := range t.MoreLimits {
+		t.MoreLimits[i].Observe = false
+	}
 }
 
 type detacher struct {

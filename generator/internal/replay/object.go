@@ -41,7 +41,7 @@ func (o *object) readList(name key, shape string, into any) {
 // number of them takes no memory.
 type key string
 
-var keys = []key{"id", "prompt", "principal", "roles", "tainted", "calls", "tool", "args", "result", "error", "time"}
+var keys = []key{"id", "prompt", "principal", "roles", "claims", "tainted", "calls", "tool", "args", "result", "error", "time"}
 
 func (k *key) UnmarshalText(text []byte) error {
 	if i := slices.Index(keys, key(text)); i >= 0 {

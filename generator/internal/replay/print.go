@@ -36,6 +36,7 @@ type record struct {
 	Reason  string          `json:"reason"`
 	Args    json.RawMessage `json:"args"`
 	Skipped []string        `json:"skipped"`
+	Result  json.RawMessage `json:"result,omitempty"`
 }
 
 // Print writes the verdicts of one trace.
@@ -46,7 +47,7 @@ func (p *Printer) Print(line Line, verdicts []replay.Verdict) error {
 		enc.SetEscapeHTML(false)
 		for i, v := range verdicts {
 			tool := line.Calls[i].Tool
-			if err := enc.Encode(record{line.ID, i, tool, v.Verdict, v.Code, v.Rule, v.Reason, v.Args, p.Engine.Skipped(tool)}); err != nil {
+			if err := enc.Encode(record{line.ID, i, tool, v.Verdict, v.Code, v.Rule, v.Reason, v.Args, p.Engine.Skipped(tool), v.Result}); err != nil {
 				return err
 			}
 		}
@@ -64,6 +65,9 @@ func (p *Printer) Print(line Line, verdicts []replay.Verdict) error {
 			p.skipped[check] = true
 		}
 		fmt.Fprintf(table, "  %d\t%s\t%s\n", i, plain.Text(line.Calls[i].Tool), Describe(v))
+		if v.Result != nil {
+			fmt.Fprintf(table, "  \t\tthe model reads %.200s\n", plain.Text(string(v.Result)))
+		}
 	}
 	fmt.Fprintln(table)
 	return table.Flush()

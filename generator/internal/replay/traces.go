@@ -122,6 +122,8 @@ func parseLine(text []byte) (Line, error) {
 	o.read("prompt", "a string", &line.Info.Prompt)
 	o.read("principal", "a string", &line.Info.Principal)
 	o.readList("roles", "a list of strings", &line.Info.Roles)
+	o.read("claims", "an object", new(map[string]json.RawMessage))
+	line.Claims = bytes.Clone(o.fields["claims"])
 	o.read("tainted", "true or false", &line.Info.Tainted)
 	o.readList("calls", "a list of objects", &calls)
 	switch {

@@ -11,29 +11,45 @@ import (
 )
 
 // A Gate is one thing that a call must pass, or that it leaves behind.
-type Gate struct{ Stage, Text string }
+type Gate struct {
+	Stage, Text string
+	// From names the base or the group that gives it, and is empty for the manifest's own keys.
+	From string
+}
 
 // gates lists a tool's policy in the order of the stages.
 func gates(reg *model.Registry, t *policy.Tool) (list []Gate) {
-	add := func(applies bool, stage, format string, args ...any) {
+	addFrom := func(origin model.Origin, applies bool, stage, format string, args ...any) {
 		if applies {
-			list = append(list, Gate{stage, fmt.Sprintf(format, args...)})
+			list = append(list, Gate{stage, fmt.Sprintf(format, args...), source(origin, t.Tool)})
 		}
 	}
+	add := func(applies bool, stage, format string, args ...any) {
+		addFrom(t.OriginIn(nil), applies, stage, format, args...)
+	}
+	// in is the origin of what states its mode by itself, or has none.
+	in := func(l *model.Layer) model.Origin { return model.Origin{From: l, Mode: t.OriginIn(nil).Mode} }
 	marks := t.Args.Places("args")
 
-	add(reg.Limits.Timeout > 0, "run", "ends after %s", reg.Limits.Timeout)
-	add(reg.Limits.Denials > 0, "run", "halts after %d refusals", reg.Limits.Denials)
+	addFrom(in(t.Origin("run.timeout").From), reg.Limits.Timeout > 0, "run", "ends after %s", reg.Limits.Timeout)
+	addFrom(t.Origin("run.denials"), reg.Limits.Denials > 0, "run", "halts after %d refusals", reg.Limits.Denials)
 	add(t.Halt && !t.Observe, "run", "halts when this tool is refused")
 	add(len(t.Roles) > 0, "roles", "one of %s", strings.Join(t.Roles, ", "))
+	for _, roles := range t.MoreRoles {
+		addFrom(roles.Origin, true, "roles", "one of %s", strings.Join(roles.OneOf, ", "))
+	}
+	for _, set := range t.Sets {
+		addFrom(in(t.Origin("set "+set.Name).From), true, "decoding", "args.%s is set to %s", set.Name, set.Expr.Text)
+	}
 	for _, m := range marks {
 		add(m.Secret, "decoding", "%s is secret", m.Path)
 	}
 	for i, o := range slices.Concat(t.After, t.NotAfter) {
-		add(true, "order", "%s %s", map[bool]string{true: "after", false: "not after"}[i < len(t.After)], keyed(o.Tool.Name, o))
+		key := map[bool]string{true: "after ", false: "not_after "}[i < len(t.After)]
+		addFrom(t.Origin(key+o.Tool.Name), true, "order", "%s %s", map[bool]string{true: "after", false: "not after"}[i < len(t.After)], keyed(o.Tool.Name, o))
 	}
 	for _, r := range t.Rules {
-		add(true, "rules", "%s: %s if %s%s", r.ID, map[bool]string{true: "ask", false: "deny"}[r.Ask], strings.TrimSpace(r.Expr.Text), manner(r.Rule, t.Tool)+remembered(r.Remember))
+		addFrom(in(r.From), true, "rules", "%s: %s if %s%s", r.ID, map[bool]string{true: "ask", false: "deny"}[r.Ask], strings.TrimSpace(r.Expr.Text), manner(r.Rule, t.Tool)+remembered(r.Remember))
 	}
 	for _, m := range marks {
 		for key, l := range []*model.List{m.Within, m.Hosts} {
@@ -43,40 +59,68 @@ func gates(reg *model.Registry, t *policy.Tool) (list []Gate) {
 		}
 	}
 	for _, c := range t.Checks {
-		add(true, "rules", "the check %s, in Go", c.Name)
+		addFrom(t.Origin("checks "+c.Name), true, "rules", "the check %s, in Go", c.Name)
 	}
 	for _, m := range marks {
 		add(m.Origin != "", "data flow", "%s has the origin %s", m.Path, m.Origin)
 		add(m.Links != "", "data flow", "each link in %s has the origin %s", m.Path, m.Links)
 		add(m.Words != "", "data flow", "%s has the user's words, and at most one value of the kind %s", m.Path, m.Words)
 	}
-	add(t.Egress != "", "data flow", "sends out at most %s data", t.Egress)
-	add(reg.Limits.Calls > 0, "limits", "%d calls of all tools in a run", reg.Limits.Calls)
-	add(t.Limits.Calls > 0, "limits", "%d calls in a run", t.Limits.Calls)
-	add(reg.Limits.Repeats > 0, "limits", "%d equal calls in a run", reg.Limits.Repeats)
-	add(t.Limits.Concurrent > 0, "limits", "%d calls at once", t.Limits.Concurrent)
-	add(t.Limits.Rate > 0, "limits", "%d calls in %s for each principal", t.Limits.Rate, t.Limits.RateWindow)
+	addFrom(t.Origin("egress"), t.Egress != "", "data flow", "sends out at most %s data", t.Egress)
+	addFrom(t.Origin("run.calls"), reg.Limits.Calls > 0, "limits", "%d calls of all tools in a run", reg.Limits.Calls)
+	addFrom(t.Origin("limits.calls"), t.Limits.Calls > 0, "limits", "%d calls in a run", t.Limits.Calls)
+	addFrom(t.Origin("run.repeats"), reg.Limits.Repeats > 0, "limits", "%d equal calls in a run", reg.Limits.Repeats)
+	addFrom(t.Origin("limits.concurrent"), t.Limits.Concurrent > 0, "limits", "%d calls at once", t.Limits.Concurrent)
+	addFrom(t.Origin("limits.rate"), t.Limits.Rate > 0, "limits", "%d calls in %s for each principal", t.Limits.Rate, t.Limits.RateWindow)
+	for _, limit := range t.MoreLimits {
+		over := map[string]string{"run.calls": "of all tools in a run", "limits.calls": "in a run", "limits.rate": fmt.Sprintf("in %s for each principal", limit.Window)}
+		addFrom(limit.Origin, true, "limits", "%d calls %s", limit.Calls, over[limit.Gate])
+	}
 	for _, s := range t.Spends {
 		b := reg.Budgets[slices.IndexFunc(reg.Budgets, func(b *model.Budget) bool { return b.Name == s.Name })]
 		terms := "max " + b.Max + ", per " + b.Per
 		if b.Window > 0 {
 			terms += ", window " + b.Window.String()
 		}
-		add(true, "budgets", "spends %s of %s (%s)", s.Expr.Text, s.Name, strings.TrimSuffix(terms+", max_share "+b.MaxShare, ", max_share "))
+		addFrom(t.Origin("spends "+s.Name), true, "budgets", "spends %s of %s (%s)", s.Expr.Text, s.Name, strings.TrimSuffix(terms+", max_share "+b.MaxShare, ", max_share "))
 	}
-	add(t.Approval, "approval", "a human approves every call%s", remembered(t.Remember))
-	add(t.Limits.Timeout > 0, "body", "times out after %s", t.Limits.Timeout)
+	addFrom(t.Origin("approval"), t.Approval, "approval", "a human approves every call%s", remembered(t.Remember))
+	addFrom(in(t.Origin("limits.timeout").From), t.Limits.Timeout > 0, "body", "times out after %s", t.Limits.Timeout)
 	for _, r := range t.Ensures {
-		add(true, "ensures", "%s: %s%s", r.ID, strings.TrimSpace(r.Expr.Text), manner(r.Rule, t.Tool))
+		addFrom(in(r.From), true, "ensures", "%s: %s%s", r.ID, strings.TrimSpace(r.Expr.Text), manner(r.Rule, t.Tool))
 	}
-	add(true, "labels", "the result is %s and %s", map[bool]string{true: "trusted", false: "untrusted"}[t.Trusted], cmp.Or(t.Secrecy, "public"))
+	for _, redaction := range t.Redact {
+		addFrom(in(redaction.From), true, "result", "masks %s", redaction)
+	}
+	addFrom(in(t.Origin("limits.result").From), t.Limits.Result > 0, "result", "is cut at %d bytes", t.Limits.Result)
+	labeller := cmp.Or(t.Origin("secrecy").From, t.Origin("trust").From)
+	addFrom(in(labeller), true, "labels", "the result is %s and %s", map[bool]string{true: "trusted", false: "untrusted"}[t.Trusted], cmp.Or(t.Secrecy, "public"))
 	for _, m := range t.Result.Places("result") {
 		add(m.Secret, "labels", "%s is secret", m.Path)
 	}
 	for _, v := range t.Vouches {
-		add(true, "labels", "vouches for %s as %s", v.Expr.Text, v.Name)
+		addFrom(in(t.Origin("vouches "+v.Name).From), true, "labels", "vouches for %s as %s", v.Expr.Text, v.Name)
 	}
 	return list
+}
+
+// source says where a gate comes from, with its mode if that is not the tool's.
+func source(origin model.Origin, t *model.Tool) string {
+	if origin == t.OriginIn(nil) {
+		return ""
+	}
+	if origin.Mode == t.OriginIn(nil).Mode {
+		return origin.From.String()
+	}
+	return origin.From.String() + manner(&model.Rule{Observe: &origin.Observe, Halt: &origin.Halt}, t)
+}
+
+// Line returns the gate with its source.
+func (g Gate) Line() string {
+	if g.From == "" {
+		return g.Text
+	}
+	return g.Text + "; from " + g.From
 }
 
 func keyed(text string, o model.Order) string {

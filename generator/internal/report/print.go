@@ -51,7 +51,7 @@ func (r *Report) Markdown(w io.Writer) error {
 	for _, t := range r.Tools {
 		var gates [][]string
 		for _, g := range t.Gates {
-			gates = append(gates, []string{g.Stage, g.Text})
+			gates = append(gates, []string{g.Stage, g.Line()})
 		}
 		title := markdown.Escape(t.Name) + " (" + t.Effect + map[bool]string{true: ", only observed"}[t.Observed] + ")"
 		// No line of indented JSON can start with a fence.

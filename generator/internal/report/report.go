@@ -57,7 +57,7 @@ func New(reg *model.Registry, diags *diag.List) (*Report, error) {
 	}
 	for _, t := range tools {
 		var indented bytes.Buffer
-		if err := json.Indent(&indented, schema.JSON(t.Args), "", "  "); err != nil {
+		if err := json.Indent(&indented, schema.JSON(t.ShownArgs()), "", "  "); err != nil {
 			return nil, err
 		}
 		r.Tools = append(r.Tools, Tool{

@@ -40,7 +40,7 @@ func (r *resolver) checkPolicy() {
 		}
 	}
 	for _, b := range r.reg.Budgets {
-		if !spent[b.Name] {
+		if !spent[b.Name] && !r.budgetLayers[b.Name][0].InBase() {
 			r.Errorf(b.Pos, "nothing spends budget %q, so it limits nothing; add it to a tool's spends, or remove it", b.Name)
 		}
 	}
@@ -49,7 +49,11 @@ func (r *resolver) checkPolicy() {
 func (r *resolver) checkIDs(rules []*model.Rule) {
 	seen := map[string]*model.Rule{}
 	for _, rule := range rules {
-		if first := seen[rule.ID]; first != nil {
+		switch first := seen[rule.ID]; {
+		case first == nil:
+		case first.Pos.File != rule.Pos.File:
+			r.Errorf(rule.Pos, "id %q is already used at %s, and a rule of a base cannot be replaced; give this one another id", rule.ID, first.Pos)
+		default:
 			r.Errorf(rule.Pos, "id %q is already used on line %d; give each rule its own", rule.ID, first.Pos.Line)
 		}
 		seen[rule.ID] = rule

@@ -33,7 +33,8 @@ func (r *resolver) checkRemembered() {
 				declared = append(declared, f.Name)
 			}
 		}
-		if !slices.Contains(declared, argument.Name) {
+		inBase := argument.Pos.File != r.reg.Manifest // and so written for other tools too
+		if !inBase && !slices.Contains(declared, argument.Name) {
 			r.Errorf(argument.Pos, "remember names %q, which is not a declared argument; %s", argument.Name, diag.Suggest(argument.Name, declared))
 		}
 	}

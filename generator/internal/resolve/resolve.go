@@ -15,6 +15,7 @@ import (
 	"github.com/guardgen/guardgen/generator/internal/manifest"
 	"github.com/guardgen/guardgen/generator/internal/model"
 	"github.com/guardgen/guardgen/generator/internal/schema"
+	"github.com/guardgen/guardgen/generator/internal/yamldoc"
 )
 
 type resolver struct {
@@ -25,6 +26,9 @@ type resolver struct {
 	code    map[string]*model.Tool
 	listed  map[string]schema.Listed
 	hidden  map[string]bool // the Go names taken by tools with no exported API
+
+	policies     []*manifest.Policy        // the bases, and then the manifest
+	budgetLayers map[string][]*model.Layer // those that declare each budget
 }
 
 // Resolve builds the model. If diags has failed afterwards, the model is whole
@@ -34,12 +38,15 @@ func Resolve(file *manifest.File, code *goscan.Result, diags *diag.List) *model.
 	r := &resolver{
 		List: diags, file: file, reg: &reg, schemas: schema.NewBuilder(diags),
 		code: map[string]*model.Tool{}, listed: map[string]schema.Listed{}, hidden: map[string]bool{},
+		budgetLayers: map[string][]*model.Layer{},
 	}
 	reg.Package, reg.ImportPath = r.packageName(code.Package), code.ImportPath
 	reg.Name = cmp.Or(reg.Name, reg.Package)
 	reg.Files, reg.Declared = code.Files, code.Declared
-	reg.Types = r.schemas.Define(file.Types)
+	r.joinBases()
+	reg.Types = r.schemas.Define(r.joinSchemas("type", func(p *manifest.Policy) *yamldoc.Node { return p.Types }))
 	r.params()
+	r.claims()
 	r.importSchemas()
 	for _, t := range code.Tools {
 		r.code[t.Name] = t
@@ -53,7 +60,13 @@ func Resolve(file *manifest.File, code *goscan.Result, diags *diag.List) *model.
 		entries[e.Tool.Name] = e
 	}
 	for _, name := range slices.Sorted(maps.Keys(entries)) {
-		reg.Tools = append(reg.Tools, r.tool(entries[name]))
+		reg.Tools = append(reg.Tools, r.declare(entries[name]))
+	}
+	groups := r.matchGroups()
+	for _, t := range reg.Tools {
+		r.gather(t, groups[t], entries[t.Name].Keys)
+		r.describe(t, entries[t.Name]) // which asks whether the tool has checks
+		r.checkSets(t)
 	}
 
 	r.pins()
@@ -83,10 +96,11 @@ func (r *resolver) packageName(inCode string) string {
 // params builds the Params struct. A param with a default always has a value,
 // so its field is no pointer.
 func (r *resolver) params() {
-	if r.file.Params == nil || len(r.file.Params.Pairs) == 0 {
+	declared := r.joinSchemas("param", func(p *manifest.Policy) *yamldoc.Node { return p.Params })
+	if declared == nil || len(declared.Pairs) == 0 {
 		return
 	}
-	r.reg.Params = r.schemas.Args("Params", r.file.Params, false)
+	r.reg.Params = r.schemas.Args("Params", declared, false)
 	for _, f := range r.reg.Params.Fields {
 		if f.Default != nil && string(f.Default) != "null" {
 			f.Optional, f.Type = false, f.Type.Deref()

@@ -17,9 +17,18 @@ import (
 // maxName is the longest tool name that MCP allows.
 const maxName = 128
 
-func (r *resolver) tool(e *manifest.Entry) *model.Tool {
+// declare returns a tool with its mode and its effect, which groups go by.
+func (r *resolver) declare(e *manifest.Entry) *model.Tool {
 	t := new(e.Tool)
 	t.Observe, t.Halt = *cmp.Or(e.Observe, &r.reg.Observe), *cmp.Or(e.Halt, &r.reg.Halt)
+	if code := r.code[t.Name]; code != nil {
+		t.Effect = cmp.Or(t.Effect, code.Effect)
+	}
+	return t
+}
+
+// describe gives a tool its source and its types.
+func (r *resolver) describe(t *model.Tool, e *manifest.Entry) {
 	listed, imported := r.listed[t.Name]
 	if *cmp.Or(e.External, &imported) {
 		t.Source = model.External
@@ -47,7 +56,6 @@ func (r *resolver) tool(e *manifest.Entry) *model.Tool {
 		r.schemas.LeaveDefaults(t.Args, len(t.Checks) > 0) // a check is Go code over these types
 	}
 	r.checkEntry(t, e)
-	return t
 }
 
 // typePrefix sets the tool's Go name, and returns the start of its types'
@@ -74,7 +82,7 @@ func (r *resolver) fromCode(t *model.Tool, e *manifest.Entry, code *model.Tool) 
 		r.Errorf(e.Keys["effect"], "effect is %s here and %s at %s; state it once", t.Effect, code.Effect, code.Pos)
 	}
 	t.Source, t.Func = model.CodeFirst, code.Func
-	t.GoName, t.Effect, t.Description = cmp.Or(t.GoName, code.GoName), cmp.Or(t.Effect, code.Effect), cmp.Or(t.Description, code.Description)
+	t.GoName, t.Description = cmp.Or(t.GoName, code.GoName), cmp.Or(t.Description, code.Description)
 	t.Args = r.schemas.Refine(code.Args, e.Args)
 	if code.Result != nil {
 		t.Result = r.schemas.RefineResult(code.Result, e.Result)

@@ -1,0 +1,3 @@
+module example.com/platform/policy
+
+go 1.26.0
