@@ -73,6 +73,7 @@ func commands() []*cobra.Command {
 		withProgress(generateCommand(), compiles),
 		withProgress(replayCommand(), compiles),
 		withProgress(testCommand(), compiles),
+		withProgress(suggestCommand(), compiles),
 		withProgress(diffCommand(), compiles),
 		withProgress(reportCommand(), compiles),
 		auditCommand(),
