@@ -22,6 +22,10 @@ type Config struct {
 	Hosts, Origins []string
 	// Tokens is the file that maps bearer tokens to principals and roles.
 	Tokens string
+	// OIDC, if it has an issuer, accepts that issuer's access tokens.
+	OIDC OIDC
+	// TLSCert and TLSKey are PEM files. With them HTTP is served over TLS.
+	TLSCert, TLSKey string
 	// Principal and Roles are those of a client that needs no token.
 	Principal string
 	Roles     []string
@@ -31,9 +35,10 @@ type Config struct {
 	// PageSize is the most tools on a page of tools/list, or 0 for the default.
 	PageSize int
 
-	// Snapshot and AddToken select the chores of [Gateway.Chore].
-	Snapshot string
-	AddToken bool
+	// Snapshot, AddToken and RevokeTokens select the chores of [Gateway.Chore].
+	Snapshot     string
+	AddToken     bool
+	RevokeTokens string // the principal whose tokens to remove
 
 	Logger *slog.Logger // by default, [slog.Default]
 }
@@ -51,6 +56,15 @@ func Flags(fs *flag.FlagSet) *Config {
 	list(&c.Hosts, "hosts", "the `names` under which clients reach the gateway, beside loopback")
 	list(&c.Origins, "origins", "the `origins` of other web pages that may connect")
 	fs.StringVar(&c.Tokens, "tokens", "", "the `file` of bearer tokens that HTTP requires")
+	fs.StringVar(&c.TLSCert, "tls-cert", "", "the `file` of a certificate, to serve over TLS")
+	fs.StringVar(&c.TLSKey, "tls-key", "", "the `file` of that certificate's key")
+	fs.StringVar(&c.OIDC.Issuer, "oidc-issuer", "", "accept the access tokens of the OpenID Connect issuer at this `URL`")
+	fs.StringVar(&c.OIDC.Resource, "oidc-resource", "", "the `URL` at which clients reach the gateway (default its address on loopback)")
+	fs.StringVar(&c.OIDC.Audience, "oidc-audience", "", "the `audience` that a token must have (default -oidc-resource)")
+	list(&c.OIDC.Scopes, "oidc-scopes", "the `scopes` that a token must have")
+	fs.StringVar(&c.OIDC.PrincipalClaim, "oidc-principal-claim", "", "the `claim` that names the principal (default sub)")
+	fs.StringVar(&c.OIDC.RolesClaim, "oidc-roles-claim", "", "the `claim` that lists the roles, such as realm_access.roles (default roles)")
+	fs.Func("oidc-claim", "take a claim of the manifest from another of the token, as `name=claim`; may be repeated", c.OIDC.mapClaim)
 	fs.StringVar(&c.Principal, "principal", "local", "the `name` of a client with no token, or of a new token's holder")
 	list(&c.Roles, "roles", "that principal's `roles`")
 	fs.Func("run", "keep limits and history across processes, in -store, as the run of this `name`", func(name string) error {
@@ -63,16 +77,21 @@ func Flags(fs *flag.FlagSet) *Config {
 	fs.IntVar(&c.PageSize, "page-size", 0, "the most tools on one page of a listing (default 1000)")
 	fs.StringVar(&c.Snapshot, "snapshot", "", "write the upstreams' tools to this `file` and exit")
 	fs.BoolVar(&c.AddToken, "add-token", false, "add a token for -principal and -roles to -tokens, print it and exit")
+	fs.StringVar(&c.RevokeTokens, "revoke-tokens", "", "remove the tokens of this `principal` from -tokens and exit")
 	return c
 }
 
 // Config returns the settings that the gateway was given.
 func (g *Gateway) Config() Config { return g.config }
 
-// Chore takes a snapshot or adds a token, if the settings ask for either in
+// Chore takes a snapshot or changes the tokens, if the settings ask for either in
 // place of serving, and reports whether they did. A new token goes to out.
 func (g *Gateway) Chore(ctx context.Context, out io.Writer) (done bool, err error) {
 	switch c := g.config; {
+	case c.RevokeTokens != "" && (c.Tokens == "" || c.Snapshot != "" || c.AddToken):
+		return true, errors.New("-revoke-tokens needs -tokens, and cannot go with -snapshot or -add-token")
+	case c.RevokeTokens != "":
+		return true, revokeTokens(c.Tokens, c.RevokeTokens)
 	case c.AddToken && (c.Tokens == "" || c.Snapshot != ""):
 		return true, errors.New("-add-token needs -tokens, and cannot go with -snapshot")
 	case c.AddToken:
@@ -99,6 +118,7 @@ func (g *Gateway) Option() guard.Option {
 // Attach tells the gateway which registry guards it.
 func (g *Gateway) Attach(tools guard.Tools) error {
 	g.registry = guard.RegistryOf(tools)
+	g.registry.OnSwitch(func() { g.changed.Store(true) })
 	inMemory := reflect.TypeOf(g.registry.Store()) == reflect.TypeOf(guard.NewMemoryStore())
 	if g.config.Run != "" && inMemory {
 		return errors.New("-run needs a store that outlives the process; add -store file -store-dsn /path/to/runs.json")

@@ -28,7 +28,8 @@ type Gateway struct {
 	log       *slog.Logger
 	upstreams []*upstream
 	pins      []*pin
-	tokens    tokens
+	tokens    liveTokens
+	issuer    *issuer         // nil unless the generated code has the adapter oidc
 	registry  *guard.Registry // that Attach was given
 	posts     posts
 	shutdown  shutdown

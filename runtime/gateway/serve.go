@@ -3,6 +3,7 @@ package gateway
 import (
 	"cmp"
 	"context"
+	"crypto/tls"
 	"errors"
 	"fmt"
 	"net"
@@ -28,6 +29,12 @@ func (g *Gateway) Serve(ctx context.Context, stdio func(context.Context) error, 
 	listener, err := g.listen()
 	if err != nil {
 		return err
+	}
+	if listener != nil {
+		defer listener.Close()
+		if err := g.startOIDC(ctx, g.address(listener)); err != nil {
+			return err
+		}
 	}
 	// Writing to a client that has gone must not end the process before its children.
 	brokenPipe := make(chan os.Signal, 1)
@@ -71,7 +78,7 @@ func (g *Gateway) Serve(ctx context.Context, stdio func(context.Context) error, 
 }
 
 func (g *Gateway) serveHTTP(ctx context.Context, listener net.Listener, handler http.Handler) error {
-	g.log.Info("gateway: listening", "url", "http://"+listener.Addr().String())
+	g.log.Info("gateway: listening", "url", g.address(listener))
 	server := &http.Server{
 		Handler: g.protect(g.watchPosts(handler)), ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 5 * time.Minute,
 		BaseContext: func(net.Listener) context.Context { return ctx }, // so that open streams end with it
@@ -90,12 +97,22 @@ func (g *Gateway) serveHTTP(ctx context.Context, listener net.Listener, handler 
 	return nil
 }
 
+func (g *Gateway) address(listener net.Listener) string {
+	if g.config.TLSCert != "" {
+		return "https://" + listener.Addr().String()
+	}
+	return "http://" + listener.Addr().String()
+}
+
 // listen checks the settings, and returns nil for stdio.
-func (g *Gateway) listen() (_ net.Listener, err error) {
+func (g *Gateway) listen() (net.Listener, error) {
 	c := g.config
+	if err := c.OIDC.check(); err != nil {
+		return nil, err
+	}
 	if c.HTTP == "" {
-		if c.Tokens != "" || len(c.Hosts)+len(c.Origins) > 0 {
-			return nil, errors.New("-tokens, -hosts and -origins apply only over HTTP; add -http, or drop them")
+		if c.NeedsToken() || len(c.Hosts)+len(c.Origins) > 0 || c.TLSCert+c.TLSKey != "" {
+			return nil, errors.New("-tokens, -hosts, -origins, -tls-cert and -oidc-issuer apply only over HTTP; add -http, or drop them")
 		}
 		return nil, nil
 	}
@@ -103,18 +120,27 @@ func (g *Gateway) listen() (_ net.Listener, err error) {
 	if err != nil {
 		return nil, fmt.Errorf("-http: %w; write an address such as :8080", err)
 	}
-	host = cmp.Or(host, "127.0.0.1")
+	address := net.JoinHostPort(cmp.Or(host, "127.0.0.1"), port)
 	switch {
-	case c.Tokens == "" && (!loopback(host) || len(c.Hosts) > 0):
-		return nil, errors.New("a gateway that other machines can reach needs -tokens; make one with -add-token")
-	case c.Tokens != "" && len(c.Roles) > 0:
-		return nil, errors.New("with -tokens, roles come from each token; drop -roles")
+	case !c.NeedsToken() && (host != "" && !loopback(host) || len(c.Hosts) > 0):
+		return nil, errors.New("a gateway that other machines can reach needs -tokens or -oidc-issuer; make a token with -add-token")
+	case c.NeedsToken() && len(c.Roles) > 0:
+		return nil, errors.New("with -tokens or -oidc-issuer, roles come from each token; drop -roles")
+	case (c.TLSCert == "") != (c.TLSKey == ""):
+		return nil, errors.New("-tls-cert and -tls-key go together; give both")
 	case c.Tokens != "":
-		if g.tokens, err = readTokens(c.Tokens); err != nil {
+		if _, err := readTokens(c.Tokens); err != nil {
 			return nil, err
 		}
 	}
-	return net.Listen("tcp", net.JoinHostPort(host, port))
+	if c.TLSCert == "" {
+		return net.Listen("tcp", address)
+	}
+	certificate, err := tls.LoadX509KeyPair(c.TLSCert, c.TLSKey)
+	if err != nil {
+		return nil, fmt.Errorf("-tls-cert and -tls-key: %w; give a certificate and its key as PEM files", err)
+	}
+	return tls.Listen("tcp", address, &tls.Config{Certificates: []tls.Certificate{certificate}})
 }
 
 func loopback(host string) bool {
@@ -128,20 +154,28 @@ func (g *Gateway) protect(next http.Handler) http.Handler {
 	listed := func(list []string, name string) bool {
 		return slices.ContainsFunc(list, func(entry string) bool { return strings.EqualFold(entry, name) })
 	}
-	own, _, _ := net.SplitHostPort(g.config.HTTP)
+	names := slices.Clone(g.config.Hosts)
+	if own, _, _ := net.SplitHostPort(g.config.HTTP); own != "" {
+		names = append(names, own)
+	}
+	if resource := g.resource(); resource != nil {
+		names = append(names, resource.Hostname())
+	}
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		host, origin := (&url.URL{Host: r.Host}).Hostname(), r.Header.Get("Origin")
-		_, stranger := g.Identify(r.Header)
 		switch {
-		case !loopback(host) && !listed(g.config.Hosts, host) && (host == "" || host != own):
+		case !loopback(host) && !listed(names, host):
 			http.Error(w, "The gateway does not answer under this name; see its flag -hosts.", http.StatusForbidden)
+		case g.asksForMetadata(r): // which is public
+			g.issuer.metadata.ServeHTTP(w, r)
 		case origin != "" && !listed([]string{"http://" + r.Host, "https://" + r.Host}, origin) && !listed(g.config.Origins, origin):
 			http.Error(w, "The gateway does not answer this origin; see its flag -origins.", http.StatusForbidden)
-		case stranger != nil:
-			w.Header().Set("WWW-Authenticate", "Bearer")
-			http.Error(w, "The gateway needs a valid bearer token.", http.StatusUnauthorized)
 		default:
-			next.ServeHTTP(w, r)
+			if _, stranger := g.identify(r.Context(), r.Header); stranger != nil {
+				g.challenge(w, r, stranger)
+			} else {
+				next.ServeHTTP(w, r)
+			}
 		}
 	})
 }

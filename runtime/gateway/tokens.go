@@ -3,7 +3,6 @@ package gateway
 import (
 	"bytes"
 	"cmp"
-	"context"
 	"crypto/rand"
 	"crypto/sha256"
 	"encoding/hex"
@@ -11,17 +10,15 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"net/http"
+	"log/slog"
 	"os"
+	"slices"
 	"strings"
+	"sync"
+	"time"
 
-	"github.com/guardgen/guardgen/runtime/guard"
 	"github.com/guardgen/guardgen/runtime/internal/textfile"
 )
-
-// RunHeader names the conversation that a request over HTTP belongs to. Without
-// it, all requests of a principal share one run, however often it reconnects.
-const RunHeader = "Guardgen-Run"
 
 // A holder is one entry of the file of tokens, which keeps only their hashes.
 type holder struct {
@@ -80,31 +77,56 @@ func addToken(path string, h holder) (token string, err error) {
 	}
 	token = rand.Text()
 	h.SHA256 = hash(token)
-	text, err := json.MarshalIndent(tokenFile{tokenFileVersion, append(list, h)}, "", "  ")
+	return token, writeTokens(path, append(list, h))
+}
+
+func revokeTokens(path, principal string) error {
+	list, err := readTokens(path)
 	if err != nil {
-		return "", err
+		return err
 	}
-	return token, os.WriteFile(path, append(text, '\n'), 0o600)
+	kept := slices.DeleteFunc(slices.Clone(list), func(h holder) bool { return h.Principal == principal })
+	if len(kept) == len(list) {
+		return fmt.Errorf("%s has no token of %q; check the principal's name", path, principal)
+	}
+	return writeTokens(path, kept)
 }
 
-// Identify returns whom a request over HTTP is from. Tokens are compared by
-// their hashes, so the time it takes says nothing about them.
-func (g *Gateway) Identify(header http.Header) (guard.RunInfo, error) {
-	if g.config.Tokens == "" {
-		return guard.RunInfo{Principal: g.config.Principal, Roles: g.config.Roles}, nil
+// writeTokens writes in place, which keeps the file's owner and links. A running
+// gateway that reads it halfway tries again.
+func writeTokens(path string, list tokens) error {
+	text, err := json.MarshalIndent(tokenFile{tokenFileVersion, list}, "", "  ")
+	if err != nil {
+		return err
 	}
-	if fields := strings.Fields(header.Get("Authorization")); len(fields) == 2 && strings.EqualFold(fields[0], "Bearer") {
-		sum := hash(fields[1])
-		for _, h := range g.tokens {
-			if h.SHA256 == sum {
-				return guard.RunInfo{Principal: h.Principal, Roles: h.Roles}, nil
-			}
+	return os.WriteFile(path, append(text, '\n'), 0o600)
+}
+
+// liveTokens follows the file of tokens, so that a change needs no restart.
+type liveTokens struct {
+	mu      sync.Mutex
+	read    time.Time
+	list    tokens
+	failing bool
+}
+
+// find returns the holder of a token. Tokens are compared by their hashes, so the
+// time it takes says nothing about them. While the file cannot be read, none is valid.
+func (l *liveTokens) find(path, token string, log *slog.Logger) (holder, bool) {
+	const fresh = 250 * time.Millisecond
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	sum := hash(token)
+	held := func(h holder) bool { return h.SHA256 == sum }
+	if time.Since(l.read) >= fresh || l.failing {
+		list, err := readTokens(path)
+		if err != nil && !l.failing {
+			log.Error("gateway: no static token is valid until their file can be read", "error", err)
 		}
+		l.read, l.list, l.failing = time.Now(), list, err != nil
 	}
-	return guard.RunInfo{}, errors.New("the request has no valid bearer token")
-}
-
-func (g *Gateway) resolve(_ context.Context, header http.Header) (guard.RunInfo, string, error) {
-	info, err := g.Identify(header)
-	return info, "gateway/" + cmp.Or(header.Get(RunHeader), g.config.Run), err
+	if i := slices.IndexFunc(l.list, held); i >= 0 {
+		return l.list[i], true
+	}
+	return holder{}, false
 }

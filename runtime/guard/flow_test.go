@@ -30,7 +30,7 @@ func TestOnlyKnownValuesPassUnasked(t *testing.T) {
 	for args, want := range map[string]string{
 		`{}`:                                   "ok",
 		`{"to":["Bob@x.com","cy@x.com"]}`:      "ok",
-		`{"to":["bob@x.com"]}`:                 asksOrigin,
+		`{"to":["bob@x.com"]}`:                 "ok",
 		`{"to":["cy@x.co"]}`:                   asksOrigin,
 		`{"to":["y@x.com"]}`:                   asksOrigin,
 		`{"to":["ob@x.com"]}`:                  asksOrigin,

@@ -32,7 +32,7 @@ type switches struct {
 	mu        sync.Mutex
 	revision  int64
 	failing   bool
-	listeners map[*func()]bool
+	listeners []*func()
 }
 
 func (r *Registry) switchboardKey() string { return r.policy.Name + "/switches" }
@@ -96,13 +96,16 @@ func (s *switches) adopt(board switchboard, current func(known int64) bool) {
 	} else {
 		s.active.Store(&board)
 	}
-	for listener := range s.listeners {
-		go (*listener)()
-	}
+	go func(listeners []*func()) {
+		for _, listener := range listeners {
+			(*listener)()
+		}
+	}(slices.Clone(s.listeners))
 }
 
-// OnSwitch calls f, on a goroutine of its own, whenever something has been disabled
-// or enabled. An adapter then tells its clients that the list of tools has changed.
+// OnSwitch calls f, after the functions that were given before it, whenever something
+// has been disabled or enabled. An adapter then tells its clients that the list of
+// tools has changed.
 func (r *Registry) OnSwitch(f func()) (stop func()) {
 	if r == nil {
 		return func() {}
@@ -110,14 +113,11 @@ func (r *Registry) OnSwitch(f func()) (stop func()) {
 	s := &r.switches
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.listeners == nil {
-		s.listeners = map[*func()]bool{}
-	}
-	s.listeners[&f] = true
+	s.listeners = append(s.listeners, &f)
 	return func() {
 		s.mu.Lock()
 		defer s.mu.Unlock()
-		delete(s.listeners, &f)
+		s.listeners = slices.DeleteFunc(s.listeners, func(listener *func()) bool { return listener == &f })
 	}
 }
 

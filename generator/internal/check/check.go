@@ -148,7 +148,7 @@ func (r *Report) reviewExternals(reg *model.Registry) {
 		slices.ContainsFunc(r.Tools, func(t *survey.Tool) bool { return inModule(t.Definitions[0].Pos) })
 	// An agent framework and its libraries bring tools of their own, whose names
 	// are nowhere in the module.
-	borrows := slices.ContainsFunc(reg.Adapters, func(a model.Ref) bool { return !slices.Contains([]string{"mcp", "mcp-go", "otel"}, a.Name) })
+	borrows := slices.ContainsFunc(reg.Adapters, func(a model.Ref) bool { return !slices.Contains([]string{"mcp", "mcp-go", "otel", "oidc"}, a.Name) })
 	if !registers || borrows || !r.scope.Covers(module) {
 		return
 	}

@@ -21,7 +21,7 @@ import (
 const Name = "guardgen.yaml"
 
 // Adapters are the valid entries of the adapters key.
-var Adapters = []string{"mcp", "mcp-go", "eino", "genkit", "fantasy", "langchaingo", "openai", "anthropic", "genai", "go-openai", "bedrock", "ollama", "otel"}
+var Adapters = []string{"mcp", "mcp-go", "eino", "genkit", "fantasy", "langchaingo", "openai", "anthropic", "genai", "go-openai", "bedrock", "ollama", "otel", "oidc"}
 
 // A File is a manifest as it was written.
 type File struct {
@@ -95,7 +95,7 @@ func (r reader) file(f *File, root *yamldoc.Node) {
 	maps.Copy(known, keys{
 		"name":       func(n *yamldoc.Node) { reg.Name = r.registryName(n) },
 		"package":    func(n *yamldoc.Node) { f.Package = r.packageName(n) },
-		"adapters":   func(n *yamldoc.Node) { reg.Adapters = r.adapters(n) },
+		"adapters":   func(n *yamldoc.Node) { reg.Adapters = r.adapters(n, root) },
 		"scan":       func(n *yamldoc.Node) { f.Scan = r.names(n, "scan") },
 		"schemas":    func(n *yamldoc.Node) { f.Schemas = r.names(n, "schemas") },
 		"omit":       func(n *yamldoc.Node) { f.Omit = r.names(n, "omit") },
@@ -133,11 +133,14 @@ func (r reader) registryName(n *yamldoc.Node) string {
 	return name
 }
 
-func (r reader) adapters(n *yamldoc.Node) []model.Ref {
+func (r reader) adapters(n, root *yamldoc.Node) []model.Ref {
 	return slices.DeleteFunc(r.names(n, "adapters"), func(a model.Ref) bool {
 		known := slices.Contains(Adapters, a.Name)
 		if !known {
 			r.Errorf(a.Pos, "unknown adapter %q; %s", a.Name, diag.Suggest(a.Name, Adapters))
+		}
+		if a.Name == "oidc" && root.Get("gateway") == nil {
+			r.Errorf(a.Pos, "the adapter oidc is for a gateway; in a server of your own, verify tokens in a guard.RunResolver")
 		}
 		return !known
 	})

@@ -44,7 +44,7 @@ func eventually(t *testing.T, what string, done func() bool) {
 	}
 }
 
-var listening = regexp.MustCompile(`url=(http://127\.0\.0\.1:\d+)\n`)
+var listening = regexp.MustCompile(`url=(https?://127\.0\.0\.1:\d+)\n`)
 
 // serve starts a program that logs its loopback URL.
 func serve(t *testing.T, program string, args ...string) (url string, log *record) {

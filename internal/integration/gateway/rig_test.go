@@ -38,6 +38,11 @@ func newRig(t *testing.T) *rig {
 		for _, path := range []string{"testdata/rig/guardgen.yaml", exampleDir + "/main.go", exampleDir + "/go.mod", exampleDir + "/go.sum"} {
 			write(t, filepath.Join(project, filepath.Base(path)), fill.Replace(string(must(os.ReadFile(path)))))
 		}
+		// This module has the libraries that the adapter oidc needs.
+		write(t, filepath.Join(project, "go.sum"), string(must(os.ReadFile(exampleDir+"/go.sum")))+string(must(os.ReadFile("go.sum"))))
+		for _, library := range strings.Fields(testenv.Command(t, ".", "go", "list", "-m", "-f", "{{.Path}}@{{.Version}}", "github.com/coreos/go-oidc/v3", "github.com/go-jose/go-jose/v4", "golang.org/x/oauth2")) {
+			testenv.Command(t, project, "go", "mod", "edit", "-require", library)
+		}
 		testenv.Command(t, project, built(t, commandDir), "generate")
 	})
 	r := &rig{t: t, mock: mock{dir: must(filepath.EvalSymlinks(t.TempDir()))}, program: built(t, project, "-race"), log: new(record)}
