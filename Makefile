@@ -25,7 +25,7 @@ test:
 	go test -count=1 -race ./runtime/...
 
 integration: MODULES := $(INTEGRATION)
-integration: $(NODE)
+integration: $(NODE) bin/gitleaks
 	$(call each,go test -count=1 -timeout 40m ./...)
 	$(MAKE) released
 	cd internal/integration/mcp && go test -count=1 -race -skip 'RealServers|OldVersions' ./...
@@ -75,6 +75,9 @@ bin/guardgen:
 
 $(NODE): internal/integration/node/package-lock.json
 	@if command -v npm >/dev/null; then cd internal/integration/node && npm ci --no-audit --no-fund; else echo "npm is missing, so the tests that need Node.js will skip"; fi
+
+bin/gitleaks:
+	GOBIN=$(CURDIR)/bin go install github.com/zricethezav/gitleaks/v8@v8.30.1
 
 $(LINT):
 	GOBIN=$(CURDIR)/bin go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(LINT:bin/golangci-lint-%=%)

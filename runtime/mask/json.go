@@ -1,11 +1,21 @@
 package mask
 
 import (
+	"cmp"
 	"encoding/json"
 	"strings"
 )
 
-// This file finds its way in JSON that is known to be valid.
+// isJSON reports whether text is JSON, whatever its strings hold. It leaves those
+// out of the check, which makes it several times faster than [json.Valid].
+func isJSON(text string) bool {
+	outline, copied := make([]byte, 0, len(text)/4), 0
+	for at := nextString(text, 0); at.to > 0; at = nextString(text, at.to) {
+		outline = append(outline, text[copied:at.from+1]...)
+		copied = at.to - 1
+	}
+	return json.Valid(append(outline, text[copied:]...))
+}
 
 // nextString returns the first string at or after an offset, with its quotes.
 // With none, it returns the zero span.
@@ -16,8 +26,15 @@ func nextString(text string, offset int) span {
 	}
 	from := offset + skipped
 	for to := from + 1; ; {
-		to += strings.IndexByte(text[to:], '"') + 1
-		backslashes := to - 1 - len(strings.TrimRight(text[:to-1], `\`))
+		length := strings.IndexByte(text[to:], '"')
+		if length < 0 {
+			return span{}
+		}
+		to += length + 1
+		backslashes := 0
+		for text[to-2-backslashes] == '\\' {
+			backslashes++
+		}
 		if backslashes%2 == 0 {
 			return span{from, to}
 		}
@@ -33,10 +50,19 @@ func valueAfterKey(text string, offset int) (span, bool) {
 		return span{}, false
 	}
 	rest = strings.TrimLeft(rest, space)
-	var value json.RawMessage
-	_ = json.NewDecoder(strings.NewReader(rest)).Decode(&value) // the text is valid
 	from := len(text) - len(rest)
-	return span{from, from + len(value)}, true
+	to := from
+	for depth := 0; depth > 0 || !strings.Contains(",}"+space, text[to:to+1]); to++ {
+		switch text[to] {
+		case '"':
+			to = nextString(text, to).to - 1
+		case '{', '[':
+			depth++
+		case '}', ']':
+			depth--
+		}
+	}
+	return span{from, to}, true
 }
 
 var shortEscapes = [256]byte{'"': '"', '\\': '\\', '/': '/', 'b': '\b', 'f': '\f', 'n': '\n', 'r': '\r', 't': '\t'}
@@ -55,10 +81,12 @@ func unquote(quoted string) string {
 		}
 		if escape[0] == 'u' {
 			var whole string
-			_ = json.Unmarshal([]byte(quoted), &whole) // the text is valid
+			if json.Unmarshal([]byte(quoted), &whole) != nil {
+				return quoted[1 : len(quoted)-1]
+			}
 			return whole
 		}
-		value = append(value, shortEscapes[escape[0]])
+		value = append(value, cmp.Or(shortEscapes[escape[0]], escape[0]))
 		rest = escape[1:]
 	}
 }

@@ -4,7 +4,6 @@ package mask
 
 import (
 	"cmp"
-	"encoding/json"
 	"regexp"
 	"slices"
 	"strings"
@@ -17,16 +16,17 @@ const Mark = "[redacted]"
 
 // A Kind is one entry of redact.
 type Kind struct {
-	find  func(text string, found func(from, to int))
+	find  func(text string) []span
 	field string
 }
 
 // Credentials matches well-known formats of keys and tokens.
 func Credentials() Kind {
-	return Kind{find: func(text string, found func(from, to int)) {
-		for match := range credential.In(text) {
-			found(match.From, match.To)
+	return Kind{find: func(text string) (matches []span) {
+		for match, found := credential.Next(text, 0); found; match, found = credential.Next(text, match.To) {
+			matches = append(matches, span{match.From, match.To})
 		}
+		return matches
 	}}
 }
 
@@ -39,10 +39,17 @@ func Card() Kind { return Kind{find: findCards} }
 // Pattern matches a regular expression, which the generator has checked.
 func Pattern(expr string) Kind {
 	pattern := regexp.MustCompile(expr)
-	return Kind{find: func(text string, found func(from, to int)) {
-		for _, match := range pattern.FindAllStringIndex(text, -1) {
-			found(match[0], match[1])
+	prefix, _ := pattern.LiteralPrefix()
+	return Kind{find: func(text string) (matches []span) {
+		if !strings.Contains(text, prefix) {
+			return nil
 		}
+		for _, match := range pattern.FindAllStringIndex(text, -1) {
+			if match[0] < match[1] {
+				matches = append(matches, span{match[0], match[1]})
+			}
+		}
+		return matches
 	}}
 }
 
@@ -62,8 +69,8 @@ func (kinds Kinds) Text(text string) (masked string, count int) {
 	if len(kinds) == 0 {
 		return text, 0
 	}
-	start := strings.TrimLeft(text, " \t\r\n")
-	if start != "" && (start[0] == '{' || start[0] == '[') && json.Valid([]byte(text)) {
+	start := strings.TrimSpace(text)
+	if start != "" && (start[0] == '{' || start[0] == '[') && isJSON(text) {
 		return kinds.inJSON(text)
 	}
 	return kinds.inPlainText(text)
@@ -75,11 +82,11 @@ func (kinds Kinds) JSON(text []byte) (masked []byte, count int) {
 	if len(kinds) == 0 {
 		return text, 0
 	}
-	mask := kinds.inPlainText
-	if json.Valid(text) {
+	whole, mask := string(text), kinds.inPlainText
+	if isJSON(whole) {
 		mask = kinds.inJSON
 	}
-	clean, count := mask(string(text))
+	clean, count := mask(whole)
 	if count == 0 {
 		return text, 0
 	}
@@ -90,14 +97,9 @@ func (kinds Kinds) JSON(text []byte) (masked []byte, count int) {
 // cannot break up another. Matches that overlap become one.
 func (kinds Kinds) inPlainText(text string) (string, int) {
 	var matches []span
-	found := func(from, to int) {
-		if from < to {
-			matches = append(matches, span{from, to})
-		}
-	}
 	for _, kind := range kinds {
 		if kind.find != nil {
-			kind.find(text, found)
+			matches = append(matches, kind.find(text)...)
 		}
 	}
 	if matches == nil {
@@ -118,7 +120,7 @@ func (kinds Kinds) inPlainText(text string) (string, int) {
 	return out.String(), count
 }
 
-// inJSON masks valid JSON.
+// inJSON masks text for which isJSON holds.
 func (kinds Kinds) inJSON(text string) (string, int) {
 	var out strings.Builder
 	count, copied := 0, 0
@@ -150,5 +152,10 @@ func (kinds Kinds) inJSON(text string) (string, int) {
 }
 
 func (kinds Kinds) hasField(name string) bool {
-	return slices.ContainsFunc(kinds, func(kind Kind) bool { return kind.find == nil && strings.EqualFold(kind.field, name) })
+	for _, kind := range kinds {
+		if kind.find == nil && strings.EqualFold(kind.field, name) {
+			return true
+		}
+	}
+	return false
 }

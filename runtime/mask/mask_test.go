@@ -111,3 +111,16 @@ func BenchmarkMask(b *testing.B) {
 		})
 	}
 }
+
+func FuzzMask(f *testing.F) {
+	for _, seed := range []string{`{"password":[1,"]"],"a":"ACC-123456"}`, `["\q", "\u12", "`, `{"password":1}`, `"\\"`} {
+		f.Add([]byte(seed))
+	}
+	f.Fuzz(func(t *testing.T, text []byte) {
+		masked, _ := all.JSON(text)
+		cut, fits := mask.CutJSON(masked, 32)
+		if json.Valid(text) && (!json.Valid(masked) || fits && !json.Valid(cut)) || strings.Contains(string(masked), "ACC-123456") {
+			t.Errorf("%q became %q and %q", text, masked, cut)
+		}
+	})
+}

@@ -5,12 +5,12 @@ import (
 	"unicode"
 )
 
-func findEmails(text string, found func(from, to int)) {
+func findEmails(text string) (matches []span) {
 	inName := func(r rune) bool { return inDomain(r) || strings.ContainsRune("_%+'", r) }
 	for at := 0; ; at++ {
 		skipped := strings.IndexByte(text[at:], '@')
 		if skipped < 0 {
-			return
+			return matches
 		}
 		at += skipped
 		name := strings.TrimLeft(text[len(strings.TrimRightFunc(text[:at], inName)):at], ".'")
@@ -19,7 +19,7 @@ func findEmails(text string, found func(from, to int)) {
 		// The last label starts with a letter, unlike the end of name@v1.2.3.
 		dot := strings.LastIndexByte(domain, '.')
 		if name != "" && dot > 0 && len(domain)-dot > 2 && !isDigit(domain[dot+1]) {
-			found(at-len(name), at+1+len(domain))
+			matches = append(matches, span{at - len(name), at + 1 + len(domain)})
 		}
 	}
 }
@@ -30,16 +30,20 @@ func isDigit(b byte) bool { return '0' <= b && b <= '9' }
 
 // findCards tries each group of digits as the start of a card's number. Those of
 // the payment networks start with 2 to 6, which leaves out times and most ids.
-func findCards(text string, found func(from, to int)) {
+func findCards(text string) (matches []span) {
 	for from := 0; from < len(text); from++ {
 		if text[from] < '2' || text[from] > '6' {
 			continue
 		}
 		inNumber := from > 0 && isDigit(text[from-1]) || from > 1 && text[from-1] == '.' && isDigit(text[from-2])
-		if !inNumber {
-			found(from, from+cardLength(text[from:]))
+		if inNumber {
+			continue
+		}
+		if length := cardLength(text[from:]); length > 0 {
+			matches = append(matches, span{from, from + length})
 		}
 	}
+	return matches
 }
 
 // cardLength returns the length of the longest card number that text starts

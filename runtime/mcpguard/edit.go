@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"reflect"
 	"slices"
 
 	"github.com/guardgen/guardgen/runtime/bind"
@@ -35,7 +36,16 @@ func toWire[R any](native *R) (w wireResult, ok bool) {
 func fromWire[R any](w wireResult) (*R, bool) {
 	w.members["content"] = encoded(append([]object{}, w.blocks...))
 	native := new(R)
-	return native, json.Unmarshal(encoded(w.members), native) == nil
+	if json.Unmarshal(encoded(w.members), native) != nil {
+		return nil, false
+	}
+	// The libraries decode this member into float64, which would round a long id.
+	if structured := w.members["structuredContent"]; structured != nil {
+		if field := reflect.ValueOf(native).Elem().FieldByName("StructuredContent"); field.Kind() == reflect.Interface {
+			field.Set(reflect.ValueOf(structured))
+		}
+	}
+	return native, true
 }
 
 // encoded returns the JSON of strings, and of what was decoded.

@@ -10,7 +10,7 @@ import (
 // is declared secret is expected to hold one, and is not looked at.
 func Credentials(verdict guard.Verdict) guard.Screen {
 	return textScreen{"credentials", verdict, acts, func(text string) string {
-		for match := range credential.In(text) {
+		if match, found := credential.Next(text, 0); found {
 			return "An argument holds what looks like " + match.Name + ". Leave it out."
 		}
 		return ""

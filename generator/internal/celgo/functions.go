@@ -149,7 +149,7 @@ func (c *compiler) vouched(args []ast.Expr) value {
 		return c.errorf(args[1], "the kind of vouched() must be a constant; write it as a string literal")
 	case kind == "user":
 		return c.errorf(args[1], "nothing vouches for the kind user; write given(value)")
-	case !slices.Contains(c.env.Kinds, kind):
+	case !c.env.InBase && !slices.Contains(c.env.Kinds, kind):
 		return c.errorf(args[1], "no tool vouches for the kind %q or asks about it; %s", kind, diag.Suggest(kind, c.env.Kinds))
 	}
 	c.block.reads["vouched"] = true

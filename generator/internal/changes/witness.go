@@ -2,6 +2,7 @@ package changes
 
 import (
 	"encoding/json"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -24,9 +25,10 @@ type draft struct {
 // meets the tool's other gates as far as it can. Only a replay tells if it does.
 func traceOf(reg *model.Registry, t *model.Tool, facts []logic.Fact) traceLine {
 	d := &draft{reg: reg, tool: t, run: map[string]any{}, call: callOf(t)}
-	if len(t.Spends) > 0 || t.Limits.Rate > 0 {
+	if len(t.Spends) > 0 || t.Limits.Rate > 0 || len(t.Sets) > 0 {
 		d.run["principal"] = "someone"
 	}
+	d.giveClaims()
 	for _, fact := range facts {
 		d.apply(fact)
 	}
@@ -40,7 +42,11 @@ func traceOf(reg *model.Registry, t *model.Tool, facts []logic.Fact) traceLine {
 	if (d.run["tainted"] == true || d.earlier != nil) && d.run["prompt"] == nil && t.Args.Marked(func(m model.Marks) bool { return len(m.Kinds()) > 0 }) {
 		d.run["prompt"] = strings.Join(quotedValues(d.call["args"]), " ")
 	}
-	d.run["calls"] = append(d.earlier, d.call)
+	calls := append(d.earlier, d.call)
+	for _, call := range calls {
+		d.leaveOutSets(call)
+	}
+	d.run["calls"] = calls
 	var line strings.Builder
 	encoder := json.NewEncoder(&line)
 	encoder.SetEscapeHTML(false)
@@ -48,11 +54,49 @@ func traceOf(reg *model.Registry, t *model.Tool, facts []logic.Fact) traceLine {
 	return traceLine(strings.TrimSpace(line.String()))
 }
 
+// giveClaims gives the run a value of each declared claim.
+func (d *draft) giveClaims() {
+	if d.reg.Claims == nil {
+		return
+	}
+	claims := map[string]any{}
+	for _, f := range d.reg.Claims.Fields {
+		claims[f.Name] = sample.Value(f.Type.Deref())
+	}
+	d.run["claims"] = claims
+}
+
+// leaveOutSets takes from a call the arguments that the guard fills in.
+func (d *draft) leaveOutSets(call map[string]any) {
+	name, _ := call["tool"].(string)
+	args, _ := call["args"].(map[string]any)
+	if t := d.reg.Lookup(name); t != nil {
+		for _, set := range t.Sets {
+			delete(args, set.Name)
+		}
+	}
+}
+
+// source returns the path from which the guard fills in the argument at a path, if
+// it only copies a part of the run. Any other path it returns as it is.
+func (d *draft) source(path []string) []string {
+	for _, set := range d.tool.Sets {
+		text := strings.TrimSpace(set.Expr.Text)
+		if len(path) > 1 && path[0] == "args" && path[1] == set.Name && partOfRun.MatchString(text) {
+			return append(strings.Split(text, "."), path[2:]...)
+		}
+	}
+	return path
+}
+
+var partOfRun = regexp.MustCompile(`^run(\.\w+)+$`)
+
 func callOf(t *model.Tool) map[string]any {
 	return map[string]any{"tool": strings.ReplaceAll(t.Name, "*", "any"), "args": sample.Value(t.Args)}
 }
 
 func (d *draft) apply(fact logic.Fact) {
+	fact.Path = d.source(fact.Path)
 	switch root := fact.Path[0]; {
 	case root == "args":
 		place(d.call, &model.Type{Fields: []*model.Field{{Name: root, Type: d.tool.Args}}}, fact.Path, fact)
@@ -124,9 +168,11 @@ func with(container any, t *model.Type, item any) any {
 // prepare gives the run a role for a call of a tool, and the calls that must precede it.
 func (d *draft) prepare(t *model.Tool, call map[string]any, depth int) {
 	const deepest = 8
-	roles, _ := d.run["roles"].([]any)
-	if len(t.Roles) > 0 && !slices.ContainsFunc(t.Roles, func(role string) bool { return slices.Contains(roles, any(role)) }) {
-		d.run["roles"] = append(roles, t.Roles[0])
+	for _, list := range append([]model.RoleList{{OneOf: t.Roles}}, t.MoreRoles...) {
+		roles, _ := d.run["roles"].([]any)
+		if len(list.OneOf) > 0 && !slices.ContainsFunc(list.OneOf, func(role string) bool { return slices.Contains(roles, any(role)) }) {
+			d.run["roles"] = append(roles, list.OneOf[0])
+		}
 	}
 	for _, order := range t.After {
 		if depth == deepest {

@@ -53,7 +53,7 @@ func PathsAmong(reg *model.Registry, tools []*policy.Tool) []Path {
 	for _, t := range tools {
 		// A run over MCP is tainted before its first call, so order cannot help.
 		gated := hasGate(t) || !overMCP && !slices.ContainsFunc(sources, func(s *model.Tool) bool { return !forbids(t.Tool, s) })
-		if gated && !t.Observe {
+		if gated && !t.Observe || t.Approval && !t.Origin("approval").Observe {
 			continue
 		}
 		if t.Effect != "read" {
@@ -71,7 +71,7 @@ func PathsAmong(reg *model.Registry, tools []*policy.Tool) []Path {
 // hasGate reports whether something stands between untrusted text and the tool. A
 // rule does if it looks at taint, or if it stops every call.
 func hasGate(t *policy.Tool) bool {
-	return t.Approval ||
+	return t.Approval && (t.Observe || !t.Origin("approval").Observe) ||
 		t.Args.Marked(model.Marks.Gates) ||
 		slices.ContainsFunc(t.Rules, func(r policy.Rule) bool {
 			return r.Program != nil && (r.Program.Uses.Tainted || r.Program.NeverFalse) && (r.Observe == nil || !*r.Observe)
@@ -79,7 +79,8 @@ func hasGate(t *policy.Tool) bool {
 }
 
 func forbids(t, earlier *model.Tool) bool {
-	return slices.ContainsFunc(t.NotAfter, func(o model.Order) bool { return o.Tool.Name == earlier.Name && o.Key.Name == "" })
+	onlyThisIsObserved := !t.Observe && t.Origin("not_after "+earlier.Name).Observe
+	return !onlyThisIsObserved && slices.ContainsFunc(t.NotAfter, func(o model.Order) bool { return o.Tool.Name == earlier.Name && o.Key.Name == "" })
 }
 
 // carried returns the private tools whose data t may send out unasked. A tool
@@ -91,7 +92,7 @@ func carried(t *model.Tool, private []*model.Tool) []*model.Tool {
 	level := func(name string) int { return slices.Index(model.Levels, name) }
 	return slices.DeleteFunc(slices.Clone(private), func(p *model.Tool) bool {
 		stopped := t.Egress != "" && (p.Secrecy == "" || level(p.Secrecy) > level(t.Egress))
-		return !t.Observe && (stopped || forbids(t, p))
+		return stopped && !t.Origin("egress").Observe || !t.Observe && forbids(t, p)
 	})
 }
 

@@ -221,6 +221,8 @@ func (p *parser) keyword(n *node, doc, key, v *yamldoc.Node) {
 		p.manifestKeyword(n, key, v)
 	case refusedKeywords[name] != "":
 		p.reject(n, key.Pos, "%s cannot be enforced; %s", name, refusedKeywords[name])
+	case name == "set" && !n.imported:
+		p.diags.Errorf(key.Pos, "set stands only on an argument of a tool, not inside one or on a type; move it there, and give it the whole value")
 	case !slices.Contains(knownKeywords, name):
 		valid := knownKeywords
 		if !n.imported {

@@ -2,7 +2,6 @@
 package credential
 
 import (
-	"iter"
 	"regexp"
 	"strings"
 	"sync"
@@ -23,6 +22,8 @@ type format struct {
 	rest string
 	// end returns how far the credential goes on after rest. It may be nil.
 	end func(text string) int
+	// may spares the pattern where the prefix is common. It may be nil.
+	may func(rest string) bool
 	// word is set if the prefix is common inside words, where it does not count.
 	word bool
 }
@@ -50,7 +51,12 @@ var formats = []format{
 	{name: "a Vault token", prefixes: "hvs.|hvb.", rest: `[\w-]{24}`, end: tokenEnd, word: true},
 	{name: "a SendGrid key", prefixes: "SG.", rest: `[\w-]{22}\.[\w-]{43}`, end: tokenEnd},
 	{name: "a JSON web token", prefixes: "eyJ", rest: `[\w-]{8,}\.eyJ[\w-]{8}`, end: dottedEnd, word: true},
-	{name: "a password in a URL", prefixes: "://", rest: `[^\s/:@]*:([^\s/@]{4,})@\w`},
+	{name: "a password in a URL", prefixes: "://", rest: `[^\s/:@]*:([^\s/@]{4,})@\w`, may: hasUserInfo},
+}
+
+func hasUserInfo(rest string) bool {
+	authority, _, _ := strings.Cut(rest, "/")
+	return strings.Contains(authority, "@")
 }
 
 // A start is one prefix of a format.
@@ -82,36 +88,34 @@ var starts = sync.OnceValue(func() *index {
 // longestRest bounds the work at each prefix.
 const longestRest = 2048
 
-// In yields the credentials in text, in order and in linear time.
-func In(text string) iter.Seq[Match] {
-	return func(yield func(Match) bool) {
-		all := starts()
-		for at := 0; at+1 < len(text); at++ {
-			first, second := text[at], text[at+1]
-			if all.pairs[first][second/64]&(1<<(second%64)) == 0 {
-				continue
-			}
-			for _, s := range all.byFirst[first] {
-				match, found := s.matchAt(text, at)
-				if !found {
-					continue
-				}
-				if !yield(match) {
-					return
-				}
-				at = match.To - 1
-				break
+// Next returns the first credential that starts at or after an offset. Finding
+// them all, each from the end of the last, takes linear time.
+func Next(text string, offset int) (Match, bool) {
+	all := starts()
+	for at := offset; at+1 < len(text); at++ {
+		first, second := text[at], text[at+1]
+		if all.pairs[first][second/64]&(1<<(second%64)) == 0 {
+			continue
+		}
+		for i := range all.byFirst[first] {
+			if match, found := all.byFirst[first][i].matchAt(text, at); found {
+				return match, true
 			}
 		}
 	}
+	return Match{}, false
 }
 
-func (s start) matchAt(text string, at int) (Match, bool) {
+func (s *start) matchAt(text string, at int) (Match, bool) {
 	if !strings.HasPrefix(text[at:], s.prefix) || s.word && insideWord(text[:at]) {
 		return Match{}, false
 	}
 	rest := at + len(s.prefix)
-	found := s.pattern.FindStringSubmatchIndex(text[rest:min(len(text), rest+longestRest)])
+	window := text[rest:min(len(text), rest+longestRest)]
+	if s.may != nil && !s.may(window) {
+		return Match{}, false
+	}
+	found := s.pattern.FindStringSubmatchIndex(window)
 	switch {
 	case found == nil:
 		return Match{}, false

@@ -1,0 +1,2 @@
+// Package team tests set, redact and limits.result on existing tools.
+package team
