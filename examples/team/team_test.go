@@ -108,17 +108,17 @@ func TestNeitherServiceCanLoosenTheBase(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		dir, err := os.MkdirTemp(".", "attempt") //nolint:usetesting // it must be in this module, whose go.mod names the base
+		dir, err := os.MkdirTemp(".", "attempt") // it must be in this module, whose go.mod names the base
 		if err != nil {
 			t.Fatal(err)
 		}
 		t.Cleanup(func() { _ = os.RemoveAll(dir) })
 		for _, attempt := range attempts {
 			edited := strings.Replace(string(manifest), attempt.old, attempt.replacement, 1)
-			if err := os.WriteFile(filepath.Join(dir, "guardgen.yaml"), []byte(edited), 0o600); err != nil { //nolint:gosec // the test made the folder
+			if err := os.WriteFile(filepath.Join(dir, "guardgen.yaml"), []byte(edited), 0o600); err != nil {
 				t.Fatal(err)
 			}
-			if out, _ := guardgen(t, "report", dir); !strings.Contains(out, attempt.answer) {
+			if out, _ := guardgen(t, "report", "--format=markdown", dir); !strings.Contains(out, attempt.answer) {
 				t.Errorf("%s with %q: want %q in\n%s", service, attempt.replacement, attempt.answer, out)
 			}
 		}

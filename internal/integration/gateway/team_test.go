@@ -12,6 +12,7 @@ import (
 func TestSetAndRedactOnAnUpstream(t *testing.T) {
 	t.Parallel()
 	r, project := newRig(t), filepath.Join(scratch, "team")
+	must(0, os.Mkdir(project, 0o700))
 	for _, name := range []string{"main.go", "go.mod", "go.sum", "tools.json", "guardgen.yaml"} {
 		text := string(must(os.ReadFile(filepath.Join(scratch, "rig", name))))
 		if name == "guardgen.yaml" {
