@@ -1,24 +1,18 @@
 package cli
 
 import (
-	"bytes"
-	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
-	"net/http"
-	"net/netip"
 	"net/url"
-	"os"
 	"strings"
 	"text/tabwriter"
 	"time"
 
 	"github.com/spf13/cobra"
 
-	"github.com/guardgen/guardgen/generator/internal/textfile"
 	"github.com/guardgen/guardgen/runtime/approval"
+	"github.com/guardgen/guardgen/runtime/guard"
 	"github.com/guardgen/guardgen/runtime/plain"
 )
 
@@ -32,16 +26,15 @@ func approvalsCommand() *cobra.Command {
 answered, or is not yours to answer.`,
 		Example: "  guardgen approvals list\n  guardgen approvals deny 3f9a6c01d2e4b7a8-5d0c9e1f2a3b --note 'Wrong account.'",
 	})
-	cmd.PersistentFlags().StringVar(&c.address, "url", "", "the console's address")
-	cmd.PersistentFlags().StringVar(&c.tokenFile, "token-file", "", "a file that holds your token")
-	cmd.PersistentFlags().BoolVar(&c.insecure, "insecure", false, "send the token over plain HTTP to another machine")
 	cmd.AddCommand(
 		&cobra.Command{Use: "list", Short: "List the pending requests", Args: cobra.NoArgs, RunE: c.list},
 		&cobra.Command{Use: "show id", Short: "Show a request in full", Args: cobra.ExactArgs(1), RunE: c.show},
 		c.answerCommand("approve", "Say yes to a request", true),
 		c.answerCommand("deny", "Say no to a request", false),
+		&cobra.Command{Use: "grants", Short: "List the yeses that are remembered", Args: cobra.NoArgs, RunE: c.grants},
+		&cobra.Command{Use: "revoke id", Short: "End a remembered yes, so that its calls ask again", Args: cobra.ExactArgs(1), RunE: c.revoke},
 	)
-	addFormat(cmd, &c.format, "text", "json")
+	c.addFlags(cmd)
 	return cmd
 }
 
@@ -54,19 +47,12 @@ func group(cmd *cobra.Command) *cobra.Command {
 	return cmd
 }
 
-const maxReply = 64 << 20
-
-type consoleClient struct {
-	address, tokenFile, format string
-	insecure                   bool
-}
-
 func (c *consoleClient) list(cmd *cobra.Command, _ []string) error {
 	var reply struct {
 		Now      time.Time
 		Requests []approval.Entry
 	}
-	if err := c.call(cmd, "", nil, &reply); err != nil || c.format == "json" {
+	if err := c.call(cmd, "requests", nil, &reply); err != nil || c.format == "json" {
 		return err
 	}
 	if len(reply.Requests) == 0 {
@@ -88,19 +74,32 @@ func (c *consoleClient) list(cmd *cobra.Command, _ []string) error {
 }
 
 func (c *consoleClient) show(cmd *cobra.Command, args []string) error {
-	return c.print(cmd, "/"+url.PathEscape(args[0]), nil)
+	return c.print(cmd, "requests/"+url.PathEscape(args[0]), nil)
 }
 
 func (c *consoleClient) answerCommand(name, short string, approved bool) *cobra.Command {
-	var note string
+	var note, correction string
+	var remember bool
 	cmd := &cobra.Command{Use: name + " id", Short: short, Args: cobra.ExactArgs(1), RunE: func(cmd *cobra.Command, args []string) error {
-		body, err := json.Marshal(map[string]any{"approved": approved, "note": note})
+		if cmd.Flags().Changed("correct") && !json.Valid([]byte(correction)) {
+			return errors.New(`--correct takes a JSON object of the arguments that change, such as '{"amount": 80}'`)
+		}
+		body, err := json.Marshal(struct {
+			Approved   bool             `json:"approved"`
+			Note       string           `json:"note"`
+			Remember   bool             `json:"remember,omitempty"`
+			Correction guard.Correction `json:"correction,omitempty"`
+		}{approved, note, remember, guard.Correction(correction)})
 		if err != nil {
 			return err
 		}
-		return c.print(cmd, "/"+url.PathEscape(args[0])+"/answer", body)
+		return c.print(cmd, "requests/"+url.PathEscape(args[0])+"/answer", body)
 	}}
 	cmd.Flags().StringVar(&note, "note", "", "a note for the record; the model reads the note of a no")
+	if approved {
+		cmd.Flags().BoolVar(&remember, "remember", false, "extend the yes to the later calls of the run that the request names")
+		cmd.Flags().StringVar(&correction, "correct", "", "run the call with these arguments replaced, given as a JSON object")
+	}
 	return cmd
 }
 
@@ -111,77 +110,55 @@ func (c *consoleClient) print(cmd *cobra.Command, path string, body []byte) erro
 	}
 	state := "pending until " + e.Request.Expires.Local().Format(time.DateTime)
 	if e.Status != approval.Pending {
-		state = strings.TrimSuffix(fmt.Sprintf("%s by %s: %s", e.Status, e.By, e.Note), ": ")
+		state = strings.TrimSuffix(fmt.Sprintf("%s by %s%s: %s", e.Status, e.By, extent(e.Remember, e.Correction), e.Note), ": ")
+	}
+	if e.Status == approval.Abandoned {
+		state = "abandoned: its call had gone when " + e.By + " answered"
 	}
 	fmt.Fprintf(cmd.OutOrStdout(), "%s\n%s", plain.Text("Request "+e.ID+" is "+state), approval.Summarize(e.Request))
 	return nil
 }
 
-// call gets a path under api/requests, or posts body to it. In the JSON format it
-// prints the reply.
-func (c *consoleClient) call(cmd *cobra.Command, path string, body []byte, reply any) error {
-	base, token, err := c.target()
-	if err != nil {
-		return err
+// extent says how a yes goes beyond the call as it was sent.
+func extent(remembered bool, correction guard.Correction) string {
+	switch {
+	case remembered:
+		return ", remembered"
+	case correction != "":
+		return ", corrected to " + string(correction)
 	}
-	method := http.MethodGet
-	if body != nil {
-		method = http.MethodPost
-	}
-	req, err := http.NewRequestWithContext(cmd.Context(), method, base+"/api/requests"+path, bytes.NewReader(body))
-	if err != nil {
-		return err
-	}
-	req.Header.Set("Authorization", "Bearer "+token)
-	req.Header.Set("Content-Type", "application/json")
-	client := http.Client{Timeout: 30 * time.Second, CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
-	resp, err := client.Do(req)
-	if err != nil {
-		return err
-	}
-	defer resp.Body.Close()
-	text, err := io.ReadAll(io.LimitReader(resp.Body, maxReply+1))
-	if err != nil {
-		return err
-	}
-	if len(text) > maxReply {
-		return fmt.Errorf("the reply of %s is over %d MiB; use the console's page, or name one request", base, maxReply>>20)
-	}
-	var problem struct{ Error string }
-	switch status := resp.StatusCode; {
-	case json.Unmarshal(text, &problem) != nil || status != http.StatusOK && problem.Error == "":
-		return fmt.Errorf("%s is not a console: it replied with status %d", base, status)
-	case status == http.StatusNotFound || status == http.StatusConflict || status == http.StatusForbidden:
-		fmt.Fprintln(cmd.ErrOrStderr(), plain.Text(problem.Error))
-		return errFindings
-	case status != http.StatusOK:
-		return errors.New(plain.Text(problem.Error))
-	case c.format == "json":
-		_, err = cmd.OutOrStdout().Write(text)
-		return err
-	}
-	return json.Unmarshal(text, reply)
+	return ""
 }
 
-func (c *consoleClient) target() (base, token string, err error) {
-	// The address that a console prints at start ends in its token.
-	base, token, _ = strings.Cut(cmp.Or(c.address, os.Getenv("GUARDGEN_CONSOLE")), "#token=")
-	u, err := url.Parse(base)
-	if err != nil || u.Host == "" {
-		return "", "", errors.New("give the console's address, such as http://127.0.0.1:8484, in --url or $GUARDGEN_CONSOLE")
+func (c *consoleClient) grants(cmd *cobra.Command, _ []string) error {
+	var reply struct{ Grants []guard.Grant }
+	if err := c.call(cmd, "grants", nil, &reply); err != nil || c.format == "json" {
+		return err
 	}
-	if ip, _ := netip.ParseAddr(u.Hostname()); u.Scheme != "https" && !ip.IsLoopback() && u.Hostname() != "localhost" && !c.insecure {
-		return "", "", fmt.Errorf("the token would travel to %s unencrypted; use https, or pass --insecure", u.Host)
+	if len(reply.Grants) == 0 {
+		fmt.Fprintln(cmd.OutOrStdout(), "No yes is remembered.")
+		return nil
 	}
-	if token = cmp.Or(token, os.Getenv("GUARDGEN_CONSOLE_TOKEN")); c.tokenFile != "" {
-		text, err := textfile.Read(c.tokenFile)
-		if err != nil {
-			return "", "", fmt.Errorf("--token-file: %w", err)
-		}
-		token = strings.TrimSpace(string(text))
+	table := tabwriter.NewWriter(cmd.OutOrStdout(), 0, 0, 2, ' ', 0)
+	fmt.Fprintln(table, "ID\tPRINCIPAL\tRULE\tBY\tSINCE\tCOVERS")
+	for _, g := range reply.Grants {
+		printRow(table, g.ID, g.Principal, g.Rule, g.By, g.Time.Local().Format(time.DateTime), g.Covers)
 	}
-	if token == "" {
-		return "", "", errors.New("give your token in --token-file or $GUARDGEN_CONSOLE_TOKEN")
+	return table.Flush()
+}
+
+func printRow(table *tabwriter.Writer, cells ...string) {
+	for i, cell := range cells {
+		cells[i] = plain.Text(cell)
 	}
-	return strings.TrimSuffix(base, "/"), token, nil
+	fmt.Fprintln(table, strings.Join(cells, "\t"))
+}
+
+func (c *consoleClient) revoke(cmd *cobra.Command, args []string) error {
+	var g guard.Grant
+	if err := c.call(cmd, "grants/"+url.PathEscape(args[0])+"/revoke", []byte("{}"), &g); err != nil || c.format == "json" {
+		return err
+	}
+	fmt.Fprintln(cmd.OutOrStdout(), plain.Text(fmt.Sprintf("Revoked the yes of %s to %s.", g.By, g.Covers)))
+	return nil
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/guardgen/guardgen/runtime/audit"
+	"github.com/guardgen/guardgen/runtime/guard"
 	"github.com/guardgen/guardgen/runtime/plain"
 )
 
@@ -99,8 +100,9 @@ func auditShowCommand() *cobra.Command {
 		out := bufio.NewWriter(cmd.OutOrStdout())
 		differs := func(got, want string) bool { return want != "" && got != want }
 		_, err := l.read(path, func(r audit.Record) error {
+			itsTool, itsPrincipal := subjects(r)
 			switch {
-			case differs(r.Run, run) || differs(r.Tool, tool) || differs(r.Principal, principal) || differs(string(r.Verdict), verdict):
+			case differs(r.Run, run) || differs(itsTool, tool) || differs(itsPrincipal, principal) || differs(string(r.Verdict), verdict):
 				return nil
 			case format == "json":
 				return printJSON(out, r)
@@ -116,6 +118,17 @@ func auditShowCommand() *cobra.Command {
 	cmd.Flags().StringVar(&principal, "principal", "", "only the decisions and approvals for this principal")
 	addChoice(cmd, &verdict, "verdict", "only the decisions with this verdict", "allow", "ask", "deny")
 	return cmd
+}
+
+// subjects returns the tool and the principal that a record is about.
+func subjects(r audit.Record) (tool, principal string) {
+	switch {
+	case r.Switch != nil && r.Switch.Kind == guard.SwitchTool:
+		return r.Switch.Name, ""
+	case r.Switch != nil && r.Switch.Kind == guard.SwitchPrincipal:
+		return "", r.Switch.Name
+	}
+	return r.Tool, r.Principal
 }
 
 func describeRecord(r audit.Record) string {
@@ -138,7 +151,15 @@ func describeRecord(r audit.Record) string {
 		}
 		text += answered
 		add(" by %s", a.By)
+		text += extent(a.Remember, a.Correction)
 		add(" with the note %q", a.Note)
+	}
+	if s := r.Switch; s != nil {
+		text += fmt.Sprintf("%s by %s", s, s.By)
+		add(" with the reason %q", s.Reason)
+	}
+	if g := r.Grant; g != nil {
+		text += fmt.Sprintf(" by %s: the yes of %s to %s", r.By, g.By, g.Covers)
 	}
 	add(" error: %s", r.Error)
 	add(" result: %s", string(r.Result))

@@ -78,6 +78,8 @@ func commands() []*cobra.Command {
 		withProgress(reportCommand(), compiles),
 		auditCommand(),
 		approvalsCommand(),
+		switchCommand("disable", "Turn off a tool, a tag, a principal or everything, through a console"),
+		switchCommand("enable", "Turn on again what was disabled"),
 		schemaCommand(),
 	}
 }

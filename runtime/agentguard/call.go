@@ -84,8 +84,22 @@ func (f Form[R]) run(ctx context.Context, g Guard, name, args string, body func(
 	if end.Told != nil {
 		return f.Write(guard.ErrorResult(end.Told))
 	}
+	if call.Notice() != "" && end.Err == nil {
+		return f.Write(f.corrected(call.Notice(), end))
+	}
 	if end.Edited != nil {
 		return f.Write(guard.Result{Content: end.Edited})
 	}
 	return end.Result, end.Err
+}
+
+// corrected returns the text of a result, after the notice that its call was corrected.
+func (f Form[R]) corrected(notice string, end admission.Ending[R]) guard.Result {
+	text, isError := guard.Result{Content: end.Edited}.Text(), false
+	if end.Edited == nil {
+		text, isError = f.Read(end.Result)
+	}
+	result := guard.TextResult(notice + "\n" + text)
+	result.IsError = isError
+	return result
 }

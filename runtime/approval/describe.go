@@ -39,6 +39,8 @@ type Argument struct {
 type Reason struct {
 	Rule string `json:"rule"`
 	Text string `json:"text"`
+	// Covers is the later calls that a yes can be extended to, if any.
+	Covers string `json:"covers,omitempty"`
 }
 
 // Summarize puts a request in words.
@@ -48,12 +50,23 @@ func Summarize(req guard.Request) Summary {
 		Args: arguments(req.Args), Run: plain.Text(describeRun(req.Run)),
 	}
 	for _, ask := range req.Asks {
-		s.Reasons = append(s.Reasons, Reason{plain.Text(cmp.Or(ask.Rule, string(ask.Code))), plain.Text(ask.Reason)})
+		s.Reasons = append(s.Reasons, Reason{plain.Text(cmp.Or(ask.Rule, string(ask.Code))), plain.Text(ask.Reason), plain.Text(ask.Covers)})
 	}
 	for _, step := range req.Run.History {
 		s.History = append(s.History, plain.Text(fmt.Sprintf("%d. %s %s", step.Number, step.Tool, step.Outcome)))
 	}
 	return s
+}
+
+// Covers says what a remembered yes would extend to, or is empty if a yes serves once.
+func (s Summary) Covers() string {
+	var scopes []string
+	for _, reason := range s.Reasons {
+		if reason.Covers != "" {
+			scopes = append(scopes, fmt.Sprintf("%s (%s)", reason.Covers, reason.Rule))
+		}
+	}
+	return strings.Join(scopes, ", and ")
 }
 
 func describeRun(run guard.State) string {
@@ -139,6 +152,9 @@ func (s Summary) String() string {
 	}
 	for _, reason := range s.Reasons {
 		fmt.Fprintf(&b, "Why:  %s: %s\n", reason.Rule, reason.Text)
+	}
+	if covers := s.Covers(); covers != "" {
+		fmt.Fprintf(&b, "Also: a yes can be remembered in this run, for %s\n", covers)
 	}
 	fmt.Fprintf(&b, "Run:  %s\n", s.Run)
 	for _, step := range s.History[max(len(s.History)-steps, 0):] {

@@ -46,16 +46,7 @@ func askClient(ctx context.Context, req guard.Request) (guard.Answer, error) {
 		return answerOf(id, response)
 	}
 
-	id, question := rand.Text(), elicit.Question{
-		Message: "May this call run?\n" + Summarize(req).String(),
-		Schema: map[string]any{
-			"type": "object", "required": []string{"approve"},
-			"properties": map[string]any{
-				"approve": map[string]any{"type": "boolean", "title": "Run this call"},
-				"note":    map[string]any{"type": "string", "title": "Note"},
-			},
-		},
-	}
+	id, question := rand.Text(), questionFor(req)
 	if client.Ask != nil {
 		response, err := client.Ask(ctx, question)
 		if err != nil {
@@ -73,6 +64,21 @@ func askClient(ctx context.Context, req guard.Request) (guard.Answer, error) {
 	return guard.Answer{Pending: true, ID: id}, nil
 }
 
+func questionFor(req guard.Request) elicit.Question {
+	summary := Summarize(req)
+	fields := map[string]any{
+		"approve": map[string]any{"type": "boolean", "title": "Run this call"},
+		"note":    map[string]any{"type": "string", "title": "Note"},
+	}
+	if covers := summary.Covers(); covers != "" {
+		fields["remember"] = map[string]any{"type": "boolean", "title": "Do not ask again in this run", "description": "For " + covers}
+	}
+	return elicit.Question{
+		Message: "May this call run?\n" + summary.String(),
+		Schema:  map[string]any{"type": "object", "required": []string{"approve"}, "properties": fields},
+	}
+}
+
 func answerOf(id string, response *elicit.Response) (guard.Answer, error) {
 	if response == nil || response.Action != "accept" && response.Action != "decline" {
 		return guard.Answer{ID: id}, errors.New("approval: the MCP client dismissed the question")
@@ -80,8 +86,9 @@ func answerOf(id string, response *elicit.Response) (guard.Answer, error) {
 	const longestNote = 1000
 	content, _ := response.Content.(map[string]any)
 	note, _ := content["note"].(string)
+	approved := response.Action == "accept" && content["approve"] == true
 	return guard.Answer{
-		ID: id, By: "mcp-client", Approved: response.Action == "accept" && content["approve"] == true,
+		ID: id, By: "mcp-client", Approved: approved, Remember: approved && content["remember"] == true,
 		Note: strings.ToValidUTF8(note[:min(len(note), longestNote)], ""),
 	}, nil
 }

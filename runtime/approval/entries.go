@@ -42,7 +42,9 @@ type stored struct {
 }
 
 const (
-	storedVersion = 1
+	// storedVersion adds corrections. An entry with none is written as version 1, which
+	// older replicas read. They would take a corrected yes for a plain one.
+	storedVersion = 2
 	maxRecord     = 32 << 20
 )
 
@@ -66,7 +68,12 @@ func load(r guard.Record) (Entry, error) {
 }
 
 func save(r *guard.Record, e Entry, expires time.Time) (err error) {
-	if r.Value, err = json.Marshal(stored{storedVersion, e}); len(r.Value) > maxRecord {
+	version := 1
+	if e.Correction != "" {
+		version = storedVersion
+	}
+	r.Value, err = json.Marshal(stored{version, e})
+	if len(r.Value) > maxRecord {
 		return errTooLarge
 	}
 	r.Expires, r.Changed = expires, true
@@ -76,16 +83,16 @@ func save(r *guard.Record, e Entry, expires time.Time) (err error) {
 // submit opens a request, or returns the one that is open for its binding. A yes
 // that it returns is spent.
 func (q *Queue) submit(ctx context.Context, req guard.Request) (entry Entry, created bool, err error) {
-	slot := digest(req.Binding, 8)
+	slot, waiter := digest(req.Binding, 8), ""
 	if !q.opts.Pending {
-		slot = digest(rand.Text(), 8)
+		slot, waiter = digest(rand.Text(), 8), q.name
 	}
 	err = q.opts.Store.Update(ctx, req.Time, []string{openPrefix + slot, slotsKey}, func(records []guard.Record) error {
 		switch entry, err = load(records[0]); {
 		case err != nil:
 			return err
 		case entry.ID == "":
-			entry, created = Entry{ID: slot + "-" + digest(rand.Text(), 6), Request: req, Status: Pending}, true
+			entry, created = Entry{ID: slot + "-" + digest(rand.Text(), 6), Request: req, Status: Pending, Waiter: waiter}, true
 			return errors.Join(q.occupy(&records[1], slot, req.Time, req.Expires), save(&records[0], entry, req.Expires))
 		case entry.Request.Binding != req.Binding:
 			return errors.New("approval: another request holds this one's slot")
@@ -123,13 +130,6 @@ func (q *Queue) free(records []guard.Record, slot string, now time.Time) error {
 	return q.occupy(&records[1], slot, now, now)
 }
 
-func (q *Queue) withdraw(ctx context.Context, id string) {
-	now, slot := q.opts.Now(), idPattern.FindStringSubmatch(id)[1]
-	_ = q.opts.Store.Update(ctx, now, []string{openPrefix + slot, slotsKey}, func(records []guard.Record) error {
-		return q.free(records, slot, now)
-	})
-}
-
 // with calls f with an entry, and with its records as an open and an answered one.
 func (q *Queue) with(ctx context.Context, id string, f func(e Entry, open, answered *guard.Record) error) error {
 	parts := idPattern.FindStringSubmatch(id)
@@ -154,7 +154,14 @@ func (q *Queue) Get(ctx context.Context, id string) (entry Entry, err error) {
 		entry = e
 		return nil
 	})
-	return entry, err
+	if err != nil || entry.Status != Pending {
+		return entry, err
+	}
+	live, err := q.withoutOrphans(ctx, []Entry{entry})
+	if len(live) == 0 {
+		return Entry{}, cmp.Or(err, ErrNotFound)
+	}
+	return entry, nil
 }
 
 func (q *Queue) settle(ctx context.Context, id string, answer guard.Answer) (entry Entry, err error) {
@@ -162,7 +169,12 @@ func (q *Queue) settle(ctx context.Context, id string, answer guard.Answer) (ent
 		if e.Status != Pending {
 			return ErrAnswered
 		}
-		if e.Status, e.By, e.Note, e.Answered = Denied, answer.By, answer.Note, q.opts.Now().UTC(); answer.Approved {
+		if err := check(e.Request, answer); err != nil {
+			return err
+		}
+		e.Status, e.By, e.Note, e.Answered = Denied, answer.By, answer.Note, q.opts.Now().UTC()
+		e.Remember, e.Correction = answer.Remember, answer.Correction
+		if answer.Approved {
 			e.Status = Approved
 		}
 		entry = e

@@ -67,7 +67,7 @@ Run:  1 admitted, 0 refused; may have read untrusted text
 		t.Errorf("the approved request got %+v, %v", got, err)
 	}
 
-	queue = restored(t, bytes.ReplaceAll(text, []byte(`"version": 1`), []byte(`"version": 2`)))
+	queue = restored(t, bytes.ReplaceAll(text, []byte(`"version": 1`), []byte(`"version": 3`)))
 	if _, err := queue.Approve(t.Context(), answered[0].Request); err == nil || !strings.Contains(err.Error(), "upgrade guardgen") {
 		t.Errorf("on a later version: %v", err)
 	}

@@ -3,11 +3,14 @@ package approval
 import (
 	"cmp"
 	"context"
+	"crypto/rand"
 	"errors"
+	"fmt"
 	"iter"
 	"log/slog"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/guardgen/guardgen/runtime/guard"
@@ -42,6 +45,8 @@ const (
 	Pending  Status = "pending"
 	Approved Status = "approved"
 	Denied   Status = "denied"
+	// Abandoned is a request that was answered, but whose call had gone. Nothing ran.
+	Abandoned Status = "abandoned"
 )
 
 // An Entry is a request in a [Queue].
@@ -52,23 +57,37 @@ type Entry struct {
 	By       string        `json:"by,omitempty"`
 	Note     string        `json:"note,omitempty"`
 	Answered time.Time     `json:"answered,omitzero"`
+
+	Remember   bool             `json:"remember,omitempty"`
+	Correction guard.Correction `json:"correction,omitempty"`
+
+	// Waiter names the process in which the call waits. It is empty if the call
+	// is to be repeated.
+	Waiter string `json:"waiter,omitempty"`
 }
 
 func (e Entry) answer() guard.Answer {
-	return guard.Answer{ID: e.ID, Approved: e.Status == Approved, Pending: e.Status == Pending, By: e.By, Note: e.Note}
+	return guard.Answer{
+		ID: e.ID, Approved: e.Status == Approved, Pending: e.Status == Pending,
+		By: e.By, Note: e.Note, Remember: e.Remember, Correction: e.Correction,
+	}
 }
 
 // Errors of a [Queue].
 var (
-	ErrNotFound = errors.New("approval: no such request; it may have expired, or its caller has stopped waiting")
-	ErrAnswered = errors.New("approval: the request has already been answered")
-	ErrFull     = errors.New("approval: too many requests are open")
+	ErrNotFound  = errors.New("approval: no such request; it may have expired, or its caller has stopped waiting")
+	ErrAnswered  = errors.New("approval: the request has already been answered")
+	ErrAbandoned = errors.New("approval: no call took the answer, so nothing ran; the process that asked has stopped")
+	ErrFull      = errors.New("approval: too many requests are open")
 )
 
 // A Queue is a [guard.Approver] whose requests application code, or the
 // console, lists and answers. It is safe for concurrent use.
 type Queue struct {
 	opts QueueOptions
+	name string // as a waiter
+
+	lastBeat atomic.Pointer[time.Time]
 
 	mu      sync.Mutex
 	changed chan struct{} // closed by each change that this process makes
@@ -85,11 +104,14 @@ func NewQueue(opts QueueOptions) *Queue {
 	if opts.Now == nil {
 		opts.Now = time.Now
 	}
-	return &Queue{opts: opts, changed: make(chan struct{})}
+	return &Queue{opts: opts, name: rand.Text(), changed: make(chan struct{})}
 }
 
 // Approve implements [guard.Approver].
 func (q *Queue) Approve(ctx context.Context, req guard.Request) (guard.Answer, error) {
+	if !q.opts.Pending {
+		q.beat(ctx)
+	}
 	entry, created, err := q.submit(ctx, req)
 	if err != nil {
 		return guard.Answer{}, err
@@ -103,23 +125,12 @@ func (q *Queue) Approve(ctx context.Context, req guard.Request) (guard.Answer, e
 		return entry.answer(), nil
 	}
 	defer q.notify()
-	// If the store fails here, the request only lingers until it expires: no
-	// other call can claim it.
-	defer q.withdraw(context.WithoutCancel(ctx), entry.ID)
-	for range q.changes(ctx) {
-		// A store that is down may be back before the time is up.
-		switch now, err := q.Get(ctx, entry.ID); {
-		case errors.Is(err, ErrNotFound):
-			return guard.Answer{ID: entry.ID}, context.DeadlineExceeded
-		case err == nil && now.Status != Pending:
-			return now.answer(), nil
-		}
-	}
-	return guard.Answer{ID: entry.ID}, ctx.Err()
+	return q.wait(ctx, entry.ID)
 }
 
 // Answer says yes or no to a pending request, on behalf of answer.By, whom the
-// caller has authenticated. The first answer stands.
+// caller has authenticated. The first answer stands. If the call waits in another
+// process, Answer returns once that has taken the answer, or with [ErrAbandoned].
 func (q *Queue) Answer(ctx context.Context, id string, answer guard.Answer) (Entry, error) {
 	if answer.By == "" || answer.Pending {
 		return Entry{}, errors.New("approval: an answer is a yes or a no, and names who gave it in By")
@@ -128,21 +139,35 @@ func (q *Queue) Answer(ctx context.Context, id string, answer guard.Answer) (Ent
 	if err != nil {
 		return Entry{}, err
 	}
-	defer q.notify()
 	if q.opts.Record != nil {
 		if err := q.opts.Record(context.WithoutCancel(ctx), entry.Request, entry.answer()); err != nil {
 			slog.ErrorContext(ctx, "approval: an answer was not recorded", "request", id, "error", err)
 		}
 	}
+	q.notify()
+	if q.waitsElsewhere(entry) {
+		return q.seeTaken(context.WithoutCancel(ctx), entry)
+	}
 	return entry, nil
+}
+
+// check reports why a request cannot take an answer.
+func check(req guard.Request, answer guard.Answer) error {
+	if answer.Remember && (!answer.Approved || Summarize(req).Covers() == "") {
+		return fmt.Errorf("%w: only a yes can be remembered, and only where the policy has remember", guard.ErrInvalidAnswer)
+	}
+	return req.Check(answer)
 }
 
 // Pending returns the requests that await an answer, oldest first.
 func (q *Queue) Pending(ctx context.Context) ([]Entry, error) {
 	entries, err := q.scan(ctx, openPrefix)
+	if err != nil {
+		return nil, err
+	}
 	entries = slices.DeleteFunc(entries, func(e Entry) bool { return e.Status != Pending })
 	slices.SortStableFunc(entries, func(a, b Entry) int { return a.Request.Time.Compare(b.Request.Time) })
-	return entries, err
+	return q.withoutOrphans(ctx, entries)
 }
 
 // Answered returns the requests that were answered in the last hour, newest first.

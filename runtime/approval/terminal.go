@@ -12,8 +12,10 @@ import (
 	"runtime"
 	"strings"
 	"time"
+	"unicode"
 
 	"github.com/guardgen/guardgen/runtime/guard"
+	"github.com/guardgen/guardgen/runtime/plain"
 )
 
 // Terminal returns an approver that asks on the process's controlling terminal,
@@ -75,12 +77,18 @@ func askTerminal(ctx context.Context, req guard.Request) (guard.Answer, error) {
 
 func converse(in io.Reader, out io.Writer, req guard.Request) (guard.Answer, error) {
 	summary, code := Summarize(req), digest(rand.Text(), 2)
-	answer := guard.Answer{ID: code, By: "terminal"}
+	by := "terminal"
 	if u, err := user.Current(); err == nil {
-		answer.By += ":" + cmp.Or(u.Username, u.Uid)
+		by += ":" + cmp.Or(u.Username, u.Uid)
 	}
 	text := fmt.Sprintf("\nA call needs your approval by %s.\n%s", req.Expires.Local().Format(time.TimeOnly), summary)
-	for lines := bufio.NewReader(in); ; text = "" {
+	if summary.Covers() != "" {
+		text += fmt.Sprintf("To have the yes remembered, type \"always %s\".\n", code)
+	}
+	if len(req.Correctable) > 0 {
+		text += fmt.Sprintf("To run it with other arguments, type \"correct %s\" and a JSON object of those that change.\n", code)
+	}
+	for lines := bufio.NewReader(in); ; {
 		if _, err := fmt.Fprintf(out, "%sTo run %s type \"yes %s\", or else \"no\" and any note: ", text, summary.Tool, code); err != nil {
 			return guard.Answer{}, fmt.Errorf("approval: writing to the terminal: %w", err)
 		}
@@ -88,15 +96,42 @@ func converse(in io.Reader, out io.Writer, req guard.Request) (guard.Answer, err
 		if err != nil {
 			return guard.Answer{}, fmt.Errorf("approval: reading the terminal: %w", err)
 		}
-		switch words := append(strings.Fields(line), "", ""); strings.ToLower(words[0]) {
-		case "y", "yes":
-			if words[1] == code {
-				answer.Approved, answer.Note = true, strings.TrimSpace(strings.Join(words[2:], " "))
-				return answer, nil
-			}
-		case "n", "no":
-			answer.Note = strings.TrimSpace(strings.Join(words[1:], " "))
+		answer, understood := readAnswer(line, code, summary.Covers() != "")
+		answer.ID, answer.By = code, by
+		switch err := req.Check(answer); {
+		case err != nil:
+			text = plain.Text(err.Error()) + "\n"
+		case understood:
 			return answer, nil
+		default:
+			text = ""
 		}
 	}
+}
+
+// readAnswer reads a line that was typed for the request with the code.
+func readAnswer(line, code string, remembers bool) (_ guard.Answer, understood bool) {
+	verb, rest := firstWord(line)
+	typedCode, afterCode := firstWord(rest)
+	switch verb = strings.ToLower(verb); {
+	case verb == "n" || verb == "no":
+		return guard.Answer{Note: rest}, true
+	case typedCode != code:
+		return guard.Answer{}, false
+	case verb == "y" || verb == "yes":
+		return guard.Answer{Approved: true, Note: afterCode}, true
+	case verb == "always" && remembers:
+		return guard.Answer{Approved: true, Remember: true, Note: afterCode}, true
+	case verb == "correct" && afterCode != "":
+		return guard.Answer{Approved: true, Correction: guard.Correction(afterCode)}, true
+	}
+	return guard.Answer{}, false
+}
+
+func firstWord(line string) (word, rest string) {
+	line = strings.TrimSpace(line)
+	if end := strings.IndexFunc(line, unicode.IsSpace); end >= 0 {
+		return line[:end], strings.TrimSpace(line[end:])
+	}
+	return line, ""
 }

@@ -82,15 +82,16 @@ func (w *Webhook) Announce(e Entry) {
 
 func (w *Webhook) deliver(e Entry) error {
 	s := Summarize(e.Request)
+	text := fmt.Sprintf("`%s` for `%s` needs approval: request %s", chatText.Replace(s.Tool), chatText.Replace(s.Principal), e.ID)
+	if s.Covers() != "" {
+		text += ". A yes can be remembered for the run."
+	}
 	body, err := json.Marshal(struct {
 		Type      string    `json:"type"`
 		Timestamp time.Time `json:"timestamp"`
 		Text      string    `json:"text"`
 		Data      Entry     `json:"data"`
-	}{
-		"approval.requested", e.Request.Time,
-		fmt.Sprintf("`%s` for `%s` needs approval: request %s", chatText.Replace(s.Tool), chatText.Replace(s.Principal), e.ID), e,
-	})
+	}{"approval.requested", e.Request.Time, text, e})
 	if err != nil {
 		return err
 	}

@@ -117,7 +117,7 @@ func embeddable(result []byte) bool {
 // answer holds it too, but a call that does not wait may never come back for it.
 func (l *Log) Answered(_ context.Context, req guard.Request, answer guard.Answer) error {
 	return l.write(Record{
-		Time: time.Now().UTC(), Kind: KindApproval, Run: req.Run.ID, Principal: req.Run.Principal,
+		Time: time.Now().UTC(), Kind: KindApproval, Call: req.CallID, Run: req.Run.ID, Principal: req.Run.Principal,
 		Tool: req.Tool, Effect: req.Effect, Args: req.Args, Asks: req.Asks, Answer: &answer,
 	}, true)
 }
@@ -129,6 +129,11 @@ func (l *Log) Switched(_ context.Context, s guard.Switch, disabled bool) error {
 		record.Kind = KindDisable
 	}
 	return l.write(record, true)
+}
+
+// Revoked implements [guard.GrantAuditor].
+func (l *Log) Revoked(_ context.Context, g guard.Grant, by string) error {
+	return l.write(Record{Time: time.Now().UTC(), Kind: KindRevoke, Run: g.Run, Principal: g.Principal, Tool: g.Tool, Grant: &g, By: by}, true)
 }
 
 // Checkpoint makes every record durable, and names the last.

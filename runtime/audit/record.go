@@ -29,6 +29,7 @@ const (
 	KindOutcome  Kind = "outcome"  // a body returned
 	KindDisable  Kind = "disable"  // an operator switched something off
 	KindEnable   Kind = "enable"   // and on again
+	KindRevoke   Kind = "revoke"   // an operator ended a standing grant
 )
 
 // A Record is one entry of the log. Most fields are those of [guard.Decision]
@@ -68,6 +69,8 @@ type Record struct {
 	Redacted int             `json:"redacted,omitempty"`
 
 	Switch *guard.Switch `json:"switch,omitempty"`
+	Grant  *guard.Grant  `json:"grant,omitempty"`
+	By     string        `json:"by,omitempty"` // who revoked the grant
 
 	// Dropped is the size of the unfinished line that a start removed.
 	Dropped int64 `json:"dropped,omitempty"`

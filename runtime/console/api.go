@@ -59,10 +59,18 @@ func problemOf(ctx context.Context, err error) (p problem) {
 		return problem{http.StatusNotFound, "There is no such request. It may have expired, or its caller has stopped waiting."}
 	case errors.Is(err, approval.ErrAnswered):
 		return problem{http.StatusConflict, "The request has already been answered."}
+	case errors.Is(err, approval.ErrAbandoned):
+		return problem{http.StatusNotFound, "No call took the answer, so nothing ran. The process that asked has stopped."}
+	case errors.Is(err, guard.ErrNoGrant):
+		return problem{http.StatusNotFound, "There is no such grant. It may have been revoked, or its run has ended."}
+	case errors.Is(err, guard.ErrInvalidAnswer):
+		return problem{http.StatusBadRequest, sentence(err, guard.ErrInvalidAnswer)}
+	case errors.Is(err, guard.ErrInvalidSwitch):
+		return problem{http.StatusBadRequest, sentence(err, guard.ErrInvalidSwitch)}
 	case ctx.Err() == nil:
-		slog.ErrorContext(ctx, "console: the store failed", "error", err)
+		slog.ErrorContext(ctx, "console: the store or the audit log failed", "error", err)
 	}
-	return problem{http.StatusServiceUnavailable, "The store cannot be reached. Try again."}
+	return problem{http.StatusServiceUnavailable, "The store or the audit log cannot be reached. Look whether the change was made, and try again."}
 }
 
 // A shown entry has its request in words too.
@@ -117,18 +125,37 @@ func (c *Console) show(r *http.Request, who string) (any, error) {
 	return c.present(e, who), err
 }
 
-func (c *Console) answer(r *http.Request, who string) (any, error) {
+// readBody decodes a request's JSON, whose form is as the example shows.
+func readBody(r *http.Request, body any, example string) error {
 	// No form can send this type, and a script on another site needs leave to.
 	if kind, _, _ := mime.ParseMediaType(r.Header.Get("Content-Type")); kind != "application/json" {
-		return nil, problem{http.StatusUnsupportedMediaType, "Send the answer as application/json."}
-	}
-	var body struct {
-		Approved *bool  `json:"approved"`
-		Note     string `json:"note"`
+		return problem{http.StatusUnsupportedMediaType, "Send the body as application/json."}
 	}
 	dec := json.NewDecoder(r.Body)
-	if dec.DisallowUnknownFields(); dec.Decode(&body) != nil || dec.More() || body.Approved == nil {
-		return nil, problem{http.StatusBadRequest, `Send {"approved": true or false, "note": "optional text"}, in 16 KiB or less.`}
+	dec.DisallowUnknownFields()
+	if dec.Decode(body) != nil || dec.More() {
+		return badBody(example)
+	}
+	return nil
+}
+
+func badBody(example string) error {
+	return problem{http.StatusBadRequest, "Send " + example + ", in 16 KiB or less."}
+}
+
+func (c *Console) answer(r *http.Request, who string) (any, error) {
+	const example = `{"approved": true or false, "note": "optional text"}, and with a yes "remember": true or "correction": {…} if you wish`
+	var body struct {
+		Approved   *bool            `json:"approved"`
+		Note       string           `json:"note"`
+		Remember   bool             `json:"remember"`
+		Correction guard.Correction `json:"correction"`
+	}
+	if err := readBody(r, &body, example); err != nil {
+		return nil, err
+	}
+	if body.Approved == nil {
+		return nil, badBody(example)
 	}
 	e, err := c.queue.Get(r.Context(), r.PathValue("id"))
 	if err != nil {
@@ -137,6 +164,6 @@ func (c *Console) answer(r *http.Request, who string) (any, error) {
 	if c.present(e, who).Own {
 		return nil, problem{http.StatusForbidden, "This is your own request, so someone else must answer it."}
 	}
-	e, err = c.queue.Answer(r.Context(), e.ID, guard.Answer{Approved: *body.Approved, By: who, Note: body.Note})
+	e, err = c.queue.Answer(r.Context(), e.ID, guard.Answer{Approved: *body.Approved, By: who, Note: body.Note, Remember: body.Remember, Correction: body.Correction})
 	return c.present(e, who), err
 }

@@ -1,5 +1,6 @@
 // Package console is a web page, and the API behind it, on which people answer
-// the requests in an [approval.Queue] and see recent decisions.
+// the requests in an [approval.Queue], see recent decisions, revoke standing grants,
+// and switch tools off and on.
 package console
 
 import (
@@ -14,6 +15,7 @@ import (
 	"strings"
 
 	"github.com/guardgen/guardgen/runtime/approval"
+	"github.com/guardgen/guardgen/runtime/guard"
 )
 
 // Options configure a [Console]. With neither Tokens nor Authenticate, it makes
@@ -37,6 +39,7 @@ type Console struct {
 	token   string
 	handler http.Handler
 	recent  recent
+	managed managed
 }
 
 //go:embed assets
@@ -73,6 +76,11 @@ func New(queue *approval.Queue, opts Options) (*Console, error) {
 	mux.Handle("GET /api/requests/{id}", c.api(c.show))
 	mux.Handle("POST /api/requests/{id}/answer", c.api(c.answer))
 	mux.Handle("GET /api/decisions", c.api(c.decisions))
+	mux.Handle("GET /api/switches", c.api(c.switches))
+	mux.Handle("POST /api/switches/disable", c.api(c.flip((*guard.Registry).Disable)))
+	mux.Handle("POST /api/switches/enable", c.api(c.flip((*guard.Registry).Enable)))
+	mux.Handle("GET /api/grants", c.api(c.grants))
+	mux.Handle("POST /api/grants/{id}/revoke", c.api(c.revoke))
 	c.handler = http.NewCrossOriginProtection().Handler(mux)
 	return c, nil
 }

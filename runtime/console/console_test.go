@@ -67,7 +67,7 @@ func TestTokens(t *testing.T) {
 	send(t, c, answer, yes, http.StatusOK, signedIn...)
 	send(t, c, answer, yes, http.StatusConflict, signedIn...)
 
-	for filter, want := range map[string]int{"": 4, "verdict=deny": 1, "tool=PAY": 3, "by=oper&verdict=approved": 1, "principal=bob": 0} {
+	for filter, want := range map[string]int{"": 2, "verdict=deny": 0, "tool=+PAY+": 1, "by=oper&verdict=approved": 1, "principal=bob": 0} {
 		if got := send(t, c, "/api/decisions?"+filter, "", http.StatusOK, signedIn...); strings.Count(got, `"verdict"`) != want || strings.Contains(got, "\u202e") {
 			t.Errorf("want %d decisions with %q, but got %s", want, filter, got)
 		}

@@ -179,6 +179,9 @@ func (c *call) refuse() *Refusal {
 	}
 	refusal := c.refusal
 	refusal.Tool = clip(c.name)
+	if notice := c.notice(); notice != "" {
+		refusal.Reason = notice + " " + refusal.Reason
+	}
 	if refusal.Code == CodeInternal && c.tool.Halt && !c.tool.Observe {
 		refusal.Halt = true
 	}

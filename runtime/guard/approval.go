@@ -28,6 +28,11 @@ type Request struct {
 	// arguments and asks are. It reveals none of them.
 	Binding string `json:"binding"`
 
+	CallID      string `json:"call,omitempty"`        // as in its decisions
+	Description string `json:"description,omitempty"` // of the tool
+	// Correctable names the arguments that a [Correction] may replace.
+	Correctable []string `json:"correctable,omitempty"`
+
 	Tool   string          `json:"tool"`
 	Effect Effect          `json:"effect"`
 	Args   json.RawMessage `json:"args"` // with secrets redacted
@@ -76,4 +81,6 @@ type Answer struct {
 	Note     string `json:"note,omitempty"` // the model reads the note of a no
 	// Remember extends a yes to what each ask's Covers says.
 	Remember bool `json:"remember,omitempty"`
+	// Correction makes it a yes to the call with other arguments.
+	Correction Correction `json:"correction,omitempty"`
 }

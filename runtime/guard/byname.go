@@ -13,7 +13,8 @@ import (
 // saw, encoded again, and returns its result as JSON.
 type Handler func(ctx context.Context, args []byte) (result []byte, err error)
 
-// Call runs a tool by name, with arguments and result as JSON.
+// Call runs a tool by name, with arguments and result as JSON. The result of a call
+// that an approver has corrected is a string, which tells the model so first.
 func (r *Registry) Call(ctx context.Context, name string, args []byte) ([]byte, error) {
 	return r.Guard(ctx, name, args, nil)
 }
@@ -31,6 +32,9 @@ func (r *Registry) Guard(ctx context.Context, name string, args []byte, handler 
 		c.source = guardedCall
 	}
 	result, err = c.callByName(ctx, name, handler)
+	if c.notes != nil {
+		result, err = withNotice(c.notice(), result, err)
+	}
 	c.frame.typed.clear()
 	c.recycle(err)
 	return result, err

@@ -2,6 +2,7 @@ package guard
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 
@@ -84,6 +85,8 @@ type notes struct {
 	answer   *Answer
 	approved []Ask // what the latest yes covered
 	yeses    int
+	// corrected holds the arguments that approvers have replaced.
+	corrected map[string]json.RawMessage
 
 	result     []byte // as an existing handler gave it
 	unreadable error  // why that does not fit the schema

@@ -44,6 +44,9 @@ type Decision struct {
 	Asks    []Ask   // of an ask
 	Answer  *Answer // the human's, if one answered
 
+	Expires    time.Time // of an ask's request
+	ApprovalID string    // as in a [Refusal]
+
 	Observed bool // in observe mode, so the call went on
 	Executed bool // the body had run
 }

@@ -227,13 +227,21 @@ func (r *Registry) Grants(ctx context.Context) ([]Grant, error) {
 // ErrNoGrant is the error of revoking a grant that does not stand.
 var ErrNoGrant = errors.New("guard: no such grant; it may have been revoked, or its run has ended")
 
+// A GrantAuditor is an [Auditor] that also records revocations.
+type GrantAuditor interface {
+	// Revoked is called after an operator has ended a grant.
+	Revoked(ctx context.Context, g Grant, by string) error
+}
+
 // Revoke ends a grant on every replica, so that the calls that it covered ask again.
-// It returns the grant.
-func (r *Registry) Revoke(ctx context.Context, id string) (revoked Grant, err error) {
-	if r == nil {
+// by is the operator, whom the caller has authenticated. It returns the grant.
+func (r *Registry) Revoke(ctx context.Context, id, by string) (revoked Grant, err error) {
+	switch {
+	case r == nil:
 		return revoked, errNotMade
-	}
-	if new(provenance.Digest).UnmarshalText([]byte(id)) != nil {
+	case by == "":
+		return revoked, errors.New("guard: name the operator who revokes the grant, for the record")
+	case new(provenance.Digest).UnmarshalText([]byte(id)) != nil:
 		return revoked, ErrNoGrant
 	}
 	err = r.changeGrant(ctx, id, func(g *grantRecord) time.Duration {
@@ -244,8 +252,16 @@ func (r *Registry) Revoke(ctx context.Context, id string) (revoked Grant, err er
 		revoked, g.Revoked = g.Grant, true
 		return r.runIdle + endedRunsKept
 	})
-	if err == nil && revoked.ID == "" {
+	switch {
+	case err != nil:
+		return Grant{}, err
+	case revoked.ID == "":
 		return revoked, ErrNoGrant
 	}
-	return revoked, err
+	if auditor, ok := r.auditor.(GrantAuditor); ok {
+		if err := auditor.Revoked(context.WithoutCancel(ctx), revoked, by); err != nil {
+			return revoked, fmt.Errorf("guard: the grant is revoked, but that was not recorded: %w", err)
+		}
+	}
+	return revoked, nil
 }

@@ -76,8 +76,8 @@ func TestAGrantIsListedAndRevokedOnAnyReplica(t *testing.T) {
 		if len(grants) != 1 || grants[0].By != "bob" || grants[0].Principal != "ann" || grants[0].Covers != `every call of pay with to "a" and no pin` {
 			t.Fatalf("the grants are %+v", grants)
 		}
-		must(registry.Revoke(t.Context(), grants[0].ID))(t)
-		if _, err := registry.Revoke(t.Context(), grants[0].ID); !errors.Is(err, guard.ErrNoGrant) {
+		must(registry.Revoke(t.Context(), grants[0].ID, "bob"))(t)
+		if _, err := registry.Revoke(t.Context(), grants[0].ID, "bob"); !errors.Is(err, guard.ErrNoGrant) {
 			t.Errorf("revoking twice: %v", err)
 		}
 	}

@@ -19,6 +19,7 @@ type config struct {
 	store     Store
 	stateKey  []byte
 	params    []param
+	opened    []func(Tools)
 
 	approver        Approver
 	approvalTimeout time.Duration
@@ -88,6 +89,10 @@ func WithLogger(l *slog.Logger) Option { return func(c *config) { c.logger = l }
 func WithDecisionHook(f func(context.Context, Decision)) Option {
 	return func(c *config) { c.hooks = append(c.hooks, f) }
 }
+
+// WithOpenHook calls f with the tools before New returns them, so that what was made
+// before them, such as a console, can manage them.
+func WithOpenHook(f func(Tools)) Option { return func(c *config) { c.opened = append(c.opened, f) } }
 
 // WithAuditor records decisions and outcomes. A call whose decision cannot be
 // recorded is refused.

@@ -25,6 +25,7 @@ type Pass struct {
 	tool    *tool
 	body    func(context.Context) ([]byte, error)
 	secrets bool
+	notice  string
 	masked  atomic.Int64 // by its Editor
 }
 
@@ -44,7 +45,7 @@ func (r *Registry) Admit(ctx context.Context, name string, args []byte) (*Pass, 
 		return nil, refusal
 	}
 	return &Pass{
-		cleared: cleared, run: c.run, tool: t, body: cleared.detachedBody(),
+		cleared: cleared, run: c.run, tool: t, body: cleared.detachedBody(), notice: c.notice(),
 		secrets: len(c.noted().secrets.Known) > 0 || len(c.secretArgs()) > 0 || t.editsResults(),
 	}, nil
 }
@@ -120,7 +121,7 @@ func resume(c *call) (v verdict) {
 // policy reads or edits the result, which must then be held back until Run returns. It
 // may be called from any goroutine.
 func (p *Pass) Streams(ctx context.Context) bool {
-	return !p.tool.readsResult() && !p.tool.editsResults() && p.label(ctx) == nil
+	return p.notice == "" && !p.tool.readsResult() && !p.tool.editsResults() && p.label(ctx) == nil
 }
 
 // label marks the run for output that the model reads before the call has ended.

@@ -108,6 +108,9 @@ func (r *Registry) Open() (Handle, error) {
 		r.switches.active.Store(&switchboard{unread: errUnreadable})
 		followSwitches(weak.Make(r))
 	}
+	for _, hook := range r.opened {
+		hook(Handle{r})
+	}
 	return Handle{r}, nil
 }
 

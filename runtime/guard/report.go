@@ -28,7 +28,7 @@ func (c *call) reportRefused(r *Refusal) {
 	}
 	c.reg.logFailure(c.ctx, r.Tool, c.reportObserved(r.Executed))
 	if c.reg.reports {
-		c.reg.logFailure(c.ctx, r.Tool, c.report(Decision{Verdict: VerdictDeny, Code: r.Code, Rule: r.Rule, Reason: r.Reason, Executed: r.Executed}))
+		c.reg.logFailure(c.ctx, r.Tool, c.report(Decision{Verdict: VerdictDeny, Code: r.Code, Rule: r.Rule, Reason: r.Reason, Executed: r.Executed, ApprovalID: r.ApprovalID}))
 	}
 }
 

@@ -43,7 +43,7 @@ func (s *approvalStage) check(c *call) verdict {
 	now := utc(c.reg.exactNow())
 	s.salt = c.run.Salt
 	s.request = &Request{
-		Tool: c.name, Effect: c.tool.effect(), Asks: slices.Clone(c.asks),
+		Tool: c.name, Description: c.tool.Description, Effect: c.tool.effect(), Asks: slices.Clone(c.asks),
 		Run:  c.run.snapshot(c.handle.currentRoles(), c.runNow(), stepsShown),
 		Time: now, Expires: now.Add(c.reg.approvalTimeout),
 	}
@@ -70,6 +70,7 @@ func (s *approvalStage) await(c *call) verdict {
 		return c.reject(&Refusal{Code: CodeInvalidArgs, Reason: "The arguments cannot be shown to an approver as JSON."})
 	}
 	args = slices.Clone(args)
+	req.CallID, req.Correctable = c.id(), c.correctable(args, req.Args)
 	req.Binding, err = s.binding(c, req, args)
 	if err != nil {
 		return c.fail("The guard's store", err)
@@ -80,11 +81,12 @@ func (s *approvalStage) await(c *call) verdict {
 	if !asking.Proceed(c.ctx) {
 		return c.reject(&Refusal{Code: CodeApprovalPending, Rule: first.Rule, Reason: "An identical call is already waiting for approval, and this one has joined it."})
 	}
-	if err := c.report(Decision{Verdict: VerdictAsk, Code: first.Code, Rule: first.Rule, Reason: reasons(req.Asks), Asks: req.Asks}); err != nil {
+	if err := c.report(Decision{Verdict: VerdictAsk, Code: first.Code, Rule: first.Rule, Reason: reasons(req.Asks), Asks: req.Asks, Expires: req.Expires}); err != nil {
 		return c.fail("The audit log", err)
 	}
 
 	answer, err := putRequest(c, req)
+	c.now = c.reg.now() // that of the decision
 	if err == nil && !answer.Pending {
 		c.notes.answer = &answer
 	}
@@ -96,8 +98,26 @@ func (s *approvalStage) await(c *call) verdict {
 		refusal.Reason = "The arguments changed while a human was deciding."
 		return c.reject(refusal)
 	}
+	return takeYes(c, req, answer, args, granted, s.salt)
+}
+
+// takeYes notes what a yes covers, beside the asks that were granted before.
+func takeYes(c *call, req Request, answer Answer, args []byte, granted []Ask, salt string) verdict {
+	changes, err := req.changes(answer)
+	if err == nil && len(changes) > 0 {
+		err = c.correct(args, changes)
+		// A grant, and a value that a yes would let pass from now on, were about the old arguments.
+		granted = nil
+		for i := range req.Asks {
+			req.Asks[i].remember = false
+		}
+	}
+	if err != nil {
+		c.notes.answer.Correction = "" // it may hold a secret
+		return c.fail("The approver's correction", err)
+	}
 	if answer.Remember {
-		c.reg.logFailure(c.ctx, c.name, giveGrants(c, req, answer, s.salt)) // the yes still serves this call
+		c.reg.logFailure(c.ctx, c.name, giveGrants(c, req, answer, salt)) // the yes still serves this call
 	}
 	c.notes.approved = append(granted, req.Asks...)
 	c.notes.yeses++

@@ -134,6 +134,10 @@ func (w *GuardedWorkbench) Stream(ctx context.Context, name string, args []byte,
 	mu.Lock()
 	defer mu.Unlock()
 	open = false
+	if pass.notice != "" {
+		content, err = withNotice(pass.notice, content, err)
+		return told(Result{Content: content}, err)
+	}
 	if err == nil && pass.Editor() != nil && !bytes.Equal(content, result.Content) {
 		result = Result{Content: content}
 	}

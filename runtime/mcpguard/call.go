@@ -96,7 +96,27 @@ func run[R any](s *Server, call *admission.Call, req Request, next Next[R], thro
 	if end.Told != nil {
 		return failure[R](end.Told), nil
 	}
+	if call.Notice() != "" && end.Err == nil && !end.Unfinished {
+		return end.Result.withNotice(call.Notice()), nil
+	}
 	return end.Result, end.Err
+}
+
+// withNotice puts a block of text before the reply's own.
+func (r Reply[R]) withNotice(notice string) Reply[R] {
+	r.Text = notice + "\n" + r.Text
+	if r.Native == nil {
+		return r
+	}
+	w, ok := toWire(r.Native)
+	if ok {
+		w.blocks = append([]object{{"type": encoded("text"), "text": encoded(notice)}}, w.blocks...)
+		r.Native, ok = fromWire[R](w)
+	}
+	if !ok {
+		r.Native = nil
+	}
+	return r
 }
 
 func (s *Server) ticket(name string) admission.Ticket {

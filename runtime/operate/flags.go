@@ -96,7 +96,7 @@ func Flags(fs *flag.FlagSet) *Config {
 		"terminal, elicit (the MCP client's user) or none; the default is queue with --console, and otherwise none")
 	fs.DurationVar(&c.approvalTimeout, "approval-timeout", 300*time.Second, "how long a request for approval lasts")
 
-	fs.StringVar(&c.console, "console", "", "serve the approval console on this `address`, such as 127.0.0.1:8484")
+	fs.StringVar(&c.console, "console", "", "serve the console, for approvals and the switch, on this `address`, such as 127.0.0.1:8484")
 	c.tokens.define(fs, "console-tokens-file", "GUARDGEN_CONSOLE_TOKENS", "a name and a token on each line, in place of one random token")
 	fs.BoolVar(&c.forbidSelf, "console-forbid-self", false, "keep people from answering their own requests")
 	fs.StringVar(&c.tlsCert, "console-tls-cert", "", "the `file` of the console's TLS certificate")
@@ -140,7 +140,7 @@ func (c *Config) check() error {
 		{!slices.Contains(approvers, c.approver), fmt.Sprintf("--approver %q is unknown; use one of %s", c.approver, strings.Join(approvers, ", "))},
 		{c.approvalTimeout <= 0, "--approval-timeout must be positive"},
 		{c.queued() && c.console == "" && c.store == "", "nobody could answer the queue; add --console, or a --store that is shared with a replica that has one"},
-		{!c.queued() && (c.console != "" || c.webhook), "--console and --webhook need --approver queue or pending"},
+		{!c.queued() && (c.forbidSelf || c.webhook), "--console-forbid-self and --webhook need --approver queue or pending"},
 		{c.console == "" && (c.tokens.file != "" || c.forbidSelf || c.tlsCert != ""), "the --console-* flags need --console"},
 		{(c.tlsCert == "") != (c.tlsKey == ""), "give both --console-tls-cert and --console-tls-key"},
 		{!c.webhook && c.webhookURL.file+c.webhookSecret.file != "", "the --webhook-* flags need --webhook"},

@@ -169,20 +169,21 @@ func (s *started) openWebhook() error {
 	return nil
 }
 
+// openApprover serves the console with any approver, for the switch and the grants.
 func (s *started) openApprover() error {
+	queue := approval.NewQueue(s.queue)
 	switch {
 	case s.approver == "terminal":
 		s.opts = append(s.opts, guard.WithApprover(approval.Terminal()))
 	case s.approver == "elicit":
 		s.opts = append(s.opts, guard.WithApprover(approval.Elicitation()))
 	case s.queued():
-		queue := approval.NewQueue(s.queue)
 		s.opts = append(s.opts, guard.WithApprover(queue))
-		if s.console != "" {
-			return s.serveConsole(queue)
-		}
 	}
-	return nil
+	if s.console == "" {
+		return nil
+	}
+	return s.serveConsole(queue)
 }
 
 func (s *started) serveConsole(queue *approval.Queue) error {
@@ -205,7 +206,7 @@ func (s *started) serveConsole(queue *approval.Queue) error {
 	server := &http.Server{Handler: page, ReadHeaderTimeout: 10 * time.Second, IdleTimeout: time.Minute, ErrorLog: s.log}
 	served := make(chan error, 1)
 	go func() { served <- server.Serve(listener) }()
-	s.opts = append(s.opts, guard.WithDecisionHook(page.Decided))
+	s.opts = append(s.opts, guard.WithDecisionHook(page.Decided), guard.WithOpenHook(page.Manage))
 	s.closers = append(s.closers, func() error {
 		closing := server.Close()
 		if err := <-served; !errors.Is(err, http.ErrServerClosed) {

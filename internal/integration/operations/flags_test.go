@@ -143,7 +143,7 @@ func TestFlagsThatCannotWork(t *testing.T) {
 	for args, want := range map[string]string{
 		"--approver=qeue":                     "use one of",
 		"--approver=queue":                    "nobody could answer",
-		page + "--approver=elicit":            "need --approver queue",
+		page + "--approver=elicit --webhook":            "need --approver queue",
 		page + "--console-forbid-self":        "needs their names",
 		page + "--console-tokens-file=tokens": "line 1",
 		page + "--webhook":                    "$GUARDGEN_WEBHOOK_URL",

@@ -10,6 +10,7 @@ import (
 	"bytes"
 	"context"
 	"errors"
+	"fmt"
 	"sync/atomic"
 
 	"github.com/guardgen/guardgen/runtime/bind"
@@ -127,8 +128,22 @@ func (b Body[R]) mask(editor *bind.Editor, result R) (masked R, unmasked bool) {
 	return result, false
 }
 
-// Run runs the body of an admitted call, through its Run or its Continue.
+// Run runs the body of an admitted call, through its Run or its Continue. If the call
+// has a Notice, an error holds it, and the adapter adds it to a result.
 func Run[R any](c *Call, through func(guard.Handler) ([]byte, error), body Body[R]) Ending[R] {
+	end := run(c, through, body)
+	_, refused := errors.AsType[*guard.Refusal](end.Told)
+	switch notice := c.Notice(); {
+	case notice == "" || refused:
+	case end.Told != nil:
+		end.Told = fmt.Errorf("%s\n%w", notice, end.Told)
+	case end.Err != nil:
+		end.Err = fmt.Errorf("%s\n%w", notice, end.Err)
+	}
+	return end
+}
+
+func run[R any](c *Call, through func(guard.Handler) ([]byte, error), body Body[R]) Ending[R] {
 	type returned struct {
 		result        R
 		err, reported error
