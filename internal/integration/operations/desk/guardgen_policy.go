@@ -45,6 +45,7 @@ func guardToolRefund(r *guard.Registry, h Handlers) *bind.Tool[RefundArgs, strin
 	return bind.Add(r, h, guardShapeOfToolRefund, decl.Tool{
 		Name:   "refund",
 		Effect: "destructive",
+		Tags:   []string{"money"},
 		Marks: []decl.Mark{
 			{Path: "pin", Secret: true},
 		},
@@ -53,9 +54,10 @@ func guardToolRefund(r *guard.Registry, h Handlers) *bind.Tool[RefundArgs, strin
 		return decl.Gates{
 			Rules: []decl.Rule{
 				{
-					ID:     "large",
-					Reason: "Refunds over 100 need approval.",
-					Ask:    true,
+					ID:       "large",
+					Reason:   "Refunds over 100 need approval.",
+					Ask:      true,
+					Remember: &decl.Remember{Arguments: []string{"order"}},
 					// args.amount > 100
 					When: func() (bool, error) {
 						return args.Amount > 100.0, nil

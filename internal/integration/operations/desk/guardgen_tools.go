@@ -14,7 +14,7 @@ import (
 const _ = decl.UpgradeGuardgenIfUndefinedV2 // undefined if the runtime is older than this code
 
 // guardHash identifies this policy and its schemas in an audit log.
-const guardHash = "0aa3f31a278ef33d2d9f83a3b97e53b6"
+const guardHash = "f44f70693f881ae2439db6ccb7e4d178"
 
 // Handlers is what the program implements. The build fails while a method is missing.
 type Handlers interface {
