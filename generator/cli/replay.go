@@ -16,6 +16,7 @@ import (
 
 func replayCommand() *cobra.Command {
 	var dir, format, params string
+	var explain bool
 	var tags []string
 	cmd := &cobra.Command{
 		Use:   "replay [--dir dir] traces.jsonl",
@@ -46,7 +47,7 @@ verdicts, and 1 if a line cannot be read.`,
 			defer func() { err = errors.Join(err, engine.Close()) }()
 
 			var unreadable error
-			printer := replay.Printer{Out: cmd.OutOrStdout(), JSON: format == "json", Engine: engine}
+			printer := replay.Printer{Out: cmd.OutOrStdout(), JSON: format == "json", Explain: explain, Engine: engine}
 			for line := range replay.Traces(args[0], in, func(d diag.Diagnostic) {
 				diag.Print(cmd.ErrOrStderr(), d)
 				unreadable = errFindings
@@ -66,6 +67,7 @@ verdicts, and 1 if a line cannot be read.`,
 	}
 	cmd.Flags().StringVar(&dir, "dir", ".", "the folder of the manifest")
 	addFormat(cmd, &format, "text", "json")
+	cmd.Flags().BoolVar(&explain, "explain", false, "list each gate that a call met, with its outcome and where it comes from")
 	cmd.Flags().StringVar(&params, "params", "{}", "a JSON object of params to use in place of their defaults")
 	addTags(cmd, &tags)
 	return cmd

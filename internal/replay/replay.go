@@ -52,6 +52,22 @@ type Verdict struct {
 	Result []byte
 	// Fired names every rule that denied or asked.
 	Fired []string
+	// Asks are all the reasons to ask that a stage found, even if a later one refused.
+	Asks []Ask
+}
+
+// An Ask is one reason to ask.
+type Ask struct {
+	Code         guard.Code
+	Rule, Reason string
+}
+
+// Internals are the parts of the runtime that only the compiled program can import.
+type Internals struct {
+	// Unrecorded is what a body returns if its result was not recorded.
+	Unrecorded error
+	// NoteAsks returns a context under which each reason to ask goes to note.
+	NoteAsks func(ctx context.Context, note func(code, rule, reason string)) context.Context
 }
 
 // Start is where the clock stands in a trace that gives no time: a Monday, at noon.
@@ -60,9 +76,8 @@ var Start = time.Date(2026, time.January, 5, 12, 0, 0, 0, time.UTC)
 // New makes the registry under replay.
 type New func(params map[string]json.RawMessage, opts ...guard.Option) (guard.Tools, error)
 
-// Serve answers each Trace that it reads with a Reply, in gob encoding. A body
-// whose result was not recorded returns unrecorded, the runtime's error for that.
-func Serve(in io.Reader, out io.Writer, unrecorded error, newTools New) error {
+// Serve answers each Trace that it reads with a Reply, in gob encoding.
+func Serve(in io.Reader, out io.Writer, runtime Internals, newTools New) error {
 	dec, enc := gob.NewDecoder(in), gob.NewEncoder(out)
 	for {
 		var trace Trace
@@ -71,7 +86,7 @@ func Serve(in io.Reader, out io.Writer, unrecorded error, newTools New) error {
 		} else if err != nil {
 			return err
 		}
-		if err := enc.Encode(play(trace, unrecorded, newTools)); err != nil {
+		if err := enc.Encode(play(trace, runtime, newTools)); err != nil {
 			return err
 		}
 	}
@@ -100,8 +115,8 @@ type player struct {
 	unrecorded error
 }
 
-func play(trace Trace, unrecorded error, newTools New) (reply Reply) {
-	p := &player{now: Start, unrecorded: unrecorded}
+func play(trace Trace, runtime Internals, newTools New) (reply Reply) {
+	p := &player{now: Start, unrecorded: runtime.Unrecorded}
 	for _, call := range trace.Calls {
 		if !call.Time.IsZero() {
 			p.now = call.Time
@@ -117,6 +132,9 @@ func play(trace Trace, unrecorded error, newTools New) (reply Reply) {
 	registry := guard.RegistryOf(tools)
 	ctx, run := registry.Begin(context.Background(), trace.Info)
 	defer run.End()
+	ctx = runtime.NoteAsks(ctx, func(code, rule, reason string) {
+		p.verdict.Asks = append(p.verdict.Asks, Ask{guard.Code(code), rule, reason})
+	})
 	for _, p.call = range trace.Calls {
 		if p.verdict = (Verdict{}); !p.call.Time.IsZero() {
 			p.now = p.call.Time

@@ -24,11 +24,13 @@ import (
 
 	"github.com/guardgen/guardgen/internal/replay"
 	"github.com/guardgen/guardgen/runtime/guard"
+	"github.com/guardgen/guardgen/runtime/internal/asking"
 	"github.com/guardgen/guardgen/runtime/internal/unrecorded"
 )
 
 func main() {
-	err := replay.Serve(os.Stdin, os.Stdout, unrecorded.Result, func(params map[string]json.RawMessage, opts ...guard.Option) (guard.Tools, error) {
+	internals := replay.Internals{Unrecorded: unrecorded.Result, NoteAsks: asking.WithNotes}
+	err := replay.Serve(os.Stdin, os.Stdout, internals, func(params map[string]json.RawMessage, opts ...guard.Option) (guard.Tools, error) {
 		var failed error
 		for name, value := range params {
 			opts = append(opts, replay.Param[%s](name, value, &failed))
@@ -42,7 +44,7 @@ func main() {
 }
 `
 
-// The module's path lets it import the two internal packages.
+// The module's path lets it import the internal packages.
 const modFile = `module github.com/guardgen/guardgen/runtime/policy
 
 go 1.26

@@ -19,6 +19,7 @@ import (
 	"github.com/guardgen/guardgen/generator/internal/build"
 	"github.com/guardgen/guardgen/generator/internal/diag"
 	"github.com/guardgen/guardgen/generator/internal/emit"
+	"github.com/guardgen/guardgen/generator/internal/explain"
 	"github.com/guardgen/guardgen/generator/internal/model"
 	"github.com/guardgen/guardgen/generator/internal/policy"
 	"github.com/guardgen/guardgen/internal/replay"
@@ -30,6 +31,7 @@ type Engine struct {
 	// handlers or checks.
 	Registry *model.Registry
 
+	tools  []*policy.Tool // in the order of Registry.Tools
 	checks map[*model.Tool][]string
 	dir    string // in which the policy was built, unless the cache had it
 	cmd    *exec.Cmd
@@ -48,12 +50,12 @@ func Start(ctx context.Context, dir, workDir string, tags []string, log io.Write
 	}
 	e := &Engine{Registry: reg}
 	e.checks = detach(reg, diags)
-	tools := policy.Compile(reg, diags)
+	e.tools = policy.Compile(reg, diags)
 	if diags.Failed() {
 		return nil, diags.Err()
 	}
 	diag.Print(log, diags.All()...)
-	program, err := e.program(ctx, tools)
+	program, err := e.program(ctx)
 	if err == nil {
 		err = e.start(ctx, program, workDir, log)
 	}
@@ -64,7 +66,7 @@ func Start(ctx context.Context, dir, workDir string, tags []string, log io.Write
 }
 
 // program returns the compiled policy. It compiles it only if the cache lacks it.
-func (e *Engine) program(ctx context.Context, tools []*policy.Tool) (string, error) {
+func (e *Engine) program(ctx context.Context) (string, error) {
 	program, err := cachedProgram(e.Registry)
 	if err == nil && reuse(program) {
 		return program, nil
@@ -82,7 +84,7 @@ func (e *Engine) program(ctx context.Context, tools []*policy.Tool) (string, err
 	if err != nil {
 		return "", err
 	}
-	files, err := emit.Files(e.Registry, tools, nil)
+	files, err := emit.Files(e.Registry, e.tools, nil)
 	if err != nil {
 		return "", err
 	}
@@ -148,4 +150,18 @@ func (e *Engine) Decide(trace replay.Trace) ([]replay.Verdict, error) {
 // Skipped returns the checks of a tool, which are Go code that is not replayed.
 func (e *Engine) Skipped(tool string) []string {
 	return append([]string{}, e.checks[e.Registry.Lookup(tool)]...)
+}
+
+// Explain returns the gates that a call met, with what each made of it.
+func (e *Engine) Explain(call replay.Call, v replay.Verdict) []explain.Step {
+	i := slices.Index(e.Registry.Tools, e.Registry.Lookup(call.Tool))
+	if i < 0 {
+		return explain.Steps(e.Registry, nil, call, v)
+	}
+	withChecks, declared := *e.tools[i], *e.tools[i].Tool
+	withChecks.Tool = &declared
+	for _, name := range e.Skipped(call.Tool) {
+		declared.Checks = append(declared.Checks, model.Check{Ref: model.Ref{Name: name}})
+	}
+	return explain.Steps(e.Registry, &withChecks, call, v)
 }

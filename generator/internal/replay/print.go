@@ -10,6 +10,8 @@ import (
 	"strings"
 	"text/tabwriter"
 
+	"github.com/guardgen/guardgen/generator/internal/explain"
+	"github.com/guardgen/guardgen/generator/internal/report"
 	"github.com/guardgen/guardgen/internal/replay"
 	"github.com/guardgen/guardgen/runtime/guard"
 	"github.com/guardgen/guardgen/runtime/plain"
@@ -17,9 +19,10 @@ import (
 
 // A Printer writes the verdicts of each trace as it comes.
 type Printer struct {
-	Out    io.Writer
-	JSON   bool
-	Engine *Engine
+	Out     io.Writer
+	JSON    bool
+	Explain bool
+	Engine  *Engine
 
 	runs     int
 	verdicts map[guard.Verdict]int
@@ -37,6 +40,7 @@ type record struct {
 	Args    json.RawMessage `json:"args"`
 	Skipped []string        `json:"skipped"`
 	Result  json.RawMessage `json:"result,omitempty"`
+	Gates   []explain.Step  `json:"gates,omitempty"`
 }
 
 // Print writes the verdicts of one trace.
@@ -47,7 +51,7 @@ func (p *Printer) Print(line Line, verdicts []replay.Verdict) error {
 		enc.SetEscapeHTML(false)
 		for i, v := range verdicts {
 			tool := line.Calls[i].Tool
-			if err := enc.Encode(record{line.ID, i, tool, v.Verdict, v.Code, v.Rule, v.Reason, v.Args, p.Engine.Skipped(tool), v.Result}); err != nil {
+			if err := enc.Encode(record{line.ID, i, tool, v.Verdict, v.Code, v.Rule, v.Reason, v.Args, p.Engine.Skipped(tool), v.Result, p.steps(line.Calls[i], v)}); err != nil {
 				return err
 			}
 		}
@@ -65,12 +69,23 @@ func (p *Printer) Print(line Line, verdicts []replay.Verdict) error {
 			p.skipped[check] = true
 		}
 		fmt.Fprintf(table, "  %d\t%s\t%s\n", i, plain.Text(line.Calls[i].Tool), Describe(v))
+		for _, step := range p.steps(line.Calls[i], v) {
+			gate := report.Gate{Text: step.Gate, From: step.From}
+			fmt.Fprintf(table, "\t\t  %-7s  %s: %s\n", step.Outcome, step.Stage, plain.Text(gate.Line()))
+		}
 		if v.Result != nil {
 			fmt.Fprintf(table, "  \t\tthe model reads %.200s\n", plain.Text(string(v.Result)))
 		}
 	}
 	fmt.Fprintln(table)
 	return table.Flush()
+}
+
+func (p *Printer) steps(call replay.Call, v replay.Verdict) []explain.Step {
+	if !p.Explain {
+		return nil
+	}
+	return p.Engine.Explain(call, v)
 }
 
 // Summary ends the text format with the totals.

@@ -61,7 +61,7 @@ func Traces(name string, in io.Reader, unreadable func(diag.Diagnostic)) iter.Se
 			}
 			at := pos
 			if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
-				at.Col, err = utf8.RuneCount(lines.Bytes()[:syntax.Offset]), explain(syntax)
+				at.Col, err = utf8.RuneCount(lines.Bytes()[:syntax.Offset]), describeSyntax(syntax)
 			}
 			unreadable(diag.Diagnostic{Pos: at, Message: err.Error()})
 		}
@@ -101,7 +101,7 @@ func (s *lineSplitter) next(data []byte, atEOF bool) (advance int, line []byte, 
 	return 0, nil, nil
 }
 
-func explain(err *json.SyntaxError) error {
+func describeSyntax(err *json.SyntaxError) error {
 	if strings.HasSuffix(err.Error(), "exceeded max depth") {
 		return errors.New("nested more than 10000 levels deep; to replay such arguments, give them as a string")
 	}

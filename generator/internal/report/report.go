@@ -61,7 +61,7 @@ func New(reg *model.Registry, diags *diag.List) (*Report, error) {
 			return nil, err
 		}
 		r.Tools = append(r.Tools, Tool{
-			Name: t.Name, Description: t.Description, Effect: t.Effect, Observed: t.Observe, Schema: indented.String(), Gates: gates(reg, t),
+			Name: t.Name, Description: t.Description, Effect: t.Effect, Observed: t.Observe, Schema: indented.String(), Gates: Gates(reg, t),
 			Ungated: slices.ContainsFunc(paths, func(p flowcheck.Path) bool { return p.Tool == t.Tool }),
 		})
 	}

@@ -18,3 +18,18 @@ func Proceed(ctx context.Context) bool {
 	w, _ := ctx.Value(key{}).(Watcher)
 	return w == nil || w()
 }
+
+type notesKey struct{}
+
+// WithNotes returns a context whose calls tell note of each reason to ask as a stage
+// finds it, even if nobody is asked in the end.
+func WithNotes(ctx context.Context, note func(code, rule, reason string)) context.Context {
+	return context.WithValue(ctx, notesKey{}, note)
+}
+
+// Note tells of a reason to ask, if ctx wants to know.
+func Note(ctx context.Context, code, rule, reason string) {
+	if note, ok := ctx.Value(notesKey{}).(func(code, rule, reason string)); ok {
+		note(code, rule, reason)
+	}
+}
