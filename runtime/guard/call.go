@@ -8,6 +8,7 @@ import (
 
 	"github.com/guardgen/guardgen/runtime/codec"
 	"github.com/guardgen/guardgen/runtime/decl"
+	"github.com/guardgen/guardgen/runtime/internal/asking"
 	"github.com/guardgen/guardgen/runtime/internal/provenance"
 )
 
@@ -215,6 +216,7 @@ func (c *call) fail(what string, err error) verdict {
 
 // ask notes a reason to ask a human, which counts only if no stage denies.
 func (c *call) ask(e decl.Enforcement, a Ask) {
+	asking.Note(c.ctx, string(a.Code), a.Rule, a.Reason)
 	if e.Observe {
 		c.observed = append(c.observed, Decision{Verdict: VerdictAsk, Code: a.Code, Rule: a.Rule, Reason: a.Reason, Asks: []Ask{a}, Observed: true})
 		return
