@@ -22,21 +22,44 @@ func (r recorder) claims(before, after *model.Registry) {
 }
 
 func (r recorder) layers(was, is *model.Tool) {
-	members(r, "the tag", was.Tags, is.Tags, itself, Tighter, nil)
 	members(r, "redaction of", was.Redact, is.Redact, model.Redaction.String, Tighter, nil)
 	r.expressions("the guard's setting of the argument", was.Sets, is.Sets, Tighter)
 	limit(r, "limits.result", was.Limits.Result, is.Limits.Result)
 	r.roleLists(was, is)
 
-	further := func(l model.Limit) string {
-		return fmt.Sprintf("%s of %s (%s)", l.Gate, strings.TrimSuffix(fmt.Sprint(l.Calls, "/", l.Window), "/0s"), modeName(l.Mode))
-	}
-	members(r, "the further limit", was.MoreLimits, is.MoreLimits, further, Tighter, nil)
+	r.furtherLimits(was, is, Looser, "dropped")
+	r.furtherLimits(is, was, Tighter, "added")
 	for _, gate := range union(slices.Collect(maps.Keys(was.Origins)), slices.Collect(maps.Keys(is.Origins))) {
 		before, after := was.Origin(gate), is.Origin(gate)
 		followsTool := before.Mode == was.OriginIn(nil).Mode && after.Mode == is.OriginIn(nil).Mode
 		if !followsTool {
 			r.value("the mode of "+gate, modeName(before.Mode), modeName(after.Mode), looserIf(after.Strictness() < before.Strictness()))
+		}
+	}
+}
+
+// tags compares a tool's tags, by which the switch finds it. What they do through
+// groups shows in its gates, but a rule that reads them may go either way.
+func (r recorder) tags(was, is *model.Tool, shared []*model.Rule) {
+	joining := Tighter
+	if slices.ContainsFunc(slices.Concat(shared, is.Rules, is.Ensures), func(rule *model.Rule) bool { return strings.Contains(rule.Expr.Text, "tags") }) {
+		joining = Unknown
+	}
+	members(r, "the tag", was.Tags, is.Tags, itself, joining, nil)
+}
+
+// furtherLimits notes those of one side that no limit of the other side implies.
+func (r recorder) furtherLimits(of, other *model.Tool, d Direction, verb string) {
+	others := append(slices.Clip(other.MoreLimits),
+		model.Limit{Origin: other.Origin("limits.calls"), Gate: "limits.calls", Calls: other.Limits.Calls},
+		model.Limit{Origin: other.Origin("limits.rate"), Gate: "limits.rate", Calls: other.Limits.Rate, Window: other.Limits.RateWindow})
+	for _, limit := range of.MoreLimits {
+		implies := func(o model.Limit) bool {
+			return o.Gate == limit.Gate && o.Calls > 0 && o.Calls <= limit.Calls && o.Window >= limit.Window && o.Strictness() >= limit.Strictness()
+		}
+		if !slices.ContainsFunc(others, implies) {
+			amount := strings.TrimSuffix(fmt.Sprint(limit.Calls, "/", limit.Window), "/0s")
+			r.note(d, "%s of %s (%s) is %s", limit.Gate, amount, modeName(limit.Mode), verb)
 		}
 	}
 }

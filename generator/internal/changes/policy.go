@@ -35,6 +35,7 @@ func (r recorder) registry(before, after *model.Registry) {
 				r.note(Unknown, "is now under the entry %s and not %s, whose limits and order count other calls", is.Name, was.Name)
 			}
 			r.tool(was, is)
+			r.tags(was, is, after.Rules)
 		}
 	}
 }

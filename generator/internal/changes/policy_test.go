@@ -47,7 +47,23 @@ const (
 	pinned  = `{"name":"t","upstream":"u","inputSchema":{"type":"object"}`
 )
 
+func based(base, rest string) string {
+	return "extends: [./tools.json]\n" + rest + ` ## {"version":1,` + base + "}"
+}
+
 var rankings = []ranking{
+	{"looser tighter", based(`"limits":{"calls":‹1|2›}`, "limits: {calls: 9}\n"+tool(""))},
+	{"looser tighter", based(`"mode":"‹enforce|observe›","groups":[{"match":true,"approval":"always"}]`, tool(""))},
+	{"looser tighter", based(`"groups":[{"match":true,"limits":{"rate":"‹50|60›/1h"}}]`, tool("limits: {rate: 2/1s}"))},
+	{"- -", based(`"groups":[{"match":true,"approval":"always"}]`, tool("approval: ‹always|{remember: []}›"))},
+	{"- -", based(`"groups":[{"match":true,"limits":{"calls":2}}]`, tool("limits: {calls: ‹5|6›}"))},
+	{"looser tighter", "groups: [{match: true, roles: [‹a|a, b›]}]\n" + tool("roles: [c]")},
+	{"looser tighter", tool("tags: [‹a|›]")},
+	{"unknown unknown", "rules: [{deny: \"!('a' in tool.tags)\"}]\n" + tool("tags: [‹|a›]")},
+	{"looser tighter", "redact: [‹email|›]\n" + tool("")},
+	{"looser tighter", tool("limits: {result: ‹1KiB|2KiB›}")},
+	{"looser tighter", arg("type: string‹, set: run.principal|›")},
+	{"unknown unknown", "claims: {a: {type: ‹string|integer›}}\n" + tool("")},
 	{"unknown unknown", "package: ‹a|b›\n" + tool("")},
 	{"unknown unknown", "adapters: [‹|mcp›]\n" + tool("")},
 	{"- -", "scan: [‹|.›]\n" + tool("")},

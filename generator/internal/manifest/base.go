@@ -53,13 +53,13 @@ type baseLoader struct {
 }
 
 // A link is one file in a chain of extends.
-type link struct{ name, path, real string }
+type link struct{ name, path, resolved string }
 
 // readBases returns all that a manifest extends, each before the files that extend it.
 func (r reader) readBases(path string, extends []model.Ref) []*Policy {
 	l := &baseLoader{reader: r, dir: filepath.Dir(path), loaded: map[string]bool{}, prefixes: map[string]bool{}}
-	real, _ := filepath.EvalSymlinks(path) // it has just been read
-	l.follow(extends, []link{{filepath.Base(path), path, real}})
+	resolved, _ := filepath.EvalSymlinks(path) // it has just been read
+	l.follow(extends, []link{{filepath.Base(path), path, resolved}})
 	return l.bases
 }
 
@@ -71,7 +71,7 @@ func (l *baseLoader) follow(extends []model.Ref, chain []link) {
 			l.Errorf(ref.Pos, "cannot find the base %s: %v", ref.Name, err)
 			continue
 		}
-		if start := slices.IndexFunc(chain, func(earlier link) bool { return earlier.real == next.real }); start >= 0 {
+		if start := slices.IndexFunc(chain, func(earlier link) bool { return earlier.resolved == next.resolved }); start >= 0 {
 			var names []string
 			for _, file := range chain[start:] {
 				names = append(names, file.name)
@@ -79,10 +79,10 @@ func (l *baseLoader) follow(extends []model.Ref, chain []link) {
 			l.Errorf(ref.Pos, "extends forms a cycle (%s extends %s); remove one step", strings.Join(names, " extends "), chain[start].name)
 			continue
 		}
-		if l.loaded[next.real] {
+		if l.loaded[next.resolved] {
 			continue
 		}
-		l.loaded[next.real] = true
+		l.loaded[next.resolved] = true
 		root, err := yamldoc.Read(next.path, l.List)
 		if err != nil {
 			l.Errorf(ref.Pos, "cannot read the base %s: %v; name a YAML file", ref.Name, err)

@@ -28,9 +28,9 @@ func (l *baseLoader) locate(entry string, from link) (found link, err error) {
 	if err != nil {
 		return found, err
 	}
-	found.real, err = filepath.EvalSymlinks(found.path)
+	found.resolved, err = filepath.EvalSymlinks(found.path)
 	if errors.Is(err, fs.ErrNotExist) {
-		err = fmt.Errorf("there is no file %s; correct the path", found.path)
+		err = errors.New("there is no such file; correct the path, which starts at the file that names it, or at the root of its module")
 	}
 	return found, err
 }

@@ -38,6 +38,9 @@ func (v vocabulary) fromSchema(node any) {
 		if properties, ok := node["properties"].(map[string]any); ok && node["additionalProperties"] == false {
 			v.add(slices.Collect(maps.Keys(properties))...)
 		}
+		if word, ok := node["const"].(string); ok {
+			v.add(word)
+		}
 		if enum, ok := node["enum"].([]any); ok {
 			var words []string
 			for _, word := range enum {
@@ -74,7 +77,7 @@ func (v vocabulary) fromParser(t *testing.T) {
 				words = append(words, word)
 			}
 			if slices.Contains(words, "reason") { // rules and ensures add to these
-				v.add(append(words, "deny", "ask")...)
+				v.add(append(words, "deny", "ask", "remember")...)
 				v.add(append(words, "holds")...)
 			} else if slices.Contains(words, "roles") {
 				gates = words
