@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"go/types"
 	"os"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -13,6 +14,9 @@ import (
 )
 
 var record = flag.Bool("record", false, "add what is new to api.txt")
+
+// madeUpName matches what the compiler calls the results of a function that ranges over a function.
+var madeUpName = regexp.MustCompile(`#rv\d+ `)
 
 // TestAPI holds the exported API equal to api.txt. Recording adds lines and
 // never drops one, so that a break takes an edit by hand.
@@ -55,7 +59,10 @@ func exported(pkg *types.Package) (lines []string) {
 		}
 		return p.Name()
 	}
-	add := func(format string, args ...any) { lines = append(lines, pkg.Name()+": "+fmt.Sprintf(format, args...)) }
+	add := func(format string, args ...any) {
+		line := madeUpName.ReplaceAllString(fmt.Sprintf(format, args...), "")
+		lines = append(lines, pkg.Name()+": "+line)
+	}
 	for _, name := range pkg.Scope().Names() {
 		obj := pkg.Scope().Lookup(name)
 		named, isNamed := obj.Type().(*types.Named)

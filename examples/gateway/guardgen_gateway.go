@@ -64,10 +64,13 @@ func ServeGateway(ctx context.Context, tools *Tools, gw *gateway.Gateway) error 
 	// The gateway checks Host itself, and knows which other names are its own.
 	var handler http.Handler = mcp.NewStreamableHTTPHandler(func(*http.Request) *mcp.Server { return server },
 		&mcp.StreamableHTTPOptions{DisableLocalhostProtection: true, SessionTimeout: 24 * time.Hour})
-	if gw.Config().Tokens != "" { // so that a session serves only the principal that opened it
+	if gw.Config().NeedsToken() { // so that a session serves only the principal that opened it
 		handler = auth.RequireBearerToken(func(_ context.Context, _ string, r *http.Request) (*auth.TokenInfo, error) {
 			info, err := gw.Identify(r.Header)
-			return &auth.TokenInfo{UserID: info.Principal, Expiration: time.Now().Add(time.Hour)}, err
+			if err != nil { // it has just expired, or been revoked
+				return nil, auth.ErrInvalidToken
+			}
+			return &auth.TokenInfo{UserID: info.Principal, Expiration: time.Now().Add(time.Hour)}, nil
 		}, nil)(handler)
 	}
 	return gw.Serve(ctx, func(ctx context.Context) error { return server.Run(ctx, &guardGatewayStdio{gateway: gw}) }, handler)

@@ -46,6 +46,9 @@ func GuardMCPGoServer(tools *Tools, s *server.MCPServer) error {
 	}
 	g := &guardMCPGo{attached, s}
 	g.offer()
+	mcpguard.TellOfSwitches(tools, s, func(s *server.MCPServer) {
+		s.SendNotificationToAllClients(mcp.MethodNotificationToolsListChanged, nil)
+	})
 	server.WithToolHandlerMiddleware(g.middleware)(s)
 	server.WithToolFilter(g.withoutTaskTools)(s)
 	if s.GetHooks() == nil {

@@ -27,6 +27,7 @@ func NewMCPServer(tools *Tools, impl *mcp.Implementation, opts *mcp.ServerOption
 	g := &guardMCP{Server: attached, server: server}
 	g.offer(nil)
 	server.AddReceivingMiddleware(g.middleware)
+	mcpguard.TellOfSwitches(tools, server, guardMCPListChanged)
 	return server
 }
 
@@ -48,8 +49,19 @@ func GuardMCPServer(tools *Tools, server *mcp.Server) error {
 	if attached != nil {
 		g := &guardMCP{Server: attached, server: server, offered: len(attached.Served()) == 0}
 		server.AddReceivingMiddleware(g.middleware)
+		mcpguard.TellOfSwitches(tools, server, guardMCPListChanged)
 	}
 	return err
+}
+
+// guardMCPListChanged tells the clients to list the tools again. The SDK does that
+// only when one is added or removed. No client sees this one, as it is not declared.
+func guardMCPListChanged(server *mcp.Server) {
+	passing := &mcp.Tool{Name: "guardgen.list-changed"}
+	if json.Unmarshal([]byte(`{"type":"object"}`), &passing.InputSchema) == nil {
+		server.AddTool(passing, nil)
+		server.RemoveTools(passing.Name)
+	}
 }
 
 type guardMCP struct {

@@ -47,6 +47,9 @@ func GuardMCPGoServer(tools *Tools, s *server.MCPServer) error {
 	}
 	g := &guardMCPGo{attached, s}
 	g.offer()
+	mcpguard.TellOfSwitches(tools, s, func(s *server.MCPServer) {
+		s.SendNotificationToAllClients(mcp.MethodNotificationToolsListChanged, nil)
+	})
 	for name, t := range s.ListTools() {
 		guardMCPGoWatch.Compare(g.Registry, name, t.Tool)
 	}
