@@ -2,6 +2,7 @@ package confine
 
 import (
 	"errors"
+	"net"
 	"net/http"
 	"net/netip"
 	"slices"
@@ -20,7 +21,7 @@ type endpoint struct {
 }
 
 // CheckHost reports whether an entry of a list of hosts is well formed: a
-// name, *. and a name, or an IP address, each with or without a port.
+// name, *. and a name, an IP address, or * alone, each with or without a port.
 func CheckHost(entry string) error {
 	if _, _, ok := parseEntry(entry); ok {
 		return nil
@@ -29,7 +30,7 @@ func CheckHost(entry string) error {
 	case strings.ContainsAny(name, "/?#@"):
 		return errors.New("a host has no scheme, user or path; write only the host, such as api.example.com")
 	case strings.Contains(name, "*"):
-		return errors.New("* stands only for the labels before a domain; write it as in *.example.org")
+		return errors.New("* stands only for the labels before a domain, or alone for any public host; write it as in *.example.org")
 	case strings.ContainsFunc(name, func(r rune) bool { return r > unicode.MaxASCII }):
 		return errors.New("a host must be ASCII; write an international name in its xn-- form")
 	}
@@ -38,7 +39,8 @@ func CheckHost(entry string) error {
 
 // Hosts returns nil if a URL is http or https and its host is on the list.
 // An entry *.example.org covers the names below example.org at any depth, but
-// not that name itself. An entry with no port covers every port.
+// not that name itself. An entry with no port covers every port. The entry *
+// covers every public host: no special address, and no local name.
 //
 // Only the plain spelling of a host passes, which all URL parsers read alike.
 // User info, backslashes, percent signs, a trailing dot, text that is not
@@ -61,7 +63,11 @@ func allow(scheme, authority string, hosts []string) error {
 		at.port = port
 	}
 	if !ok || !web || !slices.ContainsFunc(hosts, at.matches) {
-		return refuse("the URL must start with https:// or http:// and then an allowed host, plainly written", hosts)
+		shown := slices.Clone(hosts)
+		if i := slices.Index(shown, anyPublic); i >= 0 {
+			shown[i] = "any public host"
+		}
+		return refuse("the URL must start with https:// or http:// and then an allowed host, plainly written", shown)
 	}
 	return nil
 }
@@ -71,6 +77,9 @@ func (e endpoint) matches(entry string) bool {
 	if !ok || allowed.port != 0 && allowed.port != e.port {
 		return false
 	}
+	if allowed.name == anyPublic {
+		return e.public()
+	}
 	if wildcard {
 		below, ok := strings.CutSuffix(e.name, allowed.name)
 		return ok && strings.HasSuffix(below, ".")
@@ -79,6 +88,11 @@ func (e endpoint) matches(entry string) bool {
 }
 
 func parseEntry(entry string) (e endpoint, wildcard, ok bool) {
+	if entry == anyPublic || strings.HasPrefix(entry, anyPublic+":") {
+		e, ok = parseEndpoint("any" + entry[len(anyPublic):])
+		e.name = anyPublic
+		return e, false, ok
+	}
 	if strings.Count(entry, ":") > 1 && !strings.HasPrefix(entry, "[") {
 		entry = "[" + entry + "]"
 	}
@@ -126,16 +140,34 @@ func Client(hosts []string) *http.Client { return &http.Client{Transport: Transp
 
 // Transport confines base, or [http.DefaultTransport] if base is nil, to the
 // hosts. It checks each request as [Hosts] does, and the Host header too.
+//
+// A host that only the entry * covers is reached directly, with no proxy, and
+// only if all its addresses are public. For that, base must be an
+// [*http.Transport] that has no dialer other than DialContext.
 func Transport(hosts []string, base http.RoundTripper) http.RoundTripper {
+	return newTransport(hosts, base, net.DefaultResolver.LookupNetIP)
+}
+
+func newTransport(hosts []string, base http.RoundTripper, lookup lookupFunc) *transport {
 	if base == nil {
 		base = http.DefaultTransport
 	}
-	return &transport{slices.Clone(hosts), base}
+	t := &transport{hosts: slices.Clone(hosts), base: base}
+	t.named = slices.DeleteFunc(slices.Clone(hosts), func(entry string) bool {
+		e, _, _ := parseEntry(entry)
+		return e.name == anyPublic
+	})
+	if len(t.named) < len(hosts) {
+		t.public = publicOnly(base, lookup)
+	}
+	return t
 }
 
 type transport struct {
-	hosts []string
-	base  http.RoundTripper
+	hosts  []string
+	named  []string // the hosts other than *
+	base   http.RoundTripper
+	public http.RoundTripper // for the hosts that only * covers
 }
 
 func (t *transport) RoundTrip(req *http.Request) (*http.Response, error) {
@@ -147,8 +179,14 @@ func (t *transport) RoundTrip(req *http.Request) (*http.Response, error) {
 	if err == nil && req.Host != "" {
 		err = allow(req.URL.Scheme, req.Host, t.hosts)
 	}
-	if err == nil {
+	switch {
+	case err != nil:
+	case allow(req.URL.Scheme, host, t.named) == nil:
 		return t.base.RoundTrip(req)
+	case t.public != nil:
+		return t.public.RoundTrip(req)
+	default:
+		err = refusal("the hosts have *, so the address that is dialled must be checked; give confine.Transport an *http.Transport whose only dialer is DialContext, and wrap the result")
 	}
 	if req.Body != nil {
 		req.Body.Close()
@@ -159,4 +197,7 @@ func (t *transport) RoundTrip(req *http.Request) (*http.Response, error) {
 // CloseIdleConnections lets [http.Client.CloseIdleConnections] reach the base.
 func (t *transport) CloseIdleConnections() {
 	(&http.Client{Transport: t.base}).CloseIdleConnections()
+	if t.public != nil {
+		(&http.Client{Transport: t.public}).CloseIdleConnections()
+	}
 }

@@ -5,6 +5,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"syscall"
 )
@@ -37,15 +38,42 @@ func CheckDir(entry string) error {
 // the directories or lies below one. The file need not exist. A relative path
 // is taken from the first directory, and a relative directory from the working
 // directory.
-func Within(path string, dirs []string) error {
-	_, err := locate(path, dirs)
+func Within(path string, dirs []string) error { return Dirs{Within: dirs}.Check(path) }
+
+// Dirs is an argument's within, together with its except.
+type Dirs struct {
+	Within []string
+	// Except holds patterns, relative to each directory, that are refused with all
+	// below them. They ignore case. A ** stands for any number of directories.
+	Except []string
+}
+
+// Check is [Within], and also refuses a path that is excepted as it was given,
+// as it resolves, or at any link between the two.
+func (d Dirs) Check(path string) error {
+	_, err := d.locate(path)
 	return err
+}
+
+// Names returns the absolute path of the file that a path leads to, and then
+// that of the path itself if it differs. A path that is not allowed is its own name.
+func (d Dirs) Names(path string) []string {
+	at, err := d.locate(path)
+	if err != nil {
+		return []string{path}
+	}
+	return slices.Compact([]string{filepath.Join(at.dir, at.target), filepath.Clean(at.whole)})
 }
 
 // OpenFile is [os.OpenFile] for a path that [Within] allows. It opens the file
 // through an [os.Root], so it holds even if links change in the meantime.
 func OpenFile(path string, dirs []string, flag int, perm fs.FileMode) (*os.File, error) {
-	at, err := locate(path, dirs)
+	return Dirs{Within: dirs}.OpenFile(path, flag, perm)
+}
+
+// OpenFile is [OpenFile] for a path that [Dirs.Check] allows.
+func (d Dirs) OpenFile(path string, flag int, perm fs.FileMode) (*os.File, error) {
+	at, err := d.locate(path)
 	if err != nil {
 		return nil, err
 	}
@@ -62,19 +90,25 @@ func OpenFile(path string, dirs []string, flag int, perm fs.FileMode) (*os.File,
 // link, the name is that of the link, so that Remove and Rename act on it. The
 // caller closes the root.
 func Root(path string, dirs []string) (root *os.Root, name string, err error) {
-	at, err := locate(path, dirs)
+	return Dirs{Within: dirs}.Root(path)
+}
+
+// Root is [Root] for a path that [Dirs.Check] allows. The root itself knows
+// nothing of Except, so use it with that name only.
+func (d Dirs) Root(path string) (root *os.Root, name string, err error) {
+	at, err := d.locate(path)
 	if err != nil {
 		return nil, "", err
 	}
 	name = at.target
 	if parent, last := filepath.Split(at.whole); filepath.IsLocal(last) && name != "." {
-		resolved, err := resolve(parent)
+		resolved, _, err := resolve(parent)
 		if err != nil {
 			return nil, "", err
 		}
-		entry, ok := find(resolved, dirs)
+		entry, ok := find(resolved, d.Within)
 		if !ok {
-			return nil, "", outside(dirs)
+			return nil, "", outside(d.Within)
 		}
 		at.dir, name = entry.dir, filepath.Join(entry.target, last)
 	}
@@ -93,7 +127,8 @@ func outside(dirs []string) error {
 	return refuse("the path must be inside an allowed directory", dirs)
 }
 
-func locate(path string, dirs []string) (location, error) {
+func (d Dirs) locate(path string) (location, error) {
+	dirs := d.Within
 	if len(dirs) == 0 || len(path) > longestPath || strings.ContainsRune(path, 0) {
 		return location{}, outside(dirs)
 	}
@@ -111,15 +146,17 @@ func locate(path string, dirs []string) (location, error) {
 	if strings.Contains(path, "..") {
 		readings = append(readings, path)
 	}
+	names := []string{readings[0]}
 	for _, reading := range readings {
-		resolved, err := resolve(reading)
+		resolved, links, err := resolve(reading)
+		names = append(append(names, resolved), links...)
 		inside := false
 		if at, inside = find(resolved, dirs); err != nil || !inside {
 			return location{}, outside(dirs)
 		}
 	}
 	at.whole = strings.TrimRight(filepath.FromSlash(path), separator)
-	return at, nil
+	return at, d.checkExcept(names)
 }
 
 // expands reports whether a path that is not absolute is still not taken from
@@ -146,7 +183,7 @@ func find(resolved string, dirs []string) (location, bool) {
 	for _, dir := range dirs {
 		dir, err := absolute(dir)
 		if err == nil {
-			dir, err = resolve(dir)
+			dir, _, err = resolve(dir)
 		}
 		if err != nil {
 			continue
@@ -160,10 +197,11 @@ func find(resolved string, dirs []string) (location, bool) {
 
 // resolve follows the links in an absolute path, as the system would. Unlike
 // filepath.EvalSymlinks it goes on past what does not exist, and so follows a
-// dangling link to the file that a write would create.
-func resolve(path string) (string, error) {
+// dangling link to the file that a write would create. It also returns what the
+// path was as it came to each link.
+func resolve(path string) (resolved string, links []string, err error) {
 	done, rest := split(path)
-	for links := 0; rest != ""; {
+	for rest != "" {
 		var name string
 		name, rest, _ = strings.Cut(rest, separator)
 		next := filepath.Join(done, name) // done has no links, so .. is its parent
@@ -171,17 +209,18 @@ func resolve(path string) (string, error) {
 		switch {
 		case errors.Is(err, fs.ErrNotExist), errors.Is(err, syscall.ENOTDIR):
 		case err != nil:
-			return "", err
+			return "", nil, err
 		case info.Mode()&(fs.ModeSymlink|fs.ModeIrregular) != 0: // a Windows junction is irregular
 			target, err := os.Readlink(next)
 			if info.Mode()&fs.ModeSymlink == 0 && errors.Is(err, fs.ErrNotExist) {
 				break // no link, but such as a file that OneDrive keeps
 			}
 			if err != nil {
-				return "", err
+				return "", nil, err
 			}
-			if links++; links > mostLinks {
-				return "", errors.New("too many symbolic links")
+			links = append(links, filepath.Join(next, rest))
+			if len(links) > mostLinks {
+				return "", nil, errors.New("too many symbolic links")
 			}
 			if target = filepath.FromSlash(target); filepath.IsAbs(target) || strings.HasPrefix(target, separator) {
 				done, target = split(target)
@@ -191,7 +230,7 @@ func resolve(path string) (string, error) {
 		}
 		done = next
 	}
-	return done, nil
+	return done, links, nil
 }
 
 // split returns the top of an absolute path's volume, and the rest of the path.
