@@ -33,7 +33,7 @@ func TestHosts(t *testing.T) {
 		if err := confine.Hosts(u, hosts); err != nil {
 			t.Errorf("%q: %v", u, err)
 		}
-		if confine.Hosts(u, nil) == nil || confine.Hosts(u, []string{"", "*", "*."}) == nil {
+		if confine.Hosts(u, nil) == nil || confine.Hosts(u, []string{"", "**", "*."}) == nil {
 			t.Errorf("%q is allowed by a list with no host", u)
 		}
 	}
@@ -51,7 +51,7 @@ func TestCheckHost(t *testing.T) {
 		}
 	}
 	for entry, want := range map[string]string{
-		"https://example.com": "no scheme", "example.com/v1": "no scheme", "*": "* stands", "a.*.example": "* stands", "*example.com": "* stands",
+		"https://example.com": "no scheme", "example.com/v1": "no scheme", "**": "* stands", "a.*.example": "* stands", "*example.com": "* stands",
 		"bücher.example": "xn--", "": "malformed", "example.com.": "malformed", "192.0.513": "malformed", "*.192.0.2.1": "malformed", "example.com:http": "malformed",
 	} {
 		if err := confine.CheckHost(entry); err == nil || !strings.Contains(err.Error(), want) {

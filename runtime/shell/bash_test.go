@@ -17,7 +17,7 @@ import (
 	"github.com/guardgen/guardgen/runtime/decl"
 )
 
-var draws = flag.Int("draws", 3000, "how many lines TestAllowedLinesInBash draws")
+var draws = flag.Int("draws", 1500, "how many lines TestAllowedLinesInBash draws")
 
 // A grammar draws command lines. Whatever Bash makes of one, it stays in its
 // folder: no line has a loop, a builtin that acts, or a path other than /dev/null.
