@@ -16,8 +16,12 @@ linters:
       rules:
         runtime:
           list-mode: strict
-          files: ["**/runtime/**"]
+          files: ["**/runtime/**", "!**/runtime/shell/*"]
           allow: [$gostd, github.com/guardgen/guardgen/runtime]
+        shell:
+          list-mode: strict
+          files: ["**/runtime/shell/*"]
+          allow: [$gostd, github.com/guardgen/guardgen/runtime/decl, mvdan.cc/sh/v3]
         model:
           list-mode: strict
           files: ["**/generator/internal/model/*", "**/generator/internal/diag/*", "**/generator/internal/yamldoc/*", "!$test"]

@@ -50,6 +50,7 @@ generate: bin/guardgen
 check: bin/guardgen
 	@for module in $(EXAMPLES); do echo "== $$module: guardgen check"; (cd $$module && $(CURDIR)/bin/guardgen check ./...) || exit 1; done
 	bin/guardgen test --strict examples/bank
+	bin/guardgen test --strict examples/coder
 
 bench:
 	cd internal/integration/bench && go run . $(BENCHFLAGS)

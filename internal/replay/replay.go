@@ -39,6 +39,8 @@ type Call struct {
 type Reply struct {
 	Verdicts []Verdict
 	Error    string
+	// Question, if set, must be answered before the trace goes on.
+	Question *Question
 }
 
 // A Verdict is what became of a call: a deny if it was refused at any stage, or
@@ -79,6 +81,7 @@ type New func(params map[string]json.RawMessage, opts ...guard.Option) (guard.To
 // Serve answers each Trace that it reads with a Reply, in gob encoding.
 func Serve(in io.Reader, out io.Writer, runtime Internals, newTools New) error {
 	dec, enc := gob.NewDecoder(in), gob.NewEncoder(out)
+	pipe.dec, pipe.enc = dec, enc
 	for {
 		var trace Trace
 		if err := dec.Decode(&trace); errors.Is(err, io.EOF) {

@@ -94,7 +94,10 @@ type Remember struct{ Arguments []string }
 
 // Order relates a tool to earlier calls of another, with equal values of the
 // argument Key if there is one.
-type Order struct{ Tool, Key string }
+type Order struct {
+	Tool, Key string
+	Or        []string // in After, the tools that serve as well as Tool
+}
 
 // A Mark is the policy on one argument.
 type Mark struct {
@@ -106,10 +109,18 @@ type Mark struct {
 	// Defaults are the values that an absent argument takes, which need no origin.
 	Defaults []string
 
-	// Confine tests the value against the Allowed entries of within or hosts,
+	// Confine tests the value against the Allowed entries of within, except or hosts,
 	// which Rule names. CheckEntry tests an entry, as it may come from a param.
 	Rule       string
 	Confine    func(value string, allowed []string) error
 	Allowed    []string
 	CheckEntry func(entry string) error
+
+	// Names is set on a Key that is a path. It returns the file that the path
+	// leads to, and then any other name by which a ban knows it.
+	Names func(path string) []string
+
+	// Judge returns what Commands does not allow in a command line.
+	Commands *Commands
+	Judge    func(line string, policy Commands) []Finding
 }

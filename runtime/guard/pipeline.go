@@ -14,6 +14,7 @@ var beforeBody = []planner{
 	planAfter,
 	planNotAfter,
 	planRules,
+	planCommands,
 	planAlwaysAsk,
 	planChecks,
 	planOrigin,

@@ -2,6 +2,7 @@ package guard
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/guardgen/guardgen/runtime/decl"
 	"github.com/guardgen/guardgen/runtime/internal/provenance"
@@ -18,21 +19,36 @@ func planAfter(t *tool) plan {
 		return nil
 	}
 	return func() stage {
-		var keys []runstate.Key
-		return stage{check: func(c *call) verdict {
+		s := new(orderKeys)
+		return stage{prepare: s.preparer(t), check: func(c *call) verdict {
 			for _, o := range orders {
-				done := c.run.Usage(o.tool.index).Succeeded
-				if done && o.key != "" {
-					keys = appendOrderKeys(keys[:0], c, o.tool, o.key)
-					done = !slices.ContainsFunc(keys, func(k runstate.Key) bool { return !c.run.Granted(runstate.Completed, k.Exact) })
-				}
-				if !done && c.denyAt("after "+o.tool.Name, CodeOrder, "after", "Call %s first, and wait until it has succeeded.", o.String()) != passed {
+				if !s.completed(c, o) && c.denyAt("after "+o.names(), CodeOrder, "after", "Call %s first, and wait until it has succeeded.", o.String()) != passed {
 					return refused
 				}
 			}
 			return passed
 		}}
 	}
+}
+
+// completed reports whether, for each of the call's keys, one of an order's tools has succeeded.
+func (s *orderKeys) completed(c *call, o order) bool {
+	s.met = s.met[:0]
+	for _, earlier := range o.tools {
+		if !c.run.Usage(earlier.index).Succeeded {
+			continue
+		}
+		if o.key == "" {
+			return true
+		}
+		for i, k := range s.read(c, earlier, o.key) {
+			if i == len(s.met) {
+				s.met = append(s.met, false)
+			}
+			s.met[i] = s.met[i] || c.run.Granted(runstate.Completed, k.Exact)
+		}
+	}
+	return len(s.met) > 0 && !slices.Contains(s.met, false)
 }
 
 // planCompleted remembers the keys of a success, for other tools' after.
@@ -42,13 +58,12 @@ func planCompleted(t *tool) plan {
 		return nil
 	}
 	return func() stage {
-		var keys []runstate.Key
-		return stage{settle: func(c *call) verdict {
+		s := new(orderKeys)
+		return stage{prepare: s.preparer(t), settle: func(c *call) verdict {
 			if c.outcome == Failed || c.noted().unensured || c.undecoded {
 				return passed
 			}
-			keys = appendOrderKeys(keys[:0], c, t, arguments...)
-			for _, k := range keys {
+			for _, k := range s.read(c, t, arguments...) {
 				c.run.Grant(runstate.Completed, k.Exact, k.Secret)
 			}
 			return passed
@@ -63,15 +78,14 @@ func planNotAfter(t *tool) plan {
 		return nil
 	}
 	return func() stage {
-		var keys []runstate.Key
-		return stage{check: func(c *call) verdict {
+		s := &orderKeys{everyName: true, asSent: true}
+		return stage{prepare: s.preparer(t), check: func(c *call) verdict {
 			for _, o := range orders {
-				called := c.run.Usage(o.tool.index).Admitted > 0
+				called := c.run.Usage(o.tools[0].index).Admitted > 0
 				if called && o.key != "" {
-					keys = appendOrderKeys(keys[:0], c, o.tool, o.key)
-					called = slices.ContainsFunc(keys, func(k runstate.Key) bool { return c.run.Tallied(runstate.Bans, k) > 0 })
+					called = slices.ContainsFunc(s.read(c, o.tools[0], o.key), func(k runstate.Key) bool { return c.run.Tallied(runstate.Bans, k) > 0 })
 				}
-				if called && c.denyAt("not_after "+o.tool.Name, CodeOrder, "not_after", "This tool cannot follow %s, which this run has called.", o.String()) != passed {
+				if called && c.denyAt("not_after "+o.names(), CodeOrder, "not_after", "This tool cannot follow %s, which this run has called.", o.String()) != passed {
 					return refused
 				}
 			}
@@ -87,16 +101,16 @@ func planBans(t *tool) plan {
 		return nil
 	}
 	return func() stage {
-		var keys []runstate.Key
+		s := &orderKeys{everyName: true}
 		add := func(c *call, change int) {
-			for _, k := range keys {
+			for _, k := range s.keys {
 				c.run.AddTally(runstate.Bans, k, change)
 			}
 		}
 		return stage{
+			prepare: s.preparer(t),
 			check: func(c *call) verdict {
-				keys = appendOrderKeys(keys[:0], c, t, arguments...)
-				return checkRoom(c, runstate.Bans, keys...)
+				return checkRoom(c, runstate.Bans, s.read(c, t, arguments...)...)
 			},
 			reserve: func(c *call) verdict {
 				add(c, +1)
@@ -107,27 +121,40 @@ func planBans(t *tool) plan {
 	}
 }
 
-// An order relates a call to earlier calls of a tool, with equal values of the
+// An order relates a call to earlier calls of any of some tools, with equal values of the
 // argument key if there is one.
 type order struct {
-	tool *tool
-	key  string
+	tools []*tool // in not_after, just one
+	key   string
 }
 
 func (o order) String() string {
 	if o.key == "" {
-		return o.tool.Name
+		return o.names()
 	}
-	return o.tool.Name + " with the same " + o.key
+	return o.names() + " with the same " + o.key
+}
+
+func (o order) names() string {
+	var names []string
+	for _, t := range o.tools {
+		names = append(names, t.Name)
+	}
+	return strings.Join(names, " or ")
 }
 
 func (t *tool) resolve(declared []decl.Order) (orders []order) {
 	for _, o := range declared {
-		if other := t.reg.byName[o.Tool]; other != nil {
-			orders = append(orders, order{other, o.Key})
-		} else {
-			t.reg.invalid("%s is ordered by %s, which is not declared", t.Name, o.Tool)
+		resolved := order{key: o.Key}
+		for _, name := range append([]string{o.Tool}, o.Or...) {
+			other := t.reg.byName[name]
+			if other == nil {
+				t.reg.invalid("%s is ordered by %s, which is not declared", t.Name, name)
+				return nil
+			}
+			resolved.tools = append(resolved.tools, other)
 		}
+		orders = append(orders, resolved)
 	}
 	return orders
 }
@@ -136,7 +163,7 @@ func (t *tool) resolve(declared []decl.Order) (orders []order) {
 func (t *tool) keysReadBy(ordersOf func(*tool) []decl.Order) (arguments []string) {
 	for _, other := range t.reg.tools {
 		for _, o := range ordersOf(other) {
-			if o.Tool == t.Name && o.Key != "" && !slices.Contains(arguments, o.Key) {
+			if (o.Tool == t.Name || slices.Contains(o.Or, t.Name)) && o.Key != "" && !slices.Contains(arguments, o.Key) {
 				arguments = append(arguments, o.Key)
 			}
 		}
@@ -144,20 +171,67 @@ func (t *tool) keysReadBy(ordersOf func(*tool) []decl.Order) (arguments []string
 	return arguments
 }
 
-// appendOrderKeys adds the call's values of some arguments, as keys of the calls
+// orderKeys reads a call's keys for one stage.
+type orderKeys struct {
+	// A ban holds for everyName of a file, since the call may remove a link.
+	// Version 1 of a saved run may hold the ban under the path asSent.
+	everyName, asSent bool
+
+	names map[int][]string // of each value that is a path, by its place in call.values
+	keys  []runstate.Key
+	met   []bool
+}
+
+// preparer returns the function that resolves paths, with nothing locked and
+// before the body can change them. It is nil if no key of the tool is a path.
+func (s *orderKeys) preparer(t *tool) func(*call) {
+	if !t.hasMark(func(m decl.Mark) bool { return m.Names != nil }) {
+		return nil
+	}
+	return func(c *call) {
+		s.names = map[int][]string{}
+		for i, v := range c.values.List {
+			m := &t.Marks[v.Mark]
+			if m.Names == nil {
+				continue
+			}
+			names := m.Names(v.Text)
+			if !s.everyName {
+				names = names[:1]
+			}
+			if s.asSent {
+				names = append(names, v.Text)
+			}
+			s.names[i] = names
+		}
+	}
+}
+
+// read returns the call's values of some arguments, as keys of the calls
 // of a tool. Each item of a list is a key, and one key stands for no value.
-func appendOrderKeys(keys []runstate.Key, c *call, of *tool, arguments ...string) []runstate.Key {
+func (s *orderKeys) read(c *call, of *tool, arguments ...string) []runstate.Key {
+	keys := s.keys[:0]
 	for _, argument := range arguments {
 		scope, before := of.Name+"\x00"+argument, len(keys)
-		for _, v := range c.values.List {
-			if m := &c.tool.Marks[v.Mark]; m.Key && m.Path == argument {
+		for i, v := range c.values.List {
+			m := &c.tool.Marks[v.Mark]
+			if !m.Key || m.Path != argument {
+				continue
+			}
+			if m.Names == nil {
 				keys = append(keys, orderKey(c, scope, v.Text))
+			}
+			for _, name := range s.names[i] {
+				key := orderKey(c, scope, name)
+				key.Secret = key.Secret || c.isSecret(v.Text)
+				keys = append(keys, key)
 			}
 		}
 		if len(keys) == before {
 			keys = append(keys, runstate.Key{Exact: provenance.Sum(scope+"\x00absent", "")})
 		}
 	}
+	s.keys = keys
 	return keys
 }
 

@@ -109,11 +109,11 @@ func (r recorder) tool(was, is *model.Tool) {
 	r.layers(was, is)
 	r.schema("args", was.Args, is.Args, map[[2]*model.Type]bool{})
 	order := func(o model.Order) string { return strings.TrimSuffix(o.Tool.Name+" by "+o.Key.Name, " by ") }
-	members(r, "after", was.After, is.After, order, Tighter, nil)
+	r.after(was.After, is.After)
 	members(r, "not_after", was.NotAfter, is.NotAfter, order, Tighter, nil)
 	r.rules("rule", was.Rules, is.Rules)
 	members(r, "check", was.Checks, is.Checks, func(c model.Check) string { return c.Name }, Tighter, nil)
-	r.value("approval: always", was.Approval, is.Approval, looserIf(was.Approval))
+	r.value("approval: always", was.AlwaysAsks(), is.AlwaysAsks(), looserIf(was.AlwaysAsks()))
 	if was.Approval && is.Approval {
 		r.remember(" of approval", was.Remember, is.Remember)
 	}

@@ -74,12 +74,13 @@ func (t trail) under(m model.Marks) trail {
 		merged := model.Marks{
 			Secret: have.Secret || m.Secret, Origin: cmp.Or(have.Origin, m.Origin), Links: cmp.Or(have.Links, m.Links),
 			Words:  cmp.Or(have.Words, m.Words),
-			Within: cmp.Or(have.Within, m.Within), Hosts: cmp.Or(have.Hosts, m.Hosts),
+			Within: cmp.Or(have.Within, m.Within), Hosts: cmp.Or(have.Hosts, m.Hosts), Commands: cmp.Or(have.Commands, m.Commands),
 		}
 		m.Secret = merged.Secret // it decides how the other marks apply
 		if cmp.Or(m.Origin, merged.Origin) == merged.Origin && cmp.Or(m.Links, merged.Links) == merged.Links &&
 			cmp.Or(m.Words, merged.Words) == merged.Words &&
-			cmp.Or(m.Within, merged.Within) == merged.Within && cmp.Or(m.Hosts, merged.Hosts) == merged.Hosts {
+			cmp.Or(m.Within, merged.Within) == merged.Within && cmp.Or(m.Hosts, merged.Hosts) == merged.Hosts &&
+			cmp.Or(m.Commands, merged.Commands) == merged.Commands {
 			t.marks[i] = merged
 			return t
 		}

@@ -1,6 +1,7 @@
 package emit
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -24,7 +25,7 @@ func orderKeys(reg *model.Registry) map[string][]string {
 	keys := map[string][]string{}
 	for _, t := range reg.Tools {
 		for _, o := range slices.Concat(t.After, t.NotAfter) {
-			for _, name := range []string{t.Name, o.Tool.Name} {
+			for _, name := range append(o.Tools(), t.Name) {
 				if o.Key.Name != "" && !slices.Contains(keys[name], o.Key.Name) {
 					keys[name] = append(keys[name], o.Key.Name)
 				}
@@ -34,6 +35,28 @@ func orderKeys(reg *model.Registry) map[string][]string {
 	return keys
 }
 
+// keyDirs returns the within of a tool's key. If it has none, it is that of the
+// nearest tool that orders tie it to, since both must spell a file alike.
+func keyDirs(reg *model.Registry, start *model.Tool, key string) *model.List {
+	tied := []string{start.Name}
+	for i := 0; i < len(tied); i++ {
+		args := reg.Tool(tied[i]).Args
+		for t := args.Deref().Field(key).Type; t != nil; t = t.Elem {
+			if dirs := cmp.Or(t.Within, args.Deref().Within); dirs != nil {
+				return dirs
+			}
+		}
+		for _, t := range reg.Tools {
+			for _, o := range slices.Concat(t.After, t.NotAfter) {
+				if names := append(o.Tools(), t.Name); o.Key.Name == key && slices.Contains(names, tied[i]) {
+					tied = append(tied, slices.DeleteFunc(names, func(name string) bool { return slices.Contains(tied, name) })...)
+				}
+			}
+		}
+	}
+	return nil
+}
+
 // arguments returns the statements that add the marked arguments to vs.
 func (m *marker) arguments(keys []string) []jen.Code {
 	statements := m.visit(m.tool.Args, "args", "Marks", m.policyMarks)
@@ -41,6 +64,9 @@ func (m *marker) arguments(keys []string) []jen.Code {
 		var mark literal
 		mark.text("Path", key)
 		mark.flag("Key", true)
+		if dirs := keyDirs(m.reg, m.tool, key); dirs != nil {
+			mark.set("Names", jen.Qual(confinePkg, "Dirs").Values(jen.Id("Within").Op(":").Add(m.allowed(dirs))).Dot("Names"))
+		}
 		index := m.add(mark, key+" key")
 		if f := m.tool.Args.Deref().Field(key); !plainKey(f.Type) {
 			statements = append(statements, m.wholeKey(index, f))
@@ -115,18 +141,24 @@ func (m *marker) add(mark literal, what string) jen.Code {
 func (m *marker) policyMarks(marks model.Marks, path string) (indexes []jen.Code) {
 	var mark literal
 	mark.text("Path", path)
-	confine := func(rule, test, check string, list *model.List) {
+	confine := func(rule string, test jen.Code, check string, list *model.List) {
 		if list != nil {
 			entry := slices.Clone(mark)
 			entry.text("Rule", rule)
-			entry.set("Confine", jen.Qual(confinePkg, test))
+			entry.set("Confine", test)
 			entry.set("Allowed", m.allowed(list))
 			entry.set("CheckEntry", jen.Qual(confinePkg, check))
 			indexes = append(indexes, m.add(entry, path+" "+rule))
 		}
 	}
-	confine("within", "Within", "CheckDir", marks.Within)
-	confine("hosts", "Hosts", "CheckHost", marks.Hosts)
+	if dirs := marks.Within; dirs != nil {
+		confine("within", jen.Qual(confinePkg, "Within"), "CheckDir", dirs)
+		confine("except", jen.Qual(confinePkg, "Except").Call(m.allowed(dirs)), "CheckPattern", dirs.Except)
+	}
+	confine("hosts", jen.Qual(confinePkg, "Hosts"), "CheckHost", marks.Hosts)
+	if marks.Commands != nil {
+		indexes = append(indexes, m.add(commandsMark(path, marks.Commands), path+" commands"))
+	}
 	if marks.Secret || len(marks.Kinds()) > 0 {
 		mark.flag("Secret", marks.Secret)
 		mark.text("Origin", marks.Origin)
@@ -140,7 +172,18 @@ func (m *marker) policyMarks(marks model.Marks, path string) (indexes []jen.Code
 	return indexes
 }
 
-// allowed is the list of within or hosts, with its params filled in.
+func commandsMark(path string, c *model.Commands) (mark literal) {
+	var policy literal
+	policy.strings("Allow", c.Allow)
+	policy.strings("Deny", c.Deny)
+	policy.flag("DenyOthers", c.DenyOthers)
+	mark.text("Path", path)
+	mark.set("Judge", jen.Qual(shellPkg, "Judge"))
+	mark.set("Commands", jen.Op("&").Add(decl("Commands")).Values(policy...))
+	return mark
+}
+
+// allowed is the list of within, except or hosts, with its params filled in.
 func (m *marker) allowed(list *model.List) jen.Code {
 	var parts []jen.Code
 	for _, entry := range list.Entries {

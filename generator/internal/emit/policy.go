@@ -163,6 +163,7 @@ func spec(t *policy.Tool, marks []jen.Code) (l literal) {
 func order(o model.Order) jen.Code {
 	var l literal
 	l.text("Tool", o.Tool.Name)
+	l.strings("Or", o.Tools()[1:])
 	l.text("Key", o.Key.Name)
 	return jen.Values(l...)
 }

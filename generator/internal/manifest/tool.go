@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"go/token"
 	"maps"
+	"slices"
 
 	"github.com/guardgen/guardgen/generator/internal/diag"
 	"github.com/guardgen/guardgen/generator/internal/model"
@@ -105,20 +106,36 @@ func (r reader) checks(n *yamldoc.Node) (checks []model.Check) {
 
 func (r reader) orders(n *yamldoc.Node, what string) (orders []model.Order) {
 	for _, item := range r.Items(n, what) {
-		var o model.Order
+		var tools []model.Ref
+		var key model.Ref
 		if item.Kind == yamldoc.Map {
 			r.Object(item, "an entry of "+what, keys{
-				"tool": func(n *yamldoc.Node) { o.Tool = r.name(n, "tool") },
-				"key":  func(n *yamldoc.Node) { o.Key = r.name(n, "key") },
+				"tool": func(n *yamldoc.Node) { tools = r.orderTools(n) },
+				"key":  func(n *yamldoc.Node) { key = r.name(n, "key") },
 			}, "tool")
 		} else {
-			o.Tool = r.name(item, "each entry of "+what)
+			tools = append(tools, r.name(item, "each entry of "+what))
 		}
-		if o.Tool.Name != "" {
-			orders = append(orders, o)
+		for i, tool := range slices.DeleteFunc(tools, func(tool model.Ref) bool { return tool.Name == "" }) {
+			if i > 0 && what == "after" {
+				last := &orders[len(orders)-1]
+				last.Or = append(last.Or, tool)
+			} else { // in not_after each tool forbids by itself
+				orders = append(orders, model.Order{Tool: tool, Key: key})
+			}
 		}
 	}
 	return orders
+}
+
+func (r reader) orderTools(n *yamldoc.Node) []model.Ref {
+	if n.Kind != yamldoc.List {
+		return []model.Ref{r.name(n, "tool")}
+	}
+	if len(n.Items) == 0 {
+		r.Errorf(n.Pos, "tool lists nothing; name at least one tool, or remove the entry")
+	}
+	return r.names(n, "tool")
 }
 
 func (r reader) named(n *yamldoc.Node, what string) (list []model.Named) {

@@ -179,7 +179,10 @@ func (r *Remember) Names() []string {
 
 // Order is an entry of after or not_after. With a key, both tools have that
 // argument, and only calls with equal values are related.
-type Order struct{ Tool, Key Ref }
+type Order struct {
+	Tool, Key Ref
+	Or        []Ref // in after, the tools that serve as well as Tool
+}
 
 // RunLimits bound one run. Zero is no limit.
 type RunLimits struct {

@@ -174,6 +174,8 @@ type Marks struct {
 	Words  string // the kind of the one value that free text may add to the prompt's words
 	Within *List  // directories
 	Hosts  *List
+
+	Commands *Commands
 }
 
 // Gates reports whether some mark can stop a call, as all but Secret can.
@@ -191,6 +193,8 @@ type List struct {
 	Params []Ref // without the "params." prefix
 	// Entries are both kinds as they were written, since their order matters.
 	Entries []string
+	// Except holds the patterns beside a list of within, or is nil.
+	Except *List
 }
 
 // A Ref is a name where the user wrote it.

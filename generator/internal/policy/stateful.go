@@ -14,7 +14,10 @@ func markStateful(reg *model.Registry, tools []*Tool) {
 	egress := false
 	for _, t := range tools {
 		for _, o := range slices.Concat(t.After, t.NotAfter) {
-			observed[reg.Tool(o.Tool.Name)], t.Stateful = true, true
+			t.Stateful = true
+			for _, name := range o.Tools() {
+				observed[reg.Tool(name)] = true
+			}
 		}
 		for _, u := range t.uses {
 			// Any tool taints a run by failing, so reading taint observes all.

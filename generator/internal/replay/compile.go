@@ -54,6 +54,14 @@ require github.com/guardgen/guardgen v0.0.0
 replace github.com/guardgen/guardgen => %q
 `
 
+// shellFile stands in for package shell, whose parser is in another module.
+const shellFile = `package shell
+
+import "github.com/guardgen/guardgen/internal/replay"
+
+var Judge = replay.Judge
+`
+
 // compile builds the generated files into a program, in a module of its own in dir.
 func compile(ctx context.Context, dir, program string, files map[string][]byte, hasParams bool) error {
 	runtime, err := unpackRuntime(dir)
@@ -81,6 +89,7 @@ func compile(ctx context.Context, dir, program string, files map[string][]byte, 
 // That is in the user's cache if it can be, since Go's build cache goes by folder.
 func unpackRuntime(fallback string) (string, error) {
 	files, hash := map[string][]byte{"go.mod": []byte("module github.com/guardgen/guardgen\n\ngo 1.26\n")}, sha256.New()
+	files["runtime/shell/shell.go"] = []byte(shellFile)
 	err := fs.WalkDir(guardgen.RuntimeSource, ".", func(name string, entry fs.DirEntry, err error) error {
 		if err == nil && !entry.IsDir() && !strings.HasSuffix(name, "_test.go") {
 			files[name], err = guardgen.RuntimeSource.ReadFile(name)

@@ -23,6 +23,7 @@ import (
 	"github.com/guardgen/guardgen/generator/internal/model"
 	"github.com/guardgen/guardgen/generator/internal/policy"
 	"github.com/guardgen/guardgen/internal/replay"
+	"github.com/guardgen/guardgen/runtime/shell"
 )
 
 // An Engine is a compiled policy, running as a process.
@@ -133,11 +134,7 @@ func (e *Engine) Decide(trace replay.Trace) ([]replay.Verdict, error) {
 			return nil, fmt.Errorf("%w: unknown param %q; %s", ErrParams, name, diag.Suggest(name, declared))
 		}
 	}
-	var reply replay.Reply
-	err := e.enc.Encode(trace)
-	if err == nil {
-		err = e.dec.Decode(&reply)
-	}
+	reply, err := e.exchange(trace)
 	switch {
 	case err != nil:
 		return nil, fmt.Errorf("the compiled policy stopped answering: %w", err)
@@ -145,6 +142,20 @@ func (e *Engine) Decide(trace replay.Trace) ([]replay.Verdict, error) {
 		return nil, fmt.Errorf("%w: %s", ErrParams, reply.Error)
 	}
 	return reply.Verdicts, nil
+}
+
+// exchange sends a trace, and judges its command lines until the verdicts come.
+func (e *Engine) exchange(trace replay.Trace) (replay.Reply, error) {
+	err := e.enc.Encode(trace)
+	for err == nil {
+		var reply replay.Reply
+		err = e.dec.Decode(&reply)
+		if err != nil || reply.Question == nil {
+			return reply, err
+		}
+		err = e.enc.Encode(replay.Answer{Findings: shell.Judge(reply.Question.Line, reply.Question.Policy)})
+	}
+	return replay.Reply{}, err
 }
 
 // Skipped returns the checks of a tool, which are Go code that is not replayed.

@@ -67,7 +67,7 @@ func Gates(reg *model.Registry, t *policy.Tool) (list []Gate) {
 	}
 	for i, o := range slices.Concat(t.After, t.NotAfter) {
 		key := map[bool]string{true: "after ", false: "not_after "}[i < len(t.After)]
-		addFrom(t.Origin(key+o.Tool.Name), true, "order", "%s %s", map[bool]string{true: "after", false: "not after"}[i < len(t.After)], keyed(o.Tool.Name, o)).
+		addFrom(t.Origin(key+o.Tool.Name), true, "order", "%s %s", map[bool]string{true: "after", false: "not after"}[i < len(t.After)], keyed(strings.Join(o.Tools(), " or "), o)).
 			is(guard.CodeOrder, strings.TrimSpace(key), " ", keyed(o.Tool.Name, o))
 	}
 	for _, r := range t.Rules {

@@ -42,7 +42,9 @@ func edges(reg *model.Registry, paths []flowcheck.Path) (all []Edge) {
 	}
 	for _, t := range reg.Tools {
 		for _, o := range t.After {
-			add(Edge{o.Tool.Name, keyed("after "+o.Tool.Name, o), t.Name, "order"})
+			for _, name := range o.Tools() {
+				add(Edge{name, keyed("after "+strings.Join(o.Tools(), " or "), o), t.Name, "order"})
+			}
 		}
 		for _, o := range t.NotAfter {
 			add(Edge{o.Tool.Name, keyed("not after "+o.Tool.Name, o), t.Name, "forbids"})

@@ -17,6 +17,7 @@ func (r *resolver) checkPolicy() {
 	}
 	spent := map[string]bool{}
 	r.checkIDs(r.reg.Rules)
+	r.checkChoices()
 	r.checkRemembered()
 	for _, t := range r.reg.Tools {
 		r.checkIDs(slices.Concat(r.reg.Rules, t.Rules, t.Ensures))
@@ -32,10 +33,19 @@ func (r *resolver) checkPolicy() {
 		}
 		for _, o := range slices.Concat(t.After, t.NotAfter) {
 			r.checkOrder(t, o)
+			for _, other := range o.Or {
+				r.checkOrder(t, model.Order{Tool: other, Key: o.Key})
+			}
+		}
+		if c := t.RememberedCommands(); c != nil && c.DenyOthers {
+			r.Voidf(c.Pos, "remember "+t.Name, "with otherwise: deny no line asks, so approval has nothing to remember; remove one of the two, or write approval: always")
 		}
 		r.checkReachable(t)
 		for part := range t.Args.Parts() {
 			r.checkList(part.Within, "within", confine.CheckDir)
+			if part.Within != nil {
+				r.checkList(part.Within.Except, "except", confine.CheckPattern)
+			}
 			r.checkList(part.Hosts, "hosts", confine.CheckHost)
 		}
 	}
@@ -123,7 +133,7 @@ func (r *resolver) checkReachable(start *model.Tool) {
 			} else if o.Key.Name != key {
 				key = ""
 			}
-			if next == nil || seen[[2]string{next.Name, key}] {
+			if next == nil || len(o.Or) > 0 || seen[[2]string{next.Name, key}] {
 				continue
 			}
 			seen[[2]string{next.Name, key}] = true

@@ -16,7 +16,9 @@ type mark struct {
 	name string
 	pos  diag.Pos
 	kind string      // origin, links, words
-	list *model.List // within, hosts
+	list *model.List // within, except, hosts
+
+	commands *model.Commands
 }
 
 var kindName = regexp.MustCompile(`^[\pL\d_][\pL\d_.:/-]*$`)
@@ -31,7 +33,9 @@ func (p *parser) mark(n *node, key, v *yamldoc.Node) {
 	case n.result:
 		p.diags.Errorf(key.Pos, "%s applies to arguments, not to a result; remove it, or use vouches to trust a result's values", m.name)
 		return
-	case m.name == "within" || m.name == "hosts":
+	case m.name == "commands":
+		m.commands = p.commands(v)
+	case m.name == "within" || m.name == "except" || m.name == "hosts":
 		m.list = p.list(key, v)
 	case v.Kind != yamldoc.String || !kindName.MatchString(v.Text):
 		p.diags.Errorf(v.Pos, "%s must name a kind of value in one word, such as account; correct it", m.name)
@@ -81,8 +85,17 @@ func (b *Builder) putMarks(t *model.Type, n *node) {
 			b.putList(&t.Within, m)
 		case "hosts":
 			b.putList(&t.Hosts, m)
+		case "commands":
+			b.putCommands(t, m)
+		case "except":
+			continue
 		}
 		b.checks = append(b.checks, func() { b.checkMark(t, m) })
+	}
+	for _, m := range n.marks {
+		if m.name == "except" {
+			b.putExcept(t, m)
+		}
 	}
 }
 
@@ -97,7 +110,7 @@ func (b *Builder) putList(slot **model.List, m mark) {
 	if *slot != nil && (*slot).Pos != m.list.Pos {
 		b.diags.Errorf(m.pos, "this value already has %s from %v; give it one list", m.name, (*slot).Pos)
 	}
-	*slot = m.list
+	*slot = cmp.Or(*slot, m.list)
 }
 
 // markKeys puts the marks of a propertyNames on the keys of t.

@@ -42,7 +42,7 @@ var (
 	knownKeywords = slices.Concat(boundKeywords, countKeywords, noteKeywords, frameKeywords, oneSchema, schemaLists, schemaMaps, []string{
 		"type", "nullable", "enum", "const", "pattern", "format", "uniqueItems", "required", "dependentRequired", "$ref", "description", "default",
 	})
-	manifestKeywords = []string{"optional", "keep_null", "lift", "go_name", "secret", "origin", "links", "words", "within", "hosts"}
+	manifestKeywords = []string{"optional", "keep_null", "lift", "go_name", "secret", "origin", "links", "words", "within", "except", "hosts", "commands"}
 )
 
 // maxChain bounds the nesting of schemas through references.

@@ -23,6 +23,7 @@ func (b *Builder) reportTestedMarks(s sub) {
 	}
 	fixes := map[string]string{
 		"within": "put the allowed directories under within, and what to refuse under except beside it",
+		"except": "put it beside within on the value itself",
 		"hosts":  "list the allowed hosts under hosts on the value itself, or deny the others in a rule",
 	}
 	for _, n := range reach(s.nodes, (*node).children) {

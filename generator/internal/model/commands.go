@@ -1,0 +1,53 @@
+package model
+
+import (
+	"slices"
+
+	"github.com/guardgen/guardgen/generator/internal/diag"
+)
+
+// Commands is the policy on an argument that is a command line.
+type Commands struct {
+	Pos         diag.Pos
+	Allow, Deny []string
+	DenyOthers  bool // otherwise: deny
+}
+
+// Otherwise returns the verdict on a line that neither list decides.
+func (c *Commands) Otherwise() string {
+	if c.DenyOthers {
+		return "deny"
+	}
+	return "ask"
+}
+
+// RememberedCommands returns the commands of an argument that approval's
+// remember names, or nil. They then say which calls ask.
+func (t *Tool) RememberedCommands() *Commands {
+	if t.Remember == nil {
+		return nil
+	}
+	for _, f := range t.Args.Deref().Fields {
+		if !slices.Contains(t.Remember.Names(), f.Name) {
+			continue
+		}
+		for line := f.Type; line != nil && line.Kind != Map; line = line.Elem {
+			if line.Commands != nil {
+				return line.Commands
+			}
+		}
+	}
+	return nil
+}
+
+// AlwaysAsks reports whether approval asks about every call.
+func (t *Tool) AlwaysAsks() bool { return t.Approval && t.RememberedCommands() == nil }
+
+// Tools returns the names of the tools of which any one serves.
+func (o Order) Tools() []string {
+	names := []string{o.Tool.Name}
+	for _, other := range o.Or {
+		names = append(names, other.Name)
+	}
+	return names
+}
