@@ -67,7 +67,7 @@ type Tool struct {
 	Roles           []string
 	After, NotAfter []Order
 	Approval        bool
-	Remember        *Remember // of the ask that Approval makes
+	Remember        *Remember // of the asks that Approval and Commands make
 
 	Calls, Concurrent, Rate int
 	RateWindow, Timeout     time.Duration

@@ -97,7 +97,6 @@ func (f lineFinding) rememberable(c *call, ask Ask) Ask {
 }
 
 // remembers reports whether approval's remember names an argument with commands.
-// Then commands says which calls ask.
 func (t *tool) remembers(m decl.Mark) bool {
 	return t.Remember != nil && slices.ContainsFunc(t.Remember.Arguments, func(name string) bool { return holdsLines(m, name) })
 }

@@ -42,7 +42,7 @@ func applyRule(c *call, rule *decl.Rule, fires bool, err error) verdict {
 
 // planAlwaysAsk asks about every call of a tool that has approval: always.
 func planAlwaysAsk(t *tool) plan {
-	if !t.Approval || t.hasMark(t.remembers) {
+	if !t.Approval {
 		return nil
 	}
 	return stateless(stage{check: func(c *call) verdict {

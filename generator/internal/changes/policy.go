@@ -114,7 +114,7 @@ func (r recorder) tool(was, is *model.Tool) {
 	r.rules("rule", was.Rules, is.Rules)
 	members(r, "check", was.Checks, is.Checks, func(c model.Check) string { return c.Name }, Tighter, nil)
 	r.value("approval: always", was.AlwaysAsks(), is.AlwaysAsks(), looserIf(was.AlwaysAsks()))
-	if was.Approval && is.Approval {
+	if was.Approval && is.Approval || !was.AlwaysAsks() && !is.AlwaysAsks() {
 		r.remember(" of approval", was.Remember, is.Remember)
 	}
 	r.toolLimits(was.Limits, is.Limits)

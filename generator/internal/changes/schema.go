@@ -189,6 +189,6 @@ func (r recorder) marks(path string, was, is model.Marks) {
 		r.value("the directory of a relative path in "+path, was.Within.Entries[0], is.Within.Entries[0], Unknown)
 	}
 	r.except(path, was.Within, is.Within)
-	r.allowed("hosts of "+path, entries(was.Hosts), entries(is.Hosts))
+	r.hosts("hosts of "+path, entries(was.Hosts), entries(is.Hosts))
 	r.commands("commands of "+path, was.Commands, is.Commands)
 }

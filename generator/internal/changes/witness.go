@@ -178,7 +178,8 @@ func (d *draft) prepare(t *model.Tool, call map[string]any, depth int) {
 		if depth == deepest {
 			return
 		}
-		other := d.reg.Tool(order.Tool.Name)
+		name := slices.MinFunc(order.Tools(), func(a, b string) int { return len(d.reg.Tool(a).After) - len(d.reg.Tool(b).After) })
+		other := d.reg.Tool(name)
 		first := callOf(other)
 		if value := call["args"].(map[string]any)[order.Key.Name]; value != nil {
 			first["args"].(map[string]any)[order.Key.Name] = value

@@ -27,6 +27,7 @@ const (
 	declPkg    = gospell.Runtime + "/decl"
 	codecPkg   = gospell.Runtime + "/codec"
 	confinePkg = gospell.Runtime + "/confine"
+	shellPkg   = gospell.Runtime + "/shell"
 )
 
 // API reports whether the user's version of a package has a name, or a type's

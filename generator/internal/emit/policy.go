@@ -149,7 +149,7 @@ func spec(t *policy.Tool, marks []jen.Code) (l literal) {
 	l.number("Concurrent", t.Limits.Concurrent)
 	l.number("Rate", t.Limits.Rate)
 	l.duration("RateWindow", t.Limits.RateWindow)
-	l.flag("Approval", t.Approval)
+	l.flag("Approval", t.AlwaysAsks())
 	l.remember(t.Remember)
 	l.duration("Timeout", t.Limits.Timeout)
 	l.flag("Trusted", t.Trusted)

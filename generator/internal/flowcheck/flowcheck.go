@@ -53,7 +53,7 @@ func PathsAmong(reg *model.Registry, tools []*policy.Tool) []Path {
 	for _, t := range tools {
 		// A run over MCP is tainted before its first call, so order cannot help.
 		gated := hasGate(t) || !overMCP && !slices.ContainsFunc(sources, func(s *model.Tool) bool { return !forbids(t.Tool, s) })
-		if gated && !t.Observe || t.Approval && !t.Origin("approval").Observe {
+		if gated && !t.Observe || t.AlwaysAsks() && !t.Origin("approval").Observe {
 			continue
 		}
 		if t.Effect != "read" {
@@ -71,7 +71,7 @@ func PathsAmong(reg *model.Registry, tools []*policy.Tool) []Path {
 // hasGate reports whether something stands between untrusted text and the tool. A
 // rule does if it looks at taint, or if it stops every call.
 func hasGate(t *policy.Tool) bool {
-	return t.Approval && (t.Observe || !t.Origin("approval").Observe) ||
+	return t.AlwaysAsks() && (t.Observe || !t.Origin("approval").Observe) ||
 		t.Args.Marked(model.Marks.Gates) ||
 		slices.ContainsFunc(t.Rules, func(r policy.Rule) bool {
 			return r.Program != nil && (r.Program.Uses.Tainted || r.Program.NeverFalse) && (r.Observe == nil || !*r.Observe)

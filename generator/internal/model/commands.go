@@ -2,6 +2,7 @@ package model
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/guardgen/guardgen/generator/internal/diag"
 )
@@ -21,14 +22,14 @@ func (c *Commands) Otherwise() string {
 	return "ask"
 }
 
-// RememberedCommands returns the commands of an argument that approval's
-// remember names, or nil. They then say which calls ask.
+// RememberedCommands returns the commands that say which calls approval asks
+// about: those of an argument that its remember names. It is nil if there are none.
 func (t *Tool) RememberedCommands() *Commands {
 	if t.Remember == nil {
 		return nil
 	}
 	for _, f := range t.Args.Deref().Fields {
-		if !slices.Contains(t.Remember.Names(), f.Name) {
+		if !slices.Contains(t.Remember.Names(), f.Name) || slices.Contains(t.Remember.Imposed, f.Name) {
 			continue
 		}
 		for line := f.Type; line != nil && line.Kind != Map; line = line.Elem {
@@ -42,6 +43,9 @@ func (t *Tool) RememberedCommands() *Commands {
 
 // AlwaysAsks reports whether approval asks about every call.
 func (t *Tool) AlwaysAsks() bool { return t.Approval && t.RememberedCommands() == nil }
+
+// Name returns the order's tools as the runtime words them, as in "read or write".
+func (o Order) Name() string { return strings.Join(o.Tools(), " or ") }
 
 // Tools returns the names of the tools of which any one serves.
 func (o Order) Tools() []string {

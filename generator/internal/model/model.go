@@ -166,7 +166,12 @@ type Rule struct {
 
 // Remember lets an approver extend a yes to the later calls of a run that have
 // equal values of these arguments. Where it is nil, a yes serves once.
-type Remember struct{ Arguments []Ref }
+type Remember struct {
+	Arguments []Ref
+	// Imposed names those whose commands spare no call the ask of approval: a base
+	// names them, or one of the layers that ask for approval does not.
+	Imposed []string
+}
 
 // Names returns those of the arguments.
 func (r *Remember) Names() []string {

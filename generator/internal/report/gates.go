@@ -67,20 +67,29 @@ func Gates(reg *model.Registry, t *policy.Tool) (list []Gate) {
 	}
 	for i, o := range slices.Concat(t.After, t.NotAfter) {
 		key := map[bool]string{true: "after ", false: "not_after "}[i < len(t.After)]
-		addFrom(t.Origin(key+o.Tool.Name), true, "order", "%s %s", map[bool]string{true: "after", false: "not after"}[i < len(t.After)], keyed(strings.Join(o.Tools(), " or "), o)).
-			is(guard.CodeOrder, strings.TrimSpace(key), " ", keyed(o.Tool.Name, o))
+		addFrom(t.Origin(key+o.Name()), true, "order", "%s %s", map[bool]string{true: "after", false: "not after"}[i < len(t.After)], keyed(o.Name(), o)).
+			is(guard.CodeOrder, strings.TrimSpace(key), " ", keyed(o.Name(), o))
 	}
 	for _, r := range t.Rules {
 		addFrom(in(r.From), true, "rules", "%s: %s if %s%s", r.ID, map[bool]string{true: "ask", false: "deny"}[r.Ask], strings.TrimSpace(r.Expr.Text), manner(r.Rule, t.Tool)+remembered(r.Remember)).
 			is(guard.CodeRule, r.ID)
 	}
 	for _, m := range marks {
-		for key, l := range []*model.List{m.Within, m.Hosts} {
+		if c := m.Commands; c != nil {
+			add(true, "rules", "%s is a command line: allow [%s], deny [%s], otherwise %s", m.Path, strings.Join(c.Allow, ", "), strings.Join(c.Deny, ", "), c.Otherwise()).
+				is(guard.CodeRule, "commands", argument(m))
+		}
+	}
+	for _, m := range marks {
+		confines := func(l *model.List, rule, relation string) {
 			if l != nil {
-				add(true, "rules", "%s is %s %s", m.Path, []string{"within", "on the hosts"}[key], strings.Join(l.Entries, ", ")).
-					is(guard.CodeRule, []string{"within", "hosts"}[key], argument(m))
+				add(true, "rules", "%s is %s %s", m.Path, relation, strings.Join(l.Entries, ", ")).
+					is(guard.CodeRule, rule, argument(m))
 			}
 		}
+		confines(m.Within, "within", "within")
+		confines(cmp.Or(m.Within, new(model.List)).Except, "except", "none of")
+		confines(m.Hosts, "hosts", "on the hosts")
 	}
 	for _, c := range t.Checks {
 		addFrom(t.Origin("checks "+c.Name), true, "rules", "the check %s, in Go", c.Name)
@@ -119,7 +128,8 @@ func Gates(reg *model.Registry, t *policy.Tool) (list []Gate) {
 		addFrom(t.Origin("spends "+s.Name), true, "budgets", "spends %s of %s (%s)", s.Expr.Text, s.Name, strings.TrimSuffix(terms+", max_share "+b.MaxShare, ", max_share ")).
 			is(guard.CodeBudget, s.Name)
 	}
-	addFrom(t.Origin("approval"), t.Approval, "approval", "a human approves every call%s", remembered(t.Remember)).
+	addFrom(t.Origin("approval"), t.RememberedCommands() != nil, "approval", "a yes may cover a command's leading words for the rest of the run")
+	addFrom(t.Origin("approval"), t.AlwaysAsks(), "approval", "a human approves every call%s", remembered(t.Remember)).
 		is(guard.CodeRule, "approval")
 	addFrom(in(t.Origin("limits.timeout").From), t.Limits.Timeout > 0, "body", "times out after %s", t.Limits.Timeout)
 	for _, r := range t.Ensures {

@@ -43,7 +43,7 @@ func edges(reg *model.Registry, paths []flowcheck.Path) (all []Edge) {
 	for _, t := range reg.Tools {
 		for _, o := range t.After {
 			for _, name := range o.Tools() {
-				add(Edge{name, keyed("after "+strings.Join(o.Tools(), " or "), o), t.Name, "order"})
+				add(Edge{name, keyed("after "+o.Name(), o), t.Name, "order"})
 			}
 		}
 		for _, o := range t.NotAfter {

@@ -150,7 +150,7 @@ func (g gatherer) addGates(group *manifest.Group) {
 	}
 	if adds.Approval {
 		g.note("approval", t.Approval, l)
-		t.Remember = narrowest(t.Approval, t.Remember, adds.Remember)
+		t.Remember = narrowest(t.Approval, t.Remember, imposedBy(l, adds.Remember))
 		t.Approval = true
 	}
 	for _, check := range adds.Checks {
@@ -161,7 +161,10 @@ func (g gatherer) addGates(group *manifest.Group) {
 		}
 	}
 	for _, o := range adds.After {
-		if o.Tool.Name != t.Name { // the first step is often in the group too
+		if l.InBase() {
+			o = g.declaredChoices(o)
+		}
+		if o.Name() != t.Name { // the first step is often in the group too
 			g.addOrder("after", &t.After, o, l)
 		}
 	}
@@ -187,18 +190,41 @@ func narrowest(asks bool, had, added *model.Remember) *model.Remember {
 	if had == nil || added == nil {
 		return nil
 	}
-	both := &model.Remember{Arguments: slices.Clone(had.Arguments)}
+	both := &model.Remember{Arguments: slices.Clone(had.Arguments), Imposed: slices.Concat(had.Imposed, added.Imposed)}
 	for _, argument := range added.Arguments {
 		if !slices.Contains(had.Names(), argument.Name) {
 			both.Arguments = append(both.Arguments, argument)
 		}
 	}
+	for _, name := range both.Names() {
+		if !slices.Contains(had.Names(), name) || !slices.Contains(added.Names(), name) {
+			both.Imposed = append(both.Imposed, name)
+		}
+	}
 	return both
 }
 
+// imposedBy returns a group's remember. That of a base asks about every call,
+// whatever commands the manifest allows.
+func imposedBy(l *model.Layer, remember *model.Remember) *model.Remember {
+	if remember == nil || !l.InBase() {
+		return remember
+	}
+	return &model.Remember{Arguments: remember.Arguments, Imposed: remember.Names()}
+}
+
+// declaredChoices drops from an order the tools that the manifest lacks, unless that leaves none.
+func (g gatherer) declaredChoices(o model.Order) model.Order {
+	declared := slices.DeleteFunc(append([]model.Ref{o.Tool}, o.Or...), func(tool model.Ref) bool { return g.reg.Tool(tool.Name) == nil })
+	if len(declared) > 0 {
+		o.Tool, o.Or = declared[0], declared[1:]
+	}
+	return o
+}
+
 func (g gatherer) addOrder(key string, orders *[]model.Order, o model.Order, l *model.Layer) {
-	sameTool := func(other model.Order) bool { return other.Tool.Name == o.Tool.Name }
-	g.note(key+" "+o.Tool.Name, slices.ContainsFunc(*orders, sameTool), l)
+	sameTool := func(other model.Order) bool { return other.Name() == o.Name() }
+	g.note(key+" "+o.Name(), slices.ContainsFunc(*orders, sameTool), l)
 	if !slices.ContainsFunc(*orders, func(other model.Order) bool { return sameTool(other) && other.Key.Name == o.Key.Name }) {
 		*orders = append(*orders, o)
 	}

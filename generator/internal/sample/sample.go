@@ -84,6 +84,9 @@ func Text(t *model.Type) string {
 		least = min(max(*t.MinLength, 1), 10000)
 	}
 	var texts []string
+	if t.Commands != nil {
+		texts = append(texts, t.Commands.Allow...)
+	}
 	if t.Within != nil {
 		texts = append(texts, "file")
 	}

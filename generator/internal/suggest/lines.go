@@ -93,7 +93,7 @@ var namesAPath = regexp.MustCompile(`(?i)path|file|dir|folder`)
 func textLines(f *model.Field, all []sighting[string]) []line {
 	const mostChoices, callsPerChoice = 8, 5
 	t, under := f.Type.Deref(), []string{"args", f.Name}
-	if all == nil || t.Kind != model.String && t.Kind != model.Any || t.Hosts != nil || t.Within != nil {
+	if all == nil || t.Kind != model.String && t.Kind != model.Any || t.Hosts != nil || t.Within != nil || t.Commands != nil {
 		return nil
 	}
 	if hosts := each(all, hostOf); hosts != nil {
