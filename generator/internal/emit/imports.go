@@ -46,7 +46,7 @@ func userPackages(reg *model.Registry) map[string]string {
 }
 
 func (e *emitter) nameImports(f *jen.File) {
-	for _, name := range []string{"guard", "bind", "decl", "codec", "celrt", "confine"} {
+	for _, name := range []string{"guard", "bind", "decl", "codec", "celrt", "confine", "shell"} {
 		f.ImportName(gospell.Runtime+"/"+name, name)
 	}
 	for importPath, name := range e.imports {
