@@ -62,9 +62,8 @@ func guardToolFetch(r *guard.Registry, h Handlers, params *Params) *bind.Tool[Fe
 		Marks: []decl.Mark{
 			{Path: "url", Rule: "hosts", Confine: confine.Hosts, Allowed: []string{"*"}, CheckEntry: confine.CheckHost},
 		},
-		Rate:       30,
-		RateWindow: 1 * time.Minute,
-		Timeout:    30 * time.Second,
+		Calls:   100,
+		Timeout: 30 * time.Second,
 	}, nil)
 }
 

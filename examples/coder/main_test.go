@@ -26,8 +26,8 @@ func TestFiles(t *testing.T) {
 	for _, step := range [][3]string{
 		{"read", `{"path":"notes"}`, "excepted"},
 		{"edit", `{"path":"link","old":"one","new":"two"}`, "Call read or write with the same path first"},
-		{"write", `{"path":"src/a.txt","text":"one"}`, "null"},
-		{"edit", `{"path":"link","old":"one","new":"two"}`, "null"},
+		{"write", `{"path":"src/a.txt","text":"one"}`, "Written."},
+		{"edit", `{"path":"link","old":"one","new":"two"}`, "Edited."},
 		{"read", `{"path":"src/a.txt"}`, "two"},
 		{"bash", `{"command":"ls src | wc -l"}`, "1"},
 		{"bash", `{"command":"ls; rm src -fr"}`, "`rm src -fr` matches the denied command"},

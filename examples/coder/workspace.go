@@ -38,7 +38,7 @@ func (w *workspace) Bash(ctx context.Context, args BashArgs) (string, error) {
 }
 
 func (w *workspace) Read(_ context.Context, args ReadArgs) (string, error) {
-	file, err := w.files.OpenFile(args.Path, os.O_RDONLY, 0)
+	file, err := w.files.OpenFile(string(args.Path), os.O_RDONLY, 0)
 	if err != nil {
 		return "", err
 	}
@@ -47,37 +47,37 @@ func (w *workspace) Read(_ context.Context, args ReadArgs) (string, error) {
 	return string(text), err
 }
 
-func (w *workspace) Write(_ context.Context, args WriteArgs) error {
-	root, name, err := w.files.Root(args.Path)
+func (w *workspace) Write(_ context.Context, args WriteArgs) (string, error) {
+	root, name, err := w.files.Root(string(args.Path))
 	if err != nil {
-		return err
+		return "", err
 	}
 	defer root.Close()
 	if err := root.MkdirAll(filepath.Dir(name), 0o777); err != nil {
-		return err
+		return "", err
 	}
 	file, err := root.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
 	if err != nil {
-		return err
+		return "", err
 	}
 	_, err = file.WriteString(args.Text)
-	return errors.Join(err, file.Close())
+	return "Written.", errors.Join(err, file.Close())
 }
 
-func (w *workspace) Edit(_ context.Context, args EditArgs) error {
-	root, name, err := w.files.Root(args.Path)
+func (w *workspace) Edit(_ context.Context, args EditArgs) (string, error) {
+	root, name, err := w.files.Root(string(args.Path))
 	if err != nil {
-		return err
+		return "", err
 	}
 	defer root.Close()
 	text, err := root.ReadFile(name)
 	if err != nil {
-		return err
+		return "", err
 	}
 	if n := strings.Count(string(text), args.Old); n != 1 {
-		return fmt.Errorf("the old text occurs %d times, and must occur once", n)
+		return "", fmt.Errorf("the old text occurs %d times, and must occur once", n)
 	}
-	return root.WriteFile(name, []byte(strings.Replace(string(text), args.Old, args.New, 1)), 0o666)
+	return "Edited.", root.WriteFile(name, []byte(strings.Replace(string(text), args.Old, args.New, 1)), 0o666)
 }
 
 func (w *workspace) Fetch(ctx context.Context, args FetchArgs) (string, error) {
