@@ -74,7 +74,7 @@ tools:
 			if strings.Count(rest, `"name"`) != 2 {
 				t.Errorf("the list should hold once and own:\n%s", rest)
 			}
-			for _, want := range []string{`"text":"mine"`, `"text":"n=5"`, "(limit: calls)", "(unknown_tool)"} {
+			for _, want := range []string{`"text":"mine"`, `"text":"n=5"`, "(limit: calls)", "(unknown_tool)", "tools/list_changed", "listed: 1"} {
 				var found bool
 				if _, rest, found = strings.Cut(rest, want); !found {
 					t.Fatalf("%q is missing", want)

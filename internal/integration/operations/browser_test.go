@@ -33,7 +33,9 @@ type tab struct {
 	ctx context.Context
 }
 
+// newTab starts a browser. Its tests mostly wait, so they run side by side.
 func newTab(t *testing.T) tab {
+	t.Parallel()
 	opts := append(chromedp.DefaultExecAllocatorOptions[:],
 		chromedp.ExecPath(testenv.Program(t, "chromium", "install Chromium, for example with apt-get install chromium")),
 		chromedp.Flag("no-sandbox", os.Geteuid() == 0), chromedp.DisableGPU, chromedp.WSURLReadTimeout(time.Minute),
@@ -100,7 +102,7 @@ func TestConsoleInABrowser(t *testing.T) {
 	b := newTab(t)
 
 	var handlers desk.Desk
-	tools := open(&handlers, guard.WithApprover(queue), guard.WithDecisionHook(page.Decided))
+	tools := open(&handlers, guard.WithApprover(queue), guard.WithDecisionHook(page.Decided), guard.WithOpenHook(page.Manage))
 	call := func(principal, tool string, args any) chan error {
 		ctx, _ := guardtest.Begin(t, tools, guard.RunInfo{Principal: principal})
 		must(tools.ReadTicket(ctx, desk.ReadTicketArgs{ID: 7}))
@@ -115,7 +117,7 @@ func TestConsoleInABrowser(t *testing.T) {
 	b.do(chromedp.EmulateViewport(1000, 700), chromedp.Navigate(site.URL+"/admin/"))
 	b.until(`document.activeElement.id == "token"`)
 	b.do(chromedp.KeyEvent("wrong\r"))
-	b.until(`text("#trouble").includes("token is wrong")`)
+	b.until(`!all("#refused")[0].hidden`)
 	b.do(chromedp.KeyEvent(token + "\r"))
 	b.until(`text("#you") == "Signed in as bob" && text("#count") == "0"`)
 
@@ -139,12 +141,12 @@ func TestConsoleInABrowser(t *testing.T) {
 
 	proxyDown.Store(true)
 	b.do(chromedp.Click(".request:first-child .approve"))
-	b.until(`text(".failure").includes("status 502") && !text("#said")`)
+	b.until(`/status 502. Your answer may have arrived/.test(text(".notice"))`)
 	proxyDown.Store(false)
 	b.do(chromedp.Click(".request:first-child .approve"))
 	check(<-refund)
-	b.until(`all(".request").length == 1 && document.activeElement.matches(".request")`)
-	b.do(chromedp.KeyEvent("\t\tNot that address.\t\r")) // past the run, the note, and Deny
+	b.until(`all(".request").length == 1 && document.activeElement.matches(".request") && all(".deny[aria-disabled=false]").length`)
+	b.do(chromedp.KeyEvent("\t\t\tNot that address.\t\r")) // past the run and the correction, to the note and Deny
 	if refusal := guardtest.Refused(t, <-reply, guard.CodeApprovalDenied, ""); !strings.Contains(refusal.Reason, "Not that address.") {
 		t.Errorf("the note is missing from %q", refusal.Reason)
 	}
@@ -154,8 +156,8 @@ func TestConsoleInABrowser(t *testing.T) {
 
 	call("bob", "refund", large)
 	b.until(`text(".answer").includes("your own request") && !all(".approve").length`)
-	b.do(chromedp.SendKeys("input[name=by]", "bob"), chromedp.SendKeys("select", "denied"))
-	b.until(`all("#decisions li").length == 1 && /send_reply for raj, answered by bob.*Not that address/.test(text("#decisions"))`)
+	b.do(chromedp.SendKeys("input[name=by]", "bob"), chromedp.SendKeys("#filters select", "denied"))
+	b.until(`all("#decisions li").length == 1 && /send_reply for raj.*Denied by bob.*Not that address/.test(text("#decisions"))`)
 	b.photograph("filtered")
 
 	b.do(chromedp.Navigate(site.URL + "/frame"))

@@ -5,6 +5,7 @@ import (
 	"encoding/pem"
 	"errors"
 	"flag"
+	"fmt"
 	"io"
 	"net/http"
 	"net/http/httptest"
@@ -57,12 +58,11 @@ func receiver(t *testing.T) <-chan string {
 	return bodies
 }
 
-// TestFlagsAndCommands runs everything at once, as an operator would.
-func TestFlagsAndCommands(t *testing.T) {
-	dir := t.TempDir()
-	program, keys, log := filepath.Join(dir, "guardgen"), filepath.Join(dir, "audit.keys"), filepath.Join(dir, "audit.jsonl")
-	testenv.Command(t, testenv.Root(), "go", "build", "-o", program, "./cmd/guardgen")
-	guardgen := func(code int, want string, args ...string) string {
+// A command runs guardgen, requires an exit code and some output, and returns all output.
+type command func(code int, want string, args ...string) string
+
+func commandIn(t *testing.T, program string) command {
+	return func(code int, want string, args ...string) string {
 		t.Helper()
 		cmd := exec.CommandContext(t.Context(), program, args...)
 		out, _ := cmd.CombinedOutput()
@@ -71,6 +71,92 @@ func TestFlagsAndCommands(t *testing.T) {
 		}
 		return string(out)
 	}
+}
+
+func TestFlagsAndCommands(t *testing.T) {
+	program := filepath.Join(t.TempDir(), "guardgen")
+	testenv.Command(t, testenv.Root(), "go", "build", "-o", program, "./cmd/guardgen")
+	t.Run("approvals and the log", func(t *testing.T) { testApprovalCommands(t, commandIn(t, program)) })
+	t.Run("two replicas", func(t *testing.T) { testCommandsOnReplicas(t, commandIn(t, program)) })
+}
+
+// testCommandsOnReplicas changes things through one replica's console, and makes calls on the other.
+func testCommandsOnReplicas(t *testing.T, guardgen command) {
+	dir := t.TempDir()
+	keys, log := filepath.Join(dir, "audit.keys"), filepath.Join(dir, "audit.jsonl")
+	guardgen(0, "added the key", "audit", "keygen", keys)
+	var stderr strings.Builder
+	replica := func(stderr io.Writer, args ...string) *desk.Tools {
+		opts, stop, err := start(t, stderr, append(args, "--store=sqlite", "--store-dsn="+filepath.Join(dir, "guard.db"))...)
+		check(err)
+		tools := open(&desk.Desk{}, opts...)
+		t.Cleanup(func() { check(errors.Join(tools.Close(), stop())) })
+		return tools
+	}
+	replica(&stderr, "--approver=none", "--console=127.0.0.1:0", "--audit="+log, "--audit-keys-file="+keys)
+	t.Setenv("GUARDGEN_CONSOLE", regexp.MustCompile(`http://\S+`).FindString(stderr.String()))
+	other := replica(io.Discard, "--approver=pending")
+	refund := func(tools *desk.Tools, amount float64) (string, error) {
+		result, err := tools.Call(chat(t, tools, "ann", "1"), "refund", fmt.Appendf(nil, `{"order":"A-1","amount":%v,"pin":"s3cret"}`, amount))
+		return string(result), err
+	}
+	becomes := func(disabled bool) {
+		t.Helper()
+		eventually(t, func() error {
+			if _, err := refund(other, 1); strings.Contains(fmt.Sprint(err), "(disabled") != disabled {
+				return fmt.Errorf("the other replica's call ends with %w", err)
+			}
+			return nil
+		})
+	}
+
+	guardgen(0, "Nothing is disabled.", "disable", "--list")
+	guardgen(2, `the nearest is "refund"`, "disable", "refnd")
+	guardgen(2, "give one of", "disable", "refund", "--all")
+	guardgen(2, "needs a name", "disable", "--principal=")
+	guardgen(2, "has no switch of its own", "enable", "refund")
+	for _, target := range []string{"refund", "--tag=money", "--principal=ann", "--all"} {
+		guardgen(0, "Incident 412", "disable", target, "--reason=Incident 412")
+		becomes(true)
+		_, err := refund(replica(io.Discard), 1) // as after a restart
+		guardtest.Refused(t, err, guard.CodeDisabled, "")
+		guardgen(0, `"by":"operator"`, "enable", "--list", "--format=json")
+		guardgen(0, "Nothing is disabled.", "enable", target)
+		becomes(false)
+	}
+
+	ask := func() string {
+		_, err := refund(other, 480)
+		return guardtest.Refused(t, err, guard.CodeApprovalPending, "").ApprovalID
+	}
+	id := ask()
+	guardgen(2, `"pin" cannot be corrected`, "approvals", "approve", id, `--correct={"pin":"1"}`)
+	guardgen(2, "takes a JSON object", "approvals", "approve", id, "--correct=amount=48")
+	guardgen(0, `corrected to {"amount":48}`, "approvals", "approve", id, `--correct={"amount":48}`)
+	if got := must(refund(other, 480)); !strings.Contains(got, "A human corrected") || !strings.Contains(got, "Refunded 48.00") {
+		t.Errorf("the corrected call gave %s", got)
+	}
+	guardgen(0, "approved by operator, remembered", "approvals", "approve", ask(), "--remember")
+	must(refund(other, 480))
+	must(refund(other, 900))
+	_, grants, _ := strings.Cut(guardgen(0, `every call of refund with order "A-1"`, "approvals", "grants"), "\n")
+	guardgen(0, "Revoked the yes of operator", "approvals", "revoke", strings.Fields(grants)[0])
+	guardgen(1, "no such grant", "approvals", "revoke", strings.Fields(grants)[0])
+	ask()
+
+	for _, want := range []string{
+		`disable   tag "money" by operator with the reason "Incident 412"`, "enable    everything by operator",
+		`"amount":480,"pin":"[redacted]"} for ann, approved by operator, corrected to {"amount":48}`,
+		"revoke    refund for ann by operator: the yes of operator to every call of refund",
+	} {
+		guardgen(0, want, "audit", "show", log, "--keys-file", keys)
+	}
+}
+
+// testApprovalCommands runs everything at once, as an operator would.
+func testApprovalCommands(t *testing.T, guardgen command) {
+	dir := t.TempDir()
+	keys, log := filepath.Join(dir, "audit.keys"), filepath.Join(dir, "audit.jsonl")
 	guardgen(0, "added the key", "audit", "keygen", keys)
 	guardgen(0, "added the key", "audit", "keygen", keys)
 
@@ -143,7 +229,7 @@ func TestFlagsThatCannotWork(t *testing.T) {
 	for args, want := range map[string]string{
 		"--approver=qeue":                     "use one of",
 		"--approver=queue":                    "nobody could answer",
-		page + "--approver=elicit --webhook":            "need --approver queue",
+		page + "--approver=elicit --webhook":  "need --approver queue",
 		page + "--console-forbid-self":        "needs their names",
 		page + "--console-tokens-file=tokens": "line 1",
 		page + "--webhook":                    "$GUARDGEN_WEBHOOK_URL",

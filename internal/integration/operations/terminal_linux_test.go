@@ -36,6 +36,13 @@ func askOnTerminal(t *testing.T) {
 		}
 	}
 	fmt.Printf("%s", must(io.ReadAll(os.Stdin)))
+
+	tools := open(&desk.Desk{}, guard.WithApprover(approval.Terminal()))
+	for range 3 {
+		result, _ := tools.Call(chat(t, tools, "ann", "1"), "refund", []byte(`{"order":"A-1","amount":480}`))
+		_, refunded, _ := strings.Cut(string(result), "Refunded")
+		fmt.Print(refunded)
+	}
 }
 
 func TestTerminal(t *testing.T) {
@@ -81,9 +88,12 @@ func TestTerminal(t *testing.T) {
 		}
 	}
 	fmt.Fprintln(keyboard, "no Too much.")
+	fmt.Fprintln(keyboard, "correct", nextCode(), `{"ammount": 48}`)
+	fmt.Fprintln(keyboard, "correct", nextCode(), `{"amount": 48}`)
+	fmt.Fprintln(keyboard, "always", nextCode())
 	check(<-exited)
 
-	if want := "ran\napproval_unavailable false\napproval_denied true\nyes, from standard input\n"; !strings.HasPrefix(stdout.String(), want) {
+	if want := "ran\napproval_unavailable false\napproval_denied true\nyes, from standard input\n" + ` 48.00." 480.00." 480.00."`; !strings.HasPrefix(stdout.String(), want) {
 		t.Errorf("standard output is %q, want %q", stdout.String(), want)
 	}
 	if !strings.Contains(shown, hostileShown) || strings.ContainsAny(shown, "\x1b\u202e\u200b") || strings.Contains(shown, "s3cret") {

@@ -1,8 +1,8 @@
 // The lists below the cards: switches, standing grants and recent calls.
 
-import { settleCards } from "./requests.js";
+import { button, settle } from "./aim.js";
 import { api, notify, report } from "./server.js";
-import { $, button, element, marked, prose, timeOf } from "./text.js";
+import { $, element, marked, prose, timeOf } from "./text.js";
 
 // follow returns a function that reads a list, and draws it if it has changed.
 // Drawing the same rows again would clear a selection.
@@ -37,24 +37,17 @@ async function change(path, body, done) {
   }
 }
 
-// held makes a row's button wait after it was drawn, as those of a card do.
-function held(label, name, action) {
-  const control = button(label, name, () => control.ariaDisabled === "true" || action());
-  control.ariaDisabled = true;
-  setTimeout(() => { control.ariaDisabled = false; }, 700);
-  return control;
-}
-
 const target = ({ kind, name }) => kind === "all" ? "everything" : `${kind} ${name}`;
 
 const showSwitches = follow("switches", () => "switches", ({ disabled }) => {
   $("#switch").hidden = false;
   const banner = $("#off").offsetHeight;
   $("#off").replaceChildren(...disabled.length ? [prose(`Disabled: ${disabled.map(target).join(", ")}`)] : []);
-  if ($("#off").offsetHeight !== banner) settleCards();
+  if ($("#off").offsetHeight !== banner) settle($("#content"));
   $("#switches").replaceChildren(...disabled.map((s) => element("li", "",
     element("div", "", element("b", "", prose(target(s))), " disabled by ", prose(s.by), ", ", timeOf(s.time), s.reason && element("div", "dim", prose(s.reason))),
-    held("Enable", `Enable ${target(s)}`, () => change("switches/enable", { kind: s.kind, name: s.name }, `Enabled ${target(s)}.`)))));
+    button("Enable", `Enable ${target(s)}`, () => change("switches/enable", { kind: s.kind, name: s.name }, `Enabled ${target(s)}.`)))));
+  settle($("#switch"));
 });
 
 $("#disable").oninput = () => { $("#disable [name=name]").disabled = $("#disable [name=kind]").value === "all"; };
@@ -71,7 +64,8 @@ const showGrants = follow("grants", () => "grants", ({ grants }) => {
   $("#grants").replaceChildren(...grants.map((g) => element("li", "",
     element("div", "", element("b", "", prose(g.covers)), g.principal && " for ", prose(g.principal),
       element("div", "dim", "Rule ", prose(g.rule), ", granted by ", prose(g.by), ", ", timeOf(g.time))),
-    held("Revoke", `Revoke the yes to ${g.covers}`, () => change(`grants/${g.id}/revoke`, {}, `Revoked the yes to ${g.covers}.`)))));
+    button("Revoke", `Revoke the yes to ${g.covers}`, () => change(`grants/${g.id}/revoke`, {}, `Revoked the yes to ${g.covers}.`)))));
+  settle($("#standing"), $("#switch"));
 });
 
 // folded shows long text in a box that scrolls, so that it can be read whole.

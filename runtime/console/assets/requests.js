@@ -1,10 +1,10 @@
 // The cards of the requests. A card whose request has ended keeps its place and size
 // while someone is at work, so that a click lands on the card that it was aimed at.
 
+import { onAimedClick, settle } from "./aim.js";
 import { api, notify, sleep } from "./server.js";
 import { $, element, marked, prose } from "./text.js";
 
-const settleFor = 700;
 const stillFor = 4000;
 
 const cards = new Map(); // by request id
@@ -31,9 +31,9 @@ class Card {
     for (const [name, approved] of [["Approve", true], ["Deny", false]]) {
       const control = this.find(`.${name.toLowerCase()}`);
       control.setAttribute("aria-label", `${name} ${summary.tool} for ${summary.principal}`);
-      control.onclick = (event) => event.detail > 1 || this.settling || this.answer(approved);
+      onAimedClick(control, () => this.answer(approved));
     }
-    this.find(".outcome").onclick = (event) => event.detail > 1 || this.tell();
+    onAimedClick(this.find(".outcome"), () => this.tell());
   }
 
   find(selector) { return $(selector, this.node); }
@@ -130,10 +130,12 @@ class Card {
 
   // findOutcome asks what has become of a request that is no longer listed.
   async findOutcome() {
-    this.close("This request is no longer waiting.");
+    this.close("This request is no longer waiting. Asking the server why…");
+    this.asking = true;
     const entry = await api(`requests/${this.id}`).catch((error) => error.status === 404 ? { status: "gone" } : null);
+    this.asking = false; // with no reply, tick asks again
     if (entry?.status === "pending") this.reopen();
-    else this.end(entry ?? { status: "unknown" });
+    else if (entry) this.end(entry);
   }
 
   close(text) {
@@ -151,7 +153,7 @@ class Card {
     this.ended = false;
     this.entry = undefined;
     this.node.classList.remove("ended");
-    this.settle();
+    settle(this.node);
   }
 
   end(entry) {
@@ -168,7 +170,6 @@ class Card {
         return `Approved by ${by}${correction ? ", with a correction" : ""}${remember ? ", and remembered" : ""}.${this.waiter ? "" : " It runs when the agent repeats the call."}`;
       case "denied": return `Denied by ${by}.`;
       case "abandoned": return `The call had gone when ${by} answered. Nothing ran.`;
-      case "unknown": return "It is no longer waiting, and the server has not said why.";
     }
     return this.expires <= Date.now() + clockSkew + 1000 ? "It expired with no answer. Nothing ran." : "Its caller stopped waiting, or its process ended. Nothing ran.";
   }
@@ -185,18 +186,6 @@ class Card {
       !this.taken && recorded && element("div", "", "The note on record: ", prose(recorded)),
       ...unsent.map((text) => element("div", "", "You had typed: ", prose(text))));
   }
-
-  // settle holds back the buttons for a moment after the card has appeared or moved,
-  // so that a click meant for something else cannot land on them.
-  settle() {
-    const disable = (state) => this.node.querySelectorAll(".approve, .deny").forEach((control) => control.setAttribute("aria-disabled", state));
-    clearTimeout(this.settling);
-    disable(true);
-    this.settling = setTimeout(() => {
-      this.settling = undefined;
-      disable(false);
-    }, settleFor);
-  }
 }
 
 export function showRequests({ now, requests }) {
@@ -210,13 +199,11 @@ export function showRequests({ now, requests }) {
     const card = Object.assign(new Card(request), { listed: true });
     cards.set(card.id, card);
     $("#requests").append(card.node);
-    card.settle();
+    settle(card.node, $("#standing"), $("#switch"));
   }
   showCount();
   tick();
 }
-
-export const settleCards = () => cards.forEach((card) => card.settle());
 
 function showCount() {
   const count = [...cards.values()].filter((card) => !card.ended).length;
@@ -227,7 +214,7 @@ function showCount() {
 
 function tick() {
   for (const card of cards.values()) {
-    if (!card.listed && !card.ended && !card.busy) card.findOutcome();
+    if ((card.ended || !card.listed) && !card.entry && !card.busy && !card.asking) card.findOutcome();
     const seconds = Math.max(0, Math.floor((card.expires - Date.now() - clockSkew) / 1000));
     if (!card.ended) card.find(".left").textContent = `${Math.floor(seconds / 60)}:${String(seconds % 60).padStart(2, "0")} left`;
     card.find(".left").classList.toggle("soon", seconds < 30);
@@ -239,7 +226,7 @@ function remove(card) {
   if (card.node === document.activeElement) (card.node.nextElementSibling ?? $("#waiting")).focus({ preventScroll: true });
   card.node.remove();
   cards.delete(card.id);
-  settleCards();
+  settle($("#content"));
   showCount();
 }
 

@@ -1,6 +1,7 @@
 // The API, and the bar that says how the server and each answer have fared.
 
-import { $, button, element } from "./text.js";
+import { button } from "./aim.js";
+import { $, element } from "./text.js";
 
 export const sleep = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
 

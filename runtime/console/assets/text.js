@@ -9,15 +9,6 @@ export function element(tag, className, ...children) {
   return node;
 }
 
-export function button(label, name, onclick) {
-  const node = element("button", "", label);
-  node.type = "button";
-  node.setAttribute("aria-label", name);
-  // The second click of a double click may be on something that has just moved there.
-  node.onclick = (event) => event.detail > 1 || onclick();
-  return node;
-}
-
 function fragment(parts) {
   const whole = document.createDocumentFragment();
   whole.append(...parts);
