@@ -33,6 +33,7 @@ it, and exits 1, naming the file and line, if it was changed.`,
 
 // logReader holds the flags of the commands that read a log.
 type logReader struct {
+	keysFlag    string // the name of the flag that gives keys
 	keys, after string
 	checkpoints []string
 }
@@ -46,7 +47,8 @@ func (l *logReader) command(use, short string, run func(cmd *cobra.Command, path
 		}
 		return err
 	}}
-	cmd.Flags().StringVar(&l.keys, "keys-file", "", "the file of keys")
+	l.keysFlag = "keys-file"
+	cmd.Flags().StringVar(&l.keys, l.keysFlag, "", "the file of keys")
 	cmd.Flags().StringArrayVar(&l.checkpoints, "checkpoint", nil, "a checkpoint that the log must hold; may be repeated")
 	cmd.Flags().StringVar(&l.after, "after", "", "the checkpoint at the end of the files that were archived")
 	return cmd
@@ -57,7 +59,7 @@ func (l *logReader) read(path string, each func(audit.Record) error) (_ audit.Re
 	if text := os.Getenv("GUARDGEN_AUDIT_KEYS"); l.keys != "" {
 		keys, err = audit.LoadKeys(l.keys)
 	} else if keys, err = audit.ParseKeys(text); text == "" {
-		err = errors.New("give the log's keys in --keys-file or $GUARDGEN_AUDIT_KEYS")
+		err = fmt.Errorf("give the log's keys in --%s or $GUARDGEN_AUDIT_KEYS", l.keysFlag)
 	}
 	opts := audit.VerifyOptions{Each: each}
 	for _, text := range l.checkpoints {

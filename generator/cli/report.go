@@ -16,7 +16,7 @@ import (
 func reportCommand() *cobra.Command {
 	var format, output, logPath string
 	var tags []string
-	var log logReader
+	log := logReader{keysFlag: "audit-keys-file"}
 	cmd := &cobra.Command{
 		Use:   "report [dir]",
 		Short: "Draw the tools, their gates and the paths between them",
@@ -44,14 +44,17 @@ rule, and what observe mode let through.`,
 				return err
 			}
 			if logPath != "" {
-				r.Audit = report.NewAudit()
-				if _, err = log.read(logPath, r.Audit.Add); errors.As(err, new(*audit.Break)) {
-					fmt.Fprintln(cmd.ErrOrStderr(), err)
-					return errFindings
+				hash, err := build.PolicyHash(reg)
+				if err != nil {
+					return err
+				}
+				r.Audit = report.NewAudit(hash)
+				if err := countVerdicts(cmd, r.Audit, log, logPath); err != nil {
+					return err
 				}
 			}
 			var page bytes.Buffer
-			if err = errors.Join(err, write(r, &page)); err != nil {
+			if err := write(r, &page); err != nil {
 				return err
 			}
 			if output != "" {
@@ -64,8 +67,20 @@ rule, and what observe mode let through.`,
 	addFormat(cmd, &format, "html", "markdown")
 	cmd.Flags().StringVarP(&output, "output", "o", "", "the file to write, in place of standard output")
 	cmd.Flags().StringVar(&logPath, "audit", "", "an audit log to count verdicts from")
-	cmd.Flags().StringVar(&log.keys, "audit-keys-file", "", "the file of the audit log's keys")
+	cmd.Flags().StringVar(&log.keys, log.keysFlag, "", "the file of the audit log's keys")
 	cmd.Flags().StringVar(&log.after, "after", "", "the checkpoint at the end of the log's archived files")
 	addTags(cmd, &tags)
 	return cmd
+}
+
+func countVerdicts(cmd *cobra.Command, counts *report.Audit, log logReader, path string) error {
+	_, err := log.read(path, counts.Add)
+	if errors.As(err, new(*audit.Break)) {
+		fmt.Fprintln(cmd.ErrOrStderr(), err)
+		return errFindings
+	}
+	if warning := counts.Warning(); err == nil && warning != "" {
+		fmt.Fprintf(cmd.ErrOrStderr(), "%s: warning: %s\n", path, warning)
+	}
+	return err
 }

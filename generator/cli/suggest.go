@@ -18,7 +18,7 @@ import (
 func suggestCommand() *cobra.Command {
 	var dir, logPath string
 	var tags []string
-	var log logReader
+	log := logReader{keysFlag: "audit-keys-file"}
 	cmd := &cobra.Command{
 		Use:   "suggest [--dir dir] {traces.jsonl | --audit log}",
 		Short: "Draft tighter policy from recorded calls; change no file",
@@ -48,7 +48,7 @@ Recorded traffic may hold attacks, so read each line before you take it.`,
 	}
 	cmd.Flags().StringVar(&dir, "dir", ".", "the folder of the manifest")
 	cmd.Flags().StringVar(&logPath, "audit", "", "an audit log to read the calls from")
-	cmd.Flags().StringVar(&log.keys, "audit-keys-file", "", "the file of the audit log's keys")
+	cmd.Flags().StringVar(&log.keys, log.keysFlag, "", "the file of the audit log's keys")
 	cmd.Flags().StringVar(&log.after, "after", "", "the checkpoint at the end of the log's archived files")
 	addTags(cmd, &tags)
 	return cmd

@@ -61,6 +61,11 @@ func render(reg *model.Registry, tools []*policy.Tool, deps *imports, diags *dia
 	return emit.Files(reg, tools, deps.has)
 }
 
+// PolicyHash returns the hash that the code of a valid registry writes to an audit log.
+func PolicyHash(reg *model.Registry) (string, error) {
+	return emit.Hash(reg, policy.Compile(reg, new(diag.List)))
+}
+
 // Generate brings the generated files in dir up to date. It changes nothing
 // unless it succeeds, that is, unless the error is nil and the list has not failed.
 func Generate(dir string, tags []string) (*diag.List, error) {

@@ -44,30 +44,50 @@ type emitter struct {
 	imports   map[string]string // the names of the user's packages
 }
 
-// Files returns the generated files by base name.
-func Files(reg *model.Registry, tools []*policy.Tool, has API) (map[string][]byte, error) {
+func newEmitter(reg *model.Registry, tools []*policy.Tool) *emitter {
 	e := &emitter{reg: reg, tools: tools, codecs: codecgen.New(reg.ImportPath), decls: map[string]jen.Code{}, markNames: map[string]bool{}, imports: userPackages(reg)}
 	for _, t := range reg.Types {
 		e.codecs.Declare(t)
 	}
+	return e
+}
+
+// policyFiles returns the files that hold the policy and its schemas, and their hash.
+func (e *emitter) policyFiles() (files map[string][]byte, hash string, _ error) {
 	// The policy comes first, as it asks for the types and the codecs.
 	code := map[string][]jen.Code{"policy": e.policy()}
 	e.paramSet()
-	options := e.paramOptions()
 	code["types"], code["codec"] = append(e.codecs.Types(), e.resultAliases()...), e.codecs.Funcs()
 
-	files, hash := map[string][]byte{}, sha256.New()
+	files = map[string][]byte{}
+	sum := sha256.New()
 	for _, part := range slices.Sorted(maps.Keys(code)) {
 		if len(code[part]) > 0 {
 			text, err := e.render(code[part])
 			if err != nil {
-				return nil, err
+				return nil, "", err
 			}
 			files["guardgen_"+part+".go"] = text
-			hash.Write(text)
+			sum.Write(text)
 		}
 	}
-	text, err := e.render(append(e.registry(hex.EncodeToString(hash.Sum(nil)[:16])), options...))
+	return files, hex.EncodeToString(sum.Sum(nil)[:16]), nil
+}
+
+// Hash returns the name by which an audit log knows a policy.
+func Hash(reg *model.Registry, tools []*policy.Tool) (string, error) {
+	_, hash, err := newEmitter(reg, tools).policyFiles()
+	return hash, err
+}
+
+// Files returns the generated files by base name.
+func Files(reg *model.Registry, tools []*policy.Tool, has API) (map[string][]byte, error) {
+	e := newEmitter(reg, tools)
+	files, hash, err := e.policyFiles()
+	if err != nil {
+		return nil, err
+	}
+	text, err := e.render(append(e.registry(hash), e.paramOptions()...))
 	if err != nil {
 		return nil, err
 	}

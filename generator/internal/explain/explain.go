@@ -70,8 +70,7 @@ func Steps(reg *model.Registry, t *policy.Tool, call replay.Call, v replay.Verdi
 
 // withSchema adds the gate that every tool has.
 func withSchema(gates []report.Gate) []report.Gate {
-	at := slices.IndexFunc(gates, func(g report.Gate) bool { return !slices.Contains([]string{"run", "roles", "decoding"}, g.Stage) })
-	return slices.Insert(gates, at, report.Gate{Stage: "decoding", Text: "the arguments fit the schema", Sign: report.Sign{Code: guard.CodeInvalidArgs}})
+	return report.WithDecoding(gates, report.Gate{Stage: "decoding", Text: "the arguments fit the schema", Sign: report.Sign{Code: guard.CodeInvalidArgs}})
 }
 
 func bears(sign report.Sign, code guard.Code, rule, reason string) bool {

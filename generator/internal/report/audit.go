@@ -10,10 +10,17 @@ import (
 )
 
 // Audit counts the decisions of a log, in rows of tool, verdict, rule and count.
-type Audit struct{ enforced, observed map[[3]string]int }
+type Audit struct {
+	enforced, observed map[[3]string]int
 
-// NewAudit returns empty counts.
-func NewAudit() *Audit { return &Audit{map[[3]string]int{}, map[[3]string]int{}} }
+	policy             string // the hash of the one that is reported on
+	decisions, foreign int    // the second are those of other policies
+}
+
+// NewAudit returns empty counts, for a report on the policy with a hash.
+func NewAudit(policy string) *Audit {
+	return &Audit{enforced: map[[3]string]int{}, observed: map[[3]string]int{}, policy: policy}
+}
 
 // maxRows bounds a table, since a model can make up any number of tool names.
 const maxRows = 5000
@@ -30,8 +37,21 @@ func (a *Audit) Add(r audit.Record) error {
 			key[0] = "(others)"
 		}
 		counts[key]++
+		a.decisions++
+		if r.Policy != a.policy {
+			a.foreign++
+		}
 	}
 	return nil
+}
+
+// Warning is empty unless the log holds decisions of another policy.
+func (a *Audit) Warning() string {
+	if a.foreign == 0 {
+		return ""
+	}
+	return fmt.Sprintf("%d of the log's %d decisions come from another policy, or from code that another version of guardgen generated. "+
+		"They are counted, but the gates in this report may not be those that made them.", a.foreign, a.decisions)
 }
 
 // Enforced returns the verdicts that took effect.

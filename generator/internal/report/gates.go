@@ -20,6 +20,8 @@ type Gate struct {
 	// Sign is how its refusal or its ask is told from the others. It is zero for what
 	// stops no call.
 	Sign Sign
+
+	observed bool // by the mode of its origin; a rule may have its own
 }
 
 // A Sign is what a gate's verdicts have in common.
@@ -37,7 +39,7 @@ func Gates(reg *model.Registry, t *policy.Tool) (list []Gate) {
 		if !applies {
 			return new(Sign)
 		}
-		list = append(list, Gate{Stage: stage, Text: fmt.Sprintf(format, args...), From: source(origin, t.Tool)})
+		list = append(list, Gate{Stage: stage, Text: fmt.Sprintf(format, args...), From: source(origin, t.Tool), observed: origin.Observe})
 		return &list[len(list)-1].Sign
 	}
 	add := func(applies bool, stage, format string, args ...any) *Sign {

@@ -17,7 +17,12 @@ var page string
 
 // HTML writes the report as one page that loads nothing and runs no script.
 func (r *Report) HTML(w io.Writer) error {
-	tmpl, err := template.New("page").Funcs(template.FuncMap{"plain": plain.Text, "draw": r.draw, "lines": plainLines}).Parse(page)
+	tmpl, err := template.New("page").Funcs(template.FuncMap{
+		"plain": plain.Text, "draw": r.draw, "lines": plainLines,
+		"ungatedMeans":  func() string { return ungatedMeans },
+		"observedMeans": func() string { return observedMeans },
+		"paramsMean":    func() string { return paramsMean },
+	}).Parse(page)
 	if err != nil {
 		return err
 	}
@@ -41,21 +46,33 @@ func (r *Report) Markdown(w io.Writer) error {
 	for _, message := range r.Ungated {
 		ungated += "\n- " + markdown.Escape(message) + "\n"
 	}
-	section("Ungated paths", ungated)
+	section("Ungated paths", "\n"+ungatedMeans+"\n"+cmp.Or(ungated, "\nNone.\n"))
 	section("Order and data flow", r.mermaid())
 	if head := []string{"Tool", "Verdict", "By", "Count"}; r.Audit != nil {
-		section("Verdicts in the audit log", markdown.Table(head, r.Audit.Enforced()))
+		verdicts := markdown.Table(head, r.Audit.Enforced())
+		if warning := r.Audit.Warning(); warning != "" {
+			verdicts = "\n**Warning:** " + warning + "\n" + verdicts
+		}
+		section("Verdicts in the audit log", verdicts)
 		section("What observe mode let through", markdown.Table(head, r.Audit.Observed()))
 	}
 	section("Exemptions", markdown.Table([]string{"File", "Exemption"}, r.Exemptions))
+	if len(r.Params) > 0 {
+		section("Params", "\n"+paramsMean+"\n"+markdown.Table([]string{"Param", "Default", "Notes"}, r.Params))
+	}
 	for _, t := range r.Tools {
 		var gates [][]string
 		for _, g := range t.Gates {
-			gates = append(gates, []string{g.Stage, g.Line()})
+			gates = append(gates, []string{g.Stage, g.Line(), g.Outcome})
 		}
-		title := markdown.Escape(t.Name) + " (" + t.Effect + map[bool]string{true: ", only observed"}[t.Observed] + ")"
+		kind, description := t.Effect, markdown.Escape(t.Description)
+		if t.Observed {
+			kind += ", only observed"
+			description = strings.TrimSpace(description + "\n\n" + observedMeans)
+		}
+		title := markdown.Escape(t.Name) + " (" + kind + ")"
 		// No line of indented JSON can start with a fence.
-		section(title, fmt.Sprintf("\n%s\n%s\n```json\n%s\n```\n", markdown.Escape(t.Description), markdown.Table([]string{"Stage", "Gate"}, gates), plainLines(t.Schema)))
+		section(title, fmt.Sprintf("\n%s\n%s\n```json\n%s\n```\n", description, markdown.Table([]string{"Stage", "Gate", "When it stops a call, it"}, gates), plainLines(t.Schema)))
 	}
 	_, err := io.WriteString(w, b.String())
 	return err

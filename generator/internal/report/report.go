@@ -24,18 +24,27 @@ import (
 type Report struct {
 	Package    string
 	Tools      []Tool
+	Params     [][]string // name, default and notes
 	Edges      []Edge
 	Ungated    []string
 	Exemptions [][]string // file and text
 	Audit      *Audit     // nil without a log
 }
 
+// Both formats explain these terms in the same words.
+const (
+	ungatedMeans = "A path is ungated when text that an attacker may have written, such as a tool's result, can steer a tool that has effects " +
+		"or that sends private data out, and no gate looks at where the call came from. Roles, limits and budgets do not count."
+	observedMeans = "This tool is in observe mode. A gate that would stop a call is only recorded: nobody is asked, and the call goes on."
+	paramsMean    = "Gates read these values. The program may set others when it starts."
+)
+
 // A Tool is one entry of the registry.
 type Tool struct {
 	Name, Description, Effect string
 	Observed, Ungated         bool
 	Schema                    string
-	Gates                     []Gate
+	Gates                     []Row
 }
 
 // New describes a registry. It returns nil if diags has failed, before or since
@@ -46,7 +55,7 @@ func New(reg *model.Registry, diags *diag.List) (*Report, error) {
 		return nil, nil
 	}
 	paths := flowcheck.Paths(reg)
-	r := &Report{Package: reg.Name, Edges: edges(reg, paths)}
+	r := &Report{Package: reg.Name, Params: params(reg), Edges: edges(reg, paths)}
 	for _, path := range paths {
 		r.Ungated = append(r.Ungated, path.Message)
 	}
@@ -61,7 +70,7 @@ func New(reg *model.Registry, diags *diag.List) (*Report, error) {
 			return nil, err
 		}
 		r.Tools = append(r.Tools, Tool{
-			Name: t.Name, Description: t.Description, Effect: t.Effect, Observed: t.Observe, Schema: indented.String(), Gates: Gates(reg, t),
+			Name: t.Name, Description: t.Description, Effect: t.Effect, Observed: t.Observe, Schema: indented.String(), Gates: rows(reg, t),
 			Ungated: slices.ContainsFunc(paths, func(p flowcheck.Path) bool { return p.Tool == t.Tool }),
 		})
 	}
