@@ -145,6 +145,9 @@ func (r *reading) redirect(to *syntax.Redirect) {
 	switch to.Op {
 	case syntax.WordHdoc:
 	case syntax.Hdoc, syntax.DashHdoc:
+		if !to.ClosePos.IsValid() {
+			r.object(to, "is a here-document with no end")
+		}
 		if !plainDelimiter.MatchString(r.source(to.Word)) {
 			r.object(to.Word, "ends a here-document, and is not a plain word")
 		}

@@ -35,7 +35,7 @@ var verdicts = map[string][]string{
 	"otherwise": {
 		"", "# nothing", "make", "git status && make deploy", "./ls", "/bin/ls", "lsof", "git", "git statusx", "git -C x status", `"git status"`, "l?", "git stat*",
 		"A=b ls", "A=b", "ls $X", `ls "${X}"`, "ls $(ls)", "ls `ls`", "ls <(ls)", "ls $((1))", "ls >a", "ls >>a", "ls 2>a", "ls &>a", "ls >&a", "ls >|a", "ls <>a",
-		"ls >/dev/null/../a", "{ ls; } >a", ">/dev/null", "ls {fd}>/dev/null", "cat </dev/tcp/host/80", "cat <<EOF\n$X\nEOF", "ls 'open", "ls &&",
+		"ls >/dev/null/../a", "{ ls; } >a", ">/dev/null", "ls {fd}>/dev/null", "cat </dev/tcp/host/80", "cat <<EOF\n$X\nEOF", "ls 'open", "cat <<EOF", "ls &&",
 		"for PATH in a; do ls; done", "ls() { ls; }", "[[ -v a ]]", "((a=1))", "export A=b", "coproc ls", "printf -v PATH a", "test -v 'a[$(make)]'",
 		"rm a", "rm -f a", "rm -- -r", "sudo ls", "sh -c ls", "sudo grep curl a", "xargs echo rm -r", "command -v curl", "sh -c 'echo curl'", "sh curl",
 		"git push --forc", "git push -o -- --force", "ls\x00", "ls\r", "ls | time ls", `git push $'\x2d-x'`, "git clean -f", "ls @(a|b)", "ls {a,{b,c}}",

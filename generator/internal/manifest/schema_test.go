@@ -55,6 +55,7 @@ func (v vocabulary) fromSchema(node any) {
 // fromParser reads this package's source for its tables of keys and choices.
 func (v vocabulary) fromParser(t *testing.T) {
 	files, _ := filepath.Glob("*.go")
+	files = append(files, filepath.Join("..", "schema", "commands.go"))
 	var gates, policy []string // the keys that several objects share
 	var tables [][]string
 	for _, name := range files {
@@ -64,7 +65,7 @@ func (v vocabulary) fromParser(t *testing.T) {
 		}
 		for n := range ast.Preorder(file) {
 			var exprs []ast.Expr
-			if lit, ok := n.(*ast.CompositeLit); ok && isName(lit.Type, "keys") {
+			if lit, ok := n.(*ast.CompositeLit); ok && (isName(lit.Type, "keys") || isName(lit.Type, "Keys")) {
 				for _, element := range lit.Elts {
 					exprs = append(exprs, element.(*ast.KeyValueExpr).Key)
 				}

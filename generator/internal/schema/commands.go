@@ -29,14 +29,9 @@ func (p *parser) commands(v *yamldoc.Node) *model.Commands {
 		return texts
 	}
 	r.Object(v, "commands", yamldoc.Keys{
-		"allow": func(n *yamldoc.Node) { c.Allow = entries(n, "allow") },
-		"deny":  func(n *yamldoc.Node) { c.Deny = entries(n, "deny") },
-		"otherwise": func(n *yamldoc.Node) {
-			c.DenyOthers = n.Text == "deny"
-			if !c.DenyOthers && n.Text != "ask" {
-				p.diags.Errorf(n.Pos, "otherwise must be ask or deny; correct it")
-			}
-		},
+		"allow":     func(n *yamldoc.Node) { c.Allow = entries(n, "allow") },
+		"deny":      func(n *yamldoc.Node) { c.Deny = entries(n, "deny") },
+		"otherwise": func(n *yamldoc.Node) { c.DenyOthers = r.Choice(n, "otherwise", "ask", "deny") == "deny" },
 	})
 	if slices.ContainsFunc(c.Deny, func(entry string) bool { return shell.CheckEntry(entry) != nil }) {
 		return c
