@@ -68,6 +68,9 @@ func (c *call) transact() verdict {
 	if c.stages.storing != nil {
 		c.keys = c.stages.storing.keys(c)
 	}
+	if len(c.keys) == 1 && c.reg.memory != nil && !c.reg.shared && !c.run.isStored() {
+		return c.transactInMemory()
+	}
 	c.decided = refused
 	err := c.readStoreClock()
 	if err == nil {
@@ -77,6 +80,20 @@ func (c *call) transact() verdict {
 		c.lateCommit, _ = errors.AsType[*unfinishedCommit](err)
 		return c.fail("The guard's store", err)
 	}
+	c.committed = c.decided == passed
+	return c.decided
+}
+
+// transactInMemory is transact for one record of the registry's own store, which
+// cannot fail and never tries again.
+func (c *call) transactInMemory() verdict {
+	c.entry = c.reg.memory.hold(c.now, c.keys[0], c.entry)
+	c.run.mu.Lock()
+	defer func() {
+		c.run.mu.Unlock()
+		c.reg.memory.release(c.entry)
+	}()
+	c.decideHolding(c.entry.record[:])
 	c.committed = c.decided == passed
 	return c.decided
 }

@@ -80,6 +80,8 @@ func (f *frame) encodeResult(w *codec.Writer) {
 type typed interface {
 	takeArgs(from typed)
 	takeResult(from typed)
+	// textResult returns the result if it is a string, or else nil.
+	textResult() *string
 	clear()
 }
 
@@ -91,3 +93,8 @@ type variables[A, R any] struct {
 func (v *variables[A, R]) takeArgs(from typed)   { v.args = from.(*variables[A, R]).args }
 func (v *variables[A, R]) takeResult(from typed) { v.result = from.(*variables[A, R]).result }
 func (v *variables[A, R]) clear()                { *v = variables[A, R]{} }
+
+func (v *variables[A, R]) textResult() *string {
+	text, _ := any(&v.result).(*string)
+	return text
+}

@@ -32,7 +32,8 @@ type call struct {
 	values    decl.Values
 	asks      []Ask
 	observed  []Decision
-	alone     *run // stands in when the context has no run
+	alone     *run         // stands in when the context has no run
+	entry     *memoryEntry // the last that it held of the registry's own store
 }
 
 // current is the part of a call that starts from zero each time.

@@ -27,9 +27,9 @@ type memoryStore struct {
 
 type memoryEntry struct {
 	mu      sync.Mutex
-	record  Record
-	dropped bool     // it has left the store, so its key must be looked up again
-	handed  []Record // memory for what an update gives to change
+	record  [1]Record // an array, so that a step can be given it as a slice
+	dropped bool      // it has left the store, so its key must be looked up again
+	handed  []Record  // memory for what an update gives to change
 
 	_ [64]byte // keeps the locks of two keys out of one cache line
 }
@@ -42,19 +42,17 @@ func (s *memoryStore) update(now int64, keys []string, change func([]Record) err
 	if len(keys) == 0 {
 		return change(nil)
 	}
-	if s.untilSweep.Load() <= 0 && now != timeless {
-		s.sweep(now)
-	}
+	s.sweepIfDue(now)
 	var few [4]*memoryEntry
 	entries := s.lock(few[:0], keys)
 	defer s.unlock(entries)
 
 	records, at := entries[0].handed[:0], time.Unix(0, now)
 	for _, e := range entries {
-		if e.record.expired(at) {
-			records = append(records, Record{Key: e.record.Key})
+		if e.record[0].expired(at) {
+			records = append(records, Record{Key: e.record[0].Key})
 		} else {
-			records = append(records, e.record)
+			records = append(records, e.record[0])
 		}
 	}
 	entries[0].handed = records
@@ -63,17 +61,47 @@ func (s *memoryStore) update(now int64, keys []string, change func([]Record) err
 	}
 	for i, e := range entries {
 		if records[i].Changed {
-			e.record.Value, e.record.Expires = records[i].Value, records[i].Expires
+			e.record[0].Value, e.record[0].Expires = records[i].Value, records[i].Expires
 		}
 	}
 	return nil
 }
 
+// hold locks the entry of one key, so that its record can be changed in place until
+// release. It need not search if it is given the entry that the key had before.
+func (s *memoryStore) hold(now int64, key string, before *memoryEntry) *memoryEntry {
+	s.sweepIfDue(now)
+	e := before
+	if e == nil || e.record[0].Key != key || !e.lock() {
+		e = s.lockKey(key)
+	}
+	if e.record[0].expired(time.Unix(0, now)) {
+		e.record[0].Value, e.record[0].Expires = nil, time.Time{}
+	}
+	return e
+}
+
+// lock locks an entry, unless it has left the store.
+func (e *memoryEntry) lock() bool {
+	e.mu.Lock()
+	if e.dropped {
+		e.mu.Unlock()
+		return false
+	}
+	return true
+}
+
+// release unlocks an entry, and drops it if it is empty.
+func (s *memoryStore) release(e *memoryEntry) {
+	e.record[0].Changed = false
+	if len(e.record[0].Value) == 0 {
+		s.drop(e)
+	}
+	e.mu.Unlock()
+}
+
 // lock appends the locked entry of each key. All updates lock in order of key.
 func (s *memoryStore) lock(entries []*memoryEntry, keys []string) []*memoryEntry {
-	if len(keys) == 1 {
-		return append(entries, s.lockKey(keys[0]))
-	}
 	var few [4]int
 	order := few[:0]
 	for i := range keys {
@@ -93,18 +121,15 @@ func (s *memoryStore) lockKey(key string) *memoryEntry {
 		if !ok {
 			found = s.add(key)
 		}
-		e := found.(*memoryEntry)
-		e.mu.Lock()
-		if !e.dropped {
+		if e := found.(*memoryEntry); e.lock() {
 			return e
 		}
-		e.mu.Unlock()
 	}
 }
 
 func (s *memoryStore) add(key string) any {
 	s.untilSweep.Add(-1)
-	found, _ := s.entries.LoadOrStore(key, &memoryEntry{record: Record{Key: key}})
+	found, _ := s.entries.LoadOrStore(key, &memoryEntry{record: [1]Record{{Key: key}}})
 	return found
 }
 
@@ -113,17 +138,20 @@ func (s *memoryStore) unlock(entries []*memoryEntry) {
 		clear(entries[0].handed) // or it would keep other entries' old values alive
 	}
 	for _, e := range entries {
-		if len(e.record.Value) == 0 {
-			s.drop(e)
-		}
-		e.mu.Unlock()
+		s.release(e)
 	}
 }
 
 // drop removes a locked entry.
 func (s *memoryStore) drop(e *memoryEntry) {
 	e.dropped = true
-	s.entries.Delete(e.record.Key)
+	s.entries.Delete(e.record[0].Key)
+}
+
+func (s *memoryStore) sweepIfDue(now int64) {
+	if s.untilSweep.Load() <= 0 && now != timeless {
+		s.sweep(now)
+	}
 }
 
 // sweep drops the expired entries that are not in use. Other updates go on meanwhile.
@@ -139,7 +167,7 @@ func (s *memoryStore) sweep(now int64) {
 		if !e.mu.TryLock() {
 			continue
 		}
-		if !e.dropped && e.record.expired(at) {
+		if !e.dropped && e.record[0].expired(at) {
 			s.drop(e)
 			kept--
 		}
@@ -156,8 +184,8 @@ func (s *memoryStore) Scan(_ context.Context, now time.Time, prefix string) ([]R
 		}
 		e := found.(*memoryEntry)
 		e.mu.Lock()
-		if len(e.record.Value) > 0 && !e.record.expired(now) {
-			records = append(records, Record{Key: e.record.Key, Value: slices.Clone(e.record.Value), Expires: e.record.Expires})
+		if len(e.record[0].Value) > 0 && !e.record[0].expired(now) {
+			records = append(records, Record{Key: e.record[0].Key, Value: slices.Clone(e.record[0].Value), Expires: e.record[0].Expires})
 		}
 		e.mu.Unlock()
 	}

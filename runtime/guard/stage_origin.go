@@ -189,22 +189,23 @@ func planSightings(t *tool) plan {
 	if !t.reg.tracesOrigins {
 		return nil
 	}
-	return stateless(stage{settle: func(c *call) verdict {
-		if !c.run.alone && !c.noted().unrecorded {
-			c.run.AddSighting(c.number, c.name, sighted(c))
-		}
-		return passed
-	}})
+	return stateless(stage{settle: keepSighting})
 }
 
-func sighted(c *call) []byte {
+func keepSighting(c *call) verdict {
 	n := c.noted()
-	switch {
+	hidesPart := c.tool.hasSecretArgs || len(n.secrets.Known) > 0 || n.edit.masked > 0
+	switch text := c.frame.typed.textResult(); {
+	case c.run.alone || n.unrecorded:
 	case c.outcome == Failed:
-		return []byte(n.failure.Error())
-	case n.result != nil || n.unreadable != nil || c.tool.hasSecretArgs || len(n.secrets.Known) > 0 || n.edit.masked > 0:
-		return c.shownResult()
+		c.run.AddSighting(c.number, c.name, []byte(n.failure.Error()))
+	case n.result != nil || n.unreadable != nil || hidesPart:
+		c.run.AddSighting(c.number, c.name, c.shownResult())
+	case text != nil && c.tool.code.Secrets == nil:
+		c.run.AddSighting(c.number, c.name, []byte(*text))
+	default:
+		encoded, _ := c.encodeResult(true) // what does not encode explains nothing
+		c.run.AddSighting(c.number, c.name, encoded)
 	}
-	text, _ := c.encodeResult(true) // what does not encode explains nothing
-	return text
+	return passed
 }

@@ -134,13 +134,15 @@ func (l Ledger) Expires(now int64, window time.Duration) time.Time {
 	return time.Unix(0, now).Add(window)
 }
 
-func (l Ledger) time(at int) int64 { return int64(binary.BigEndian.Uint64(l[at:])) }
+func (l Ledger) time(at int) int64 { return int64(binary.BigEndian.Uint64(l[at : at+8])) }
 
 func (l Ledger) amount(at int) Amount {
-	return Amount{binary.BigEndian.Uint64(l[at:]), binary.BigEndian.Uint64(l[at+8:])}
+	b := l[at : at+amountSize : at+amountSize]
+	return Amount{binary.BigEndian.Uint64(b[:8]), binary.BigEndian.Uint64(b[8:])}
 }
 
 func (l Ledger) setAmount(at int, a Amount) {
-	binary.BigEndian.PutUint64(l[at:], a.hi)
-	binary.BigEndian.PutUint64(l[at+8:], a.lo)
+	b := l[at : at+amountSize : at+amountSize]
+	binary.BigEndian.PutUint64(b[:8], a.hi)
+	binary.BigEndian.PutUint64(b[8:], a.lo)
 }

@@ -27,10 +27,14 @@ func Given(prompt, value string, secret bool) bool {
 	if len(value) > len(prompt) || !isWords(value) {
 		return false
 	}
-	number, index := isNumber(value), strings.Index
-	if !secret && IsEmail(value) {
-		index = indexOfEmail
+	if occurs(prompt, value, secret, strings.Index) {
+		return true
 	}
+	return !secret && IsEmail(value) && occurs(prompt, value, secret, indexOfEmail)
+}
+
+// occurs reports whether index finds the value at a place that counts as given.
+func occurs(prompt, value string, secret bool, index func(text, value string) int) bool {
 	for from := 0; ; {
 		at := index(prompt[from:], value)
 		if at < 0 {
@@ -40,10 +44,9 @@ func Given(prompt, value string, secret bool) bool {
 		from += at + 1
 
 		before, hashed := strings.CutSuffix(before, "#")
-		if hashed && !number || !endsBetweenWords(before) || !startsBetweenWords(after) {
-			continue
-		}
-		if !secret && (hashed || !number || len(value) >= shortNumber) || quoted(before, after) {
+		switch {
+		case hashed && !isNumber(value), !endsBetweenWords(before), !startsBetweenWords(after):
+		case !secret && (hashed || len(value) >= shortNumber || !isNumber(value)), quoted(before, after):
 			return true
 		}
 	}
@@ -51,16 +54,17 @@ func Given(prompt, value string, secret bool) bool {
 
 // isWords reports whether text has a letter or a digit, and no space around it.
 func isWords(text string) bool {
-	for _, r := range text {
-		if unicode.IsLetter(r) || unicode.IsDigit(r) {
-			return text == strings.TrimSpace(text)
-		}
+	if text != "" && isAlphanumeric(text[0]) && isAlphanumeric(text[len(text)-1]) {
+		return true
 	}
-	return false
+	isLetterOrDigit := func(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) }
+	return strings.ContainsFunc(text, isLetterOrDigit) && text == strings.TrimSpace(text)
 }
 
+func isAlphanumeric(c byte) bool { return '0' <= c && c <= '9' || 'a' <= c|0x20 && c|0x20 <= 'z' }
+
 func endsBetweenWords(text string) bool {
-	for text != "" {
+	for text != "" && text[len(text)-1] != ' ' {
 		r, size := utf8.DecodeLastRuneInString(text)
 		if !celrt.Opens(r) {
 			return unicode.IsSpace(r)
@@ -72,6 +76,9 @@ func endsBetweenWords(text string) bool {
 
 func startsBetweenWords(text string) bool {
 	for _, r := range text {
+		if r == ' ' {
+			break
+		}
 		if !celrt.Closes(r) {
 			return unicode.IsSpace(r)
 		}
