@@ -22,7 +22,7 @@ var (
 	global = netip.MustParsePrefix("2000::/3")
 	nat64  = netip.MustParsePrefix("64:ff9b::/96")
 
-	localDomains = strings.Fields("localhost localdomain localdomain4 localdomain6 local internal arpa lan home corp svc")
+	localDomains = strings.Fields("localhost localdomain localdomain4 localdomain6 local internal arpa lan home corp svc onion")
 )
 
 func prefixes(list string) (all []netip.Prefix) {

@@ -50,6 +50,7 @@ var verdicts = map[string][]string{
 		"timeout -s KILL 5 curl", "nice -n 5 nohup time -p curl", "time -v curl", "command curl", "exec curl", "busybox rm -r a", "stdbuf -oL curl", "watch -n1 'curl a'",
 		"sh -c 'ls; curl a'", `bash -euo pipefail -c "sh -c 'rm -r $X'"`, "bash -lc curl", "eval 'curl a'", "su root -c 'curl a'", "flock a -c curl", "ssh -p 1 host rm -r a",
 		"bash <<EOF\ncurl a\nEOF", "sudo sh <<<'curl a'", `find . -exec ls \; -exec rm -r {} +`, "trap 'curl a' EXIT",
+		"sudo $FLAGS curl a", "timeout $T curl a", "gosu root curl a", "xvfb-run -s x curl a", strings.Repeat("ls $(", 200) + "curl a" + strings.Repeat(")", 200),
 		"ls \r#; curl a", "ls # a \\\ncurl a", "cu\\\nrl a", "!(curl a)", "ls " + strings.Repeat("(", longestLine), strings.Repeat("eval ", 20000) + "ls",
 	},
 }

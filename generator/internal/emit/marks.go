@@ -41,7 +41,7 @@ func keyDirs(reg *model.Registry, start *model.Tool, key string) *model.List {
 	tied := []string{start.Name}
 	for i := 0; i < len(tied); i++ {
 		args := reg.Tool(tied[i]).Args
-		for t := args.Deref().Field(key).Type; t != nil; t = t.Elem {
+		for _, t := range args.Deref().Field(key).Type.SelfAndItems() {
 			if dirs := cmp.Or(t.Within, args.Deref().Within); dirs != nil {
 				return dirs
 			}

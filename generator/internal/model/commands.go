@@ -32,13 +32,23 @@ func (t *Tool) RememberedCommands() *Commands {
 		if !slices.Contains(t.Remember.Names(), f.Name) || slices.Contains(t.Remember.Imposed, f.Name) {
 			continue
 		}
-		for line := f.Type; line != nil && line.Kind != Map; line = line.Elem {
+		for _, line := range f.Type.SelfAndItems() {
 			if line.Commands != nil {
 				return line.Commands
 			}
 		}
 	}
 	return nil
+}
+
+// SelfAndItems returns the types that hold the marks of a value or, if it is a
+// list, of its items.
+func (t *Type) SelfAndItems() []*Type {
+	all := []*Type{t, t.Deref()}
+	if list := t.Deref(); list.Kind != Map && list.Elem != nil {
+		all = append(all, list.Elem, list.Elem.Deref())
+	}
+	return all
 }
 
 // AlwaysAsks reports whether approval asks about every call.
