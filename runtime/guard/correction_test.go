@@ -110,3 +110,24 @@ func TestATypedCallCannotBeCorrected(t *testing.T) {
 		t.Errorf("got %v for %+v", err, approver.requests)
 	}
 }
+
+type asksAlways struct{}
+
+func (asksAlways) Screen(context.Context, guard.Screened) (guard.Finding, error) {
+	return guard.Finding{Verdict: guard.VerdictAsk, Rule: "wary", Reason: "Is it?"}, nil
+}
+
+func TestAnArgumentThatTheGuardSetsCannotBeCorrected(t *testing.T) {
+	for correction, want := range map[guard.Correction]string{`{"note":"b"}`: `{"tenant":"acme","owner":"ann","note":"b"}`, `{"tenant":"other"}`: ""} {
+		w := newTenantWorld(t, guard.WithScreen(asksAlways{}), guard.WithApprover(&corrector{correction: correction}))
+		ctx, _ := w.Begin(t.Context(), ofTenant("acme"))
+		ran := ""
+		_, err := guard.RegistryOf(w.Tools).Guard(ctx, "fetch", []byte(`{"note":"a"}`), func(_ context.Context, args []byte) ([]byte, error) {
+			ran = string(args)
+			return nil, nil
+		})
+		if ran != want {
+			t.Errorf("%s ran %q: %v", correction, ran, err)
+		}
+	}
+}

@@ -177,7 +177,7 @@ func testApprovalCommands(t *testing.T, guardgen command) {
 	}
 	guardgen(0, "No call is waiting.", "approvals", "list")
 	id := guardtest.Refused(t, refund(480), guard.CodeApprovalPending, "").ApprovalID
-	if body := <-announced; !strings.Contains(body, id) || strings.Contains(body, "s3cret") || strings.Contains(body, "\u202e") {
+	if body := <-announced; !strings.Contains(body, id+". A yes can be remembered") || strings.Contains(body, "s3cret") || strings.Contains(body, "\u202e") {
 		t.Errorf("the webhook got %s", body)
 	}
 	guardtest.Refused(t, refund(480), guard.CodeApprovalPending, "")
