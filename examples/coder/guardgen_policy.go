@@ -9,7 +9,7 @@ import (
 	"github.com/guardgen/guardgen/runtime/confine"
 	"github.com/guardgen/guardgen/runtime/decl"
 	"github.com/guardgen/guardgen/runtime/guard"
-	shell "github.com/guardgen/guardgen/runtime/shell"
+	"github.com/guardgen/guardgen/runtime/shell"
 )
 
 func guardPolicy() decl.Policy {

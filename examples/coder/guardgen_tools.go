@@ -14,7 +14,7 @@ import (
 const _ = decl.UpgradeGuardgenIfUndefinedV2 // undefined if the runtime is older than this code
 
 // guardHash identifies this policy and its schemas in an audit log.
-const guardHash = "adfa78d12f8a26858b35bc09a5734469"
+const guardHash = "6f05f745d61411b439f734a88a561e23"
 
 // Handlers is what the program implements. The build fails while a method is missing.
 type Handlers interface {

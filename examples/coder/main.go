@@ -12,6 +12,7 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"github.com/guardgen/guardgen/runtime/approval"
 	"github.com/guardgen/guardgen/runtime/confine"
 	"github.com/guardgen/guardgen/runtime/guard"
 )
@@ -20,7 +21,7 @@ func main() {
 	if len(os.Args) != 2 {
 		log.Fatal("usage: coder WORKSPACE")
 	}
-	tools, err := newTools(os.Args[1])
+	tools, err := newTools(os.Args[1], guard.WithApprover(approval.Elicitation()))
 	if err != nil {
 		log.Fatal(err)
 	}
