@@ -88,7 +88,7 @@ func TestTerminal(t *testing.T) {
 		}
 	}
 	fmt.Fprintln(keyboard, "no Too much.")
-	fmt.Fprintln(keyboard, "correct", nextCode(), `{"ammount": 48}`)
+	fmt.Fprintln(keyboard, "correct", nextCode(), `{"sum": 48}`)
 	fmt.Fprintln(keyboard, "correct", nextCode(), `{"amount": 48}`)
 	fmt.Fprintln(keyboard, "always", nextCode())
 	check(<-exited)
