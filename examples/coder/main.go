@@ -21,7 +21,8 @@ func main() {
 	if len(os.Args) != 2 {
 		log.Fatal("usage: coder WORKSPACE")
 	}
-	tools, err := newTools(os.Args[1], guard.WithApprover(approval.Elicitation()))
+	user := guard.WithRunInfo(guard.RunInfo{Principal: "local"})
+	tools, err := newTools(os.Args[1], user, guard.WithApprover(approval.Elicitation()))
 	if err != nil {
 		log.Fatal(err)
 	}

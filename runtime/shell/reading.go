@@ -15,6 +15,8 @@ type reading struct {
 	*judge
 	text    string
 	wrapped bool
+
+	hasCommand bool // it has met one that allow must match
 }
 
 func (r *reading) source(node syntax.Node) string {
@@ -84,6 +86,7 @@ func (r *reading) statement(stmt *syntax.Stmt) {
 		}
 		r.search(c)
 		if len(cmd.Args) > 0 && !r.wrapped {
+			r.hasCommand = true
 			r.admit(c)
 		}
 	}

@@ -111,10 +111,11 @@ func (j *judge) script(text string, wrapped bool) {
 		j.script(ended, wrapped)
 		return
 	}
-	if len(file.Stmts) == 0 && !wrapped {
+	r := &reading{judge: j, text: text, wrapped: wrapped}
+	syntax.Walk(file, r.visit)
+	if !r.hasCommand && !wrapped && len(j.findings) == 0 {
 		j.doubt(text, "holds no command")
 	}
-	syntax.Walk(file, (&reading{judge: j, text: text, wrapped: wrapped}).visit)
 	// Bash joins lines before it looks for $( or the end of a here-document.
 	if joined := joinLines.Replace(text); joined != text {
 		j.joined(joined, wrapped)

@@ -33,7 +33,7 @@ var verdicts = map[string][]string{
 		"git diff HEAD@{1}..HEAD", "go test \\\n  -count=1 ./...", `grep $'a\tb' x`, "find . -depth -ls", "git diff stash@{0}", "ls A=b", `printf '%s\n' a`,
 	},
 	"otherwise": {
-		"", "# nothing", "make", "git status && make deploy", "./ls", "/bin/ls", "lsof", "git", "git statusx", "git -C x status", `"git status"`, "l?", "git stat*",
+		"", "# nothing", "time", "case a in esac", "make", "git status && make deploy", "./ls", "/bin/ls", "lsof", "git", "git statusx", "git -C x status", `"git status"`, "l?", "git stat*",
 		"A=b ls", "A=b", "ls $X", `ls "${X}"`, "ls $(ls)", "ls `ls`", "ls <(ls)", "ls $((1))", "ls >a", "ls >>a", "ls 2>a", "ls &>a", "ls >&a", "ls >|a", "ls <>a",
 		"ls >/dev/null/../a", "{ ls; } >a", ">/dev/null", "ls {fd}>/dev/null", "cat </dev/tcp/host/80", "cat <<EOF\n$X\nEOF", "ls 'open", "cat <<EOF", "ls &&",
 		"for PATH in a; do ls; done", "ls() { ls; }", "[[ -v a ]]", "((a=1))", "export A=b", "coproc ls", "printf -v PATH a", "test -v 'a[$(make)]'",
