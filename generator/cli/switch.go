@@ -27,6 +27,8 @@ $GUARDGEN_CONSOLE_TOKEN, and then prints what is disabled. Every replica on the 
 follows within a second.`,
 		Example: fmt.Sprintf("  guardgen %[1]s refund --reason 'Incident 412.'\n  guardgen %[1]s --tag money\n  guardgen %[1]s --list", verb),
 		Args:    cobra.MaximumNArgs(1),
+
+		ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			var targets []guard.Switch
 			for _, name := range args {
@@ -59,6 +61,9 @@ follows within a second.`,
 	cmd.Flags().BoolVar(&all, "all", false, "the switch that stops every call")
 	cmd.Flags().BoolVar(&list, "list", false, "only print what is disabled")
 	cmd.Flags().StringVar(&reason, "reason", "", "why, for other operators and the audit log")
+	for _, name := range []string{"tool", "tag", "principal", "reason"} {
+		_ = cmd.RegisterFlagCompletionFunc(name, cobra.NoFileCompletions) // this fails only for a flag that does not exist
+	}
 	c.addFlags(cmd)
 	return cmd
 }

@@ -99,6 +99,8 @@ func TestTerminal(t *testing.T) {
 		for typed, want := range map[string]string{
 			"guardgen gen":               "guardgen generate ",
 			"guardgen generate ban":      "bank/",
+			"guardgen disable --pri":     "--principal ",
+			"guardgen disable bank.t":    "disable bank.t", // a tool is no file
 			"guardgen audit ver":         "verify ",
 			"guardgen check --write":     "--write-baseline ",
 			"guardgen check --format sa": "sarif ",

@@ -209,6 +209,28 @@ func TestAnswersLandWhereTheyWereAimed(t *testing.T) {
 		o.inView(".notice", `"A-1".*Approved by bob`)
 		o.told("approved.*A-1.*Approved by bob", "approved.*A-2.*Approved by cat")
 	})
+	t.Run("a colleague overtakes an answer on its way", func(t *testing.T) {
+		o := newOffice(b, t, approval.QueueOptions{}).onPhone()
+		call := o.refund("A-1")
+		o.fault.Store(new(func(w http.ResponseWriter, r *http.Request, proxy http.Handler) {
+			if r.Method == http.MethodPost {
+				must(o.queue.Answer(t.Context(), call.id, guard.Answer{Approved: true, By: "cat", Note: "Checked."}))
+			}
+			proxy.ServeHTTP(w, r)
+		}))
+		o.click(call.card + " .deny")
+		o.inView(".notice[data-kind=failure]", "Approved by cat. No answer of yours was taken.The note on record: Checked.")
+	})
+	t.Run("a colleague answers between a press and its release", func(t *testing.T) {
+		o := newOffice(b, t, approval.QueueOptions{}).onDesktop()
+		call := o.refund("A-1")
+		place := o.aim(call.card + " .deny")
+		o.do(chromedp.MouseEvent("mousePressed", place[0], place[1], chromedp.ButtonLeft, chromedp.ClickCount(1)))
+		must(o.queue.Answer(t.Context(), call.id, guard.Answer{Approved: true, By: "cat"}))
+		o.inView(".outcome", "Approved by cat")
+		o.do(chromedp.MouseEvent("mouseReleased", place[0], place[1], chromedp.ButtonLeft, chromedp.ClickCount(1)))
+		o.inView(".notice[data-kind=failure]", "Approved by cat. No answer of yours was taken")
+	})
 	t.Run("it expires", func(t *testing.T) {
 		o := newOffice(b, t, approval.QueueOptions{}, guard.WithApprovalTimeout(6*time.Second)).onPhone()
 		call := o.refund("A-1")

@@ -43,7 +43,7 @@ func withConsole(mux *http.ServeMux, queue *approval.Queue, handlers desk.Handle
 	page, err := console.New(queue, console.Options{Tokens: map[string]string{"bob": token}, ForbidSelf: true})
 	check(err)
 	mux.Handle("/approvals/", http.StripPrefix("/approvals", page))
-	tools, err := desk.New(handlers, guard.WithApprover(queue), guard.WithDecisionHook(page.Decided))
+	tools, err := desk.New(handlers, guard.WithApprover(queue), guard.WithDecisionHook(page.Decided), guard.WithOpenHook(page.Manage))
 	check(err)
 	return tools
 }

@@ -200,6 +200,7 @@ func testApprovalCommands(t *testing.T, guardgen command) {
 
 	checkpoint := regexp.MustCompile(`checkpoint (\S+)\n$`).FindStringSubmatch(stderr.String())[1]
 	guardgen(2, "--keys-file", "audit", "verify", log)
+	guardgen(2, "--audit-keys-file", "report", "desk", "--audit", log)
 	t.Setenv("GUARDGEN_AUDIT_KEYS", string(must(os.ReadFile(keys))))
 	guardgen(0, "checkpoint "+checkpoint, "audit", "verify", log, "--checkpoint", checkpoint)
 	if shown := guardgen(0, `approved by operator with the note "Checked."`, "audit", "show", log); !strings.Contains(shown, "denied by operator") || strings.ContainsAny(shown, "\x1b\u202e") {
@@ -211,7 +212,13 @@ func testApprovalCommands(t *testing.T, guardgen command) {
 	traces := filepath.Join(dir, "traces.jsonl")
 	check(os.WriteFile(traces, []byte(guardgen(0, `"result":"Refunded 480.00."`, "audit", "export", log)), 0o600))
 	guardgen(0, "runs: 1, calls: 4, allow: 0, ask: 2, deny: 2", "replay", "--dir", "desk", traces)
-	guardgen(0, "| refund | deny | rule: ceiling | 1 |", "report", "desk", "--format=markdown", "--audit", log, "--audit-keys-file", keys)
+	if page := guardgen(0, "| refund | deny | rule: ceiling | 1 |", "report", "desk", "--format=markdown", "--audit", log, "--audit-keys-file", keys); strings.Contains(page, "another policy") {
+		t.Errorf("the report warns of its own policy's log; if desk is stale, generate it again:\n%s", page)
+	}
+	edited := strings.Replace(string(must(os.ReadFile("desk/guardgen.yaml"))), "> 5000", "> 6000", 1)
+	check(os.WriteFile(filepath.Join(dir, "guardgen.yaml"), []byte(edited), 0o600))
+	check(os.WriteFile(filepath.Join(dir, "desk.go"), []byte("package desk\n"), 0o600))
+	guardgen(0, "decisions come from another policy", "report", dir, "--audit", log)
 	guardgen(2, "need --audit", "report", "desk", "--audit-keys-file", keys)
 
 	lines := strings.SplitAfter(string(must(os.ReadFile(log))), "\n")

@@ -32,6 +32,8 @@ class Card {
       const control = this.find(`.${name.toLowerCase()}`);
       control.setAttribute("aria-label", `${name} ${summary.tool} for ${summary.principal}`);
       onAimedClick(control, () => this.answer(approved));
+      // If the request ends before the release, there is no click.
+      control.onpointerdown = () => { this.tried = true; };
     }
     onAimedClick(this.find(".outcome"), () => this.tell());
   }
