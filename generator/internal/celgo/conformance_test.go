@@ -91,7 +91,7 @@ func TestConformance(t *testing.T) {
 		}
 	}
 	counts := fmt.Sprintf("| %d | %d | %d | %d |", len(cases)-likeCELGo, rejected, likeCELGo, outside)
-	if doc, err := os.ReadFile("../../../docs/expressions.md"); err != nil || !strings.Contains(string(doc), counts) {
-		t.Errorf("docs/expressions.md should give the counts %s (%v)", counts, err)
+	if doc, err := os.ReadFile("../../../docs/measurements.md"); err != nil || !strings.Contains(string(doc), counts) {
+		t.Errorf("docs/measurements.md should give the counts %s (%v)", counts, err)
 	}
 }

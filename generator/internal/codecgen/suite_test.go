@@ -115,8 +115,8 @@ func TestSuite(t *testing.T) {
 		}
 	}
 	figures := fmt.Sprintf("| %d | %d | %d | %d |", agreed+differed+refused, refused, agreed, differed)
-	if !strings.Contains(string(read(t, "../../../docs/schemas.md")), figures) {
-		t.Errorf("docs/schemas.md lacks the figures %s", figures)
+	if !strings.Contains(string(read(t, "../../../docs/measurements.md")), figures) {
+		t.Errorf("docs/measurements.md lacks the figures %s", figures)
 	}
 }
 

@@ -19,6 +19,7 @@ import (
 
 type query struct {
 	Topic string `json:"topic"`
+	Pages int    `json:"pages,omitempty"`
 }
 
 func search(_ context.Context, q query) (string, error) { return "Notes on " + q.Topic + ".", nil }

@@ -40,4 +40,8 @@ func names(tools []guard.ToolInfo) (list []string) {
 	return list
 }
 
-func TestHandWrittenLoop(t *testing.T) { conformLoop(t, false, handWrittenLoop) }
+func TestHandWrittenLoop(t *testing.T) {
+	adapter := conformance.Loop(func(opts ...guard.Option) (*Tools, error) { return New(nil, opts...) }, false, handWrittenLoop)
+	adapter.OwnsReplies = false // a workbench gets calls, and never sees a provider's reply
+	conform(t, adapter)
+}

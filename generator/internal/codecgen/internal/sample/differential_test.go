@@ -56,7 +56,7 @@ func mutate(rng *rand.Rand, text string) string {
 var stricter = regexp.MustCompile(strings.Join([]string{
 	"repeats the key", "in the wrong case", "has the unknown key", "lacks the required key", ", not null",
 	"valid UTF-8", "lone surrogate", "levels deep", "must have exactly", "must be an RFC 3339", "must be one of", "want a number",
-	`^data must be a string, not an array`, `^count must be an integer`, `^quoted must be a string that holds`,
+	`^addr cannot be empty`, `^data must be a string, not an array`, `^count must be an integer`, `^quoted must be a string that holds`,
 }, "|"))
 
 // forgiven matches encoding/json's errors for the spellings that the table
