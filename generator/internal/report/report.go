@@ -34,7 +34,8 @@ type Report struct {
 // Both formats explain these terms in the same words.
 const (
 	ungatedMeans = "A path is ungated when text that an attacker may have written, such as a tool's result, can steer a tool that has effects " +
-		"or that sends private data out, and no gate looks at where the call came from. Roles, limits and budgets do not count."
+		"or that sends private data out, with nothing in the way. Approval stands in the way, as does a check of where an argument " +
+		"came from or points to. Roles, limits and budgets do not."
 	observedMeans = "This tool is in observe mode. A gate that would stop a call is only recorded: nobody is asked, and the call goes on."
 	paramsMean    = "Gates read these values. The program may set others when it starts."
 )
