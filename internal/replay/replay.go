@@ -13,6 +13,7 @@ import (
 	"log/slog"
 	"time"
 
+	"github.com/guardgen/guardgen/runtime/bind"
 	"github.com/guardgen/guardgen/runtime/guard"
 )
 
@@ -98,7 +99,7 @@ func Serve(in io.Reader, out io.Writer, runtime Internals, newTools New) error {
 // Param returns the option that sets a param to a JSON value, and notes in
 // failed if the value does not fit.
 func Param[P any](name string, value json.RawMessage, failed *error) guard.Option {
-	return guard.Param(name, func(p *P) {
+	return bind.Param(name, func(p *P) {
 		text, err := json.Marshal(map[string]json.RawMessage{name: value})
 		if err == nil {
 			// Unmarshal would merge into the default, so that goes first.
