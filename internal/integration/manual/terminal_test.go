@@ -100,7 +100,7 @@ func TestTerminal(t *testing.T) {
 			"guardgen gen":               "guardgen generate ",
 			"guardgen generate ban":      "bank/",
 			"guardgen disable --pri":     "--principal ",
-			"guardgen disable bank.t":    "disable bank.t", // a tool is no file
+			"guardgen disable bank.t":    "disable bank.t\a", // a tool is no file, so the bell rings
 			"guardgen audit ver":         "verify ",
 			"guardgen check --write":     "--write-baseline ",
 			"guardgen check --format sa": "sarif ",
