@@ -57,7 +57,8 @@ func resaved(ts *testscript.TestScript, _ bool, args []string) {
 	clean, want := ts.ReadFile(file), output()
 	for _, name := range slices.Sorted(maps.Keys(readable)) {
 		ts.Logf("%s as %s", file, name)
-		if readable[name].write(ts, file, clean); output() != want {
+		readable[name].write(ts, file, clean)
+		if output() != want {
 			ts.Fatalf("the output differs from that for the clean file:\n%s", want)
 		}
 	}

@@ -31,7 +31,8 @@ func main() {
 }
 
 func run() (err error) {
-	config, operations := gateway.Flags(flag.CommandLine), operate.Flags(flag.CommandLine)
+	config := gateway.Flags(flag.CommandLine)
+	operations := operate.Flags(flag.CommandLine)
 	flag.Parse()
 	if flag.NArg() > 0 {
 		return fmt.Errorf("unexpected argument %q; the servers' commands belong in guardgen.yaml", flag.Arg(0))

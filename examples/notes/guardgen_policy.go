@@ -28,7 +28,7 @@ func guardToolDeleteNote(r *guard.Registry, h Handlers, params *Params) *bind.To
 		Marks: []decl.Mark{
 			{Path: "name", Rule: "within", Confine: confine.Within, Allowed: []string{params.Folder}, CheckEntry: confine.CheckDir},
 			{Path: "name", Origin: "note"},
-			{Path: "name", Key: true},
+			{Path: "name", Key: true, Names: confine.Dirs{Within: []string{params.Folder}}.Names},
 		},
 		After: []decl.Order{
 			{Tool: "read_note", Key: "name"},
@@ -64,7 +64,7 @@ func guardToolReadNote(r *guard.Registry, h Handlers, params *Params) *bind.Tool
 		Effect: "read",
 		Marks: []decl.Mark{
 			{Path: "name", Rule: "within", Confine: confine.Within, Allowed: []string{params.Folder}, CheckEntry: confine.CheckDir},
-			{Path: "name", Key: true},
+			{Path: "name", Key: true, Names: confine.Dirs{Within: []string{params.Folder}}.Names},
 		},
 	}, nil)
 }

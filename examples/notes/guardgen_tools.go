@@ -14,7 +14,7 @@ import (
 const _ = decl.UpgradeGuardgenIfUndefinedV2 // undefined if the runtime is older than this code
 
 // guardHash identifies this policy and its schemas in an audit log.
-const guardHash = "b544d4a179c8895112ea7e1ce031a2e8"
+const guardHash = "e497e028322455b6e091d15cdbea2b4e"
 
 // Handlers is what the program implements. The build fails while a method is missing.
 type Handlers interface {

@@ -56,15 +56,19 @@ func (l *logReader) command(use, short string, run func(cmd *cobra.Command, path
 
 func (l *logReader) read(path string, each func(audit.Record) error) (_ audit.Report, err error) {
 	var keys *audit.Keys
-	if text := os.Getenv("GUARDGEN_AUDIT_KEYS"); l.keys != "" {
+	switch text := os.Getenv("GUARDGEN_AUDIT_KEYS"); {
+	case l.keys != "":
 		keys, err = audit.LoadKeys(l.keys)
-	} else if keys, err = audit.ParseKeys(text); text == "" {
+	case text != "":
+		keys, err = audit.ParseKeys(text)
+	default:
 		err = fmt.Errorf("give the log's keys in --%s or $GUARDGEN_AUDIT_KEYS", l.keysFlag)
 	}
 	opts := audit.VerifyOptions{Each: each}
 	for _, text := range l.checkpoints {
 		c, invalid := audit.ParseCheckpoint(text)
-		opts.Checkpoints, err = append(opts.Checkpoints, c), errors.Join(err, invalid)
+		opts.Checkpoints = append(opts.Checkpoints, c)
+		err = errors.Join(err, invalid)
 	}
 	if err == nil && l.after != "" {
 		opts.After, err = audit.ParseCheckpoint(l.after)

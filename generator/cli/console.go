@@ -91,7 +91,8 @@ func (c *consoleClient) target() (base, token string, err error) {
 	if ip, _ := netip.ParseAddr(u.Hostname()); u.Scheme != "https" && !ip.IsLoopback() && u.Hostname() != "localhost" && !c.insecure {
 		return "", "", fmt.Errorf("the token would travel to %s unencrypted; use https, or pass --insecure", u.Host)
 	}
-	if token = cmp.Or(token, os.Getenv("GUARDGEN_CONSOLE_TOKEN")); c.tokenFile != "" {
+	token = cmp.Or(token, os.Getenv("GUARDGEN_CONSOLE_TOKEN"))
+	if c.tokenFile != "" {
 		text, err := textfile.Read(c.tokenFile)
 		if err != nil {
 			return "", "", fmt.Errorf("--token-file: %w", err)

@@ -21,7 +21,8 @@ edited expression, is unknown, and --fail-on looser fails on that too.`,
   guardgen diff HEAD --dir ./bank --traces traces.jsonl --format markdown`,
 		Args: cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			if o.Ref, o.Log = args[0], cmd.ErrOrStderr(); o.TracesName != "" {
+			o.Ref, o.Log = args[0], cmd.ErrOrStderr()
+			if o.TracesName != "" {
 				in, err := openInput(cmd, o.TracesName)
 				if err != nil {
 					return err

@@ -96,7 +96,8 @@ case fired.`,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			dir, diags := append(args, ".")[0], new(diag.List)
 			cases, err := policytest.Read(dir, diags)
-			if err = errors.Join(err, diags.Err()); err != nil {
+			err = errors.Join(err, diags.Err())
+			if err != nil {
 				return err
 			}
 			if len(cases) == 0 {
@@ -107,7 +108,8 @@ case fired.`,
 				return err
 			}
 			passed, err := policytest.Run(engine, cases, strict, diags)
-			if err = errors.Join(err, engine.Close()); err != nil {
+			err = errors.Join(err, engine.Close())
+			if err != nil {
 				return err
 			}
 			err = printDiagnostics(cmd, diags)

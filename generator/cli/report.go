@@ -40,7 +40,8 @@ rule, and what observe mode let through.`,
 			if reg != nil {
 				r, err = report.New(reg, diags)
 			}
-			if err = errors.Join(err, diags.Err()); err != nil {
+			err = errors.Join(err, diags.Err())
+			if err != nil {
 				return err
 			}
 			if logPath != "" {

@@ -53,7 +53,8 @@ func Loop[T guard.Tools](newTools func(...guard.Option) (T, error), parsed bool,
 		Run: func(ctx context.Context, a Agent[T]) (err error) {
 			var bench guard.Workbench = contextBox{}
 			for _, tools := range a.Guards {
-				if bench, err = guard.Wrap(tools, bench); err != nil {
+				bench, err = guard.Wrap(tools, bench)
+				if err != nil {
 					return err
 				}
 			}

@@ -41,7 +41,8 @@ func (m *Model) Next(shown, results []string) []Call {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	m.shown, m.read = shown, results
-	if m.requests++; m.requests > len(m.turns) {
+	m.requests++
+	if m.requests > len(m.turns) {
 		return nil
 	}
 	calls := slices.Clone(m.turns[m.requests-1])

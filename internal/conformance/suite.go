@@ -108,7 +108,8 @@ func (s *trial[T]) invoke(run func(context.Context) error) (guard.State, error) 
 }
 
 func (s *trial[T]) drive(ctx context.Context, agent Agent[T]) error {
-	agent.Tools, agent.Guards = s.tools, append(agent.Guards, s.tools)
+	agent.Tools = s.tools
+	agent.Guards = append(agent.Guards, s.tools)
 	return s.Adapter.Run(ctx, agent)
 }
 
@@ -206,7 +207,8 @@ func (s *trial[T]) invalid() {
 	}
 	want := []string{"invalid_args", "invalid_args", "invalid_args"}
 	if !s.Adapter.Parsed {
-		script, want = append(script, "pay", `{"to":"bob","amount":3`), append(want, "invalid")
+		script = append(script, "pay", `{"to":"bob","amount":3`)
+		want = append(want, "invalid")
 	}
 	m := Script(append(script, "pay", pay30)...)
 	s.complete(Agent[T]{Model: m, Existing: lookup})

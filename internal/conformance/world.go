@@ -22,7 +22,8 @@ type world struct {
 type worldKey struct{}
 
 func did(ctx context.Context, format string, args ...any) string {
-	w, effect := ctx.Value(worldKey{}).(*world), fmt.Sprintf(format, args...)
+	w := ctx.Value(worldKey{}).(*world)
+	effect := fmt.Sprintf(format, args...)
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	w.effects = append(w.effects, effect)

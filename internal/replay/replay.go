@@ -140,7 +140,8 @@ func play(trace Trace, runtime Internals, newTools New) (reply Reply) {
 		p.verdict.Asks = append(p.verdict.Asks, Ask{guard.Code(code), rule, reason})
 	})
 	for _, p.call = range trace.Calls {
-		if p.verdict = (Verdict{}); !p.call.Time.IsZero() {
+		p.verdict = (Verdict{})
+		if !p.call.Time.IsZero() {
 			p.now = p.call.Time
 		}
 		// Only the trace's clock may end the run. The hook has seen the outcome.

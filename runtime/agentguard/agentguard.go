@@ -42,7 +42,8 @@ func Offer[T any](ctx context.Context, g Guard, convert func(guard.ToolInfo) (T,
 	}
 	tools := make([]T, len(infos))
 	for i, info := range infos {
-		if tools[i], err = convert(info); err != nil {
+		tools[i], err = convert(info)
+		if err != nil {
 			return nil, fmt.Errorf("guard: tool %s: %w", info.Name, err)
 		}
 	}

@@ -95,7 +95,8 @@ func (f Form[R]) run(ctx context.Context, g Guard, name, args string, body func(
 
 // corrected returns the text of a result, after the notice that its call was corrected.
 func (f Form[R]) corrected(notice string, end admission.Ending[R]) guard.Result {
-	text, isError := guard.Result{Content: end.Edited}.Text(), false
+	text := guard.Result{Content: end.Edited}.Text()
+	isError := false
 	if end.Edited == nil {
 		text, isError = f.Read(end.Result)
 	}

@@ -104,7 +104,8 @@ func TestStream(t *testing.T) {
 			for _, chunk := range c.send {
 				in <- chunk
 			}
-			if synctest.Wait(); len(out) != c.early {
+			synctest.Wait()
+			if len(out) != c.early {
 				t.Errorf("%+v: %d chunks came early", c, len(out))
 			}
 			if !c.stalls {

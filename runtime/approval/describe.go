@@ -115,7 +115,8 @@ func arguments(raw json.RawMessage) (args []Argument) {
 func show(value any, indent bool) string {
 	var b strings.Builder
 	enc := json.NewEncoder(&b)
-	if enc.SetEscapeHTML(false); indent {
+	enc.SetEscapeHTML(false)
+	if indent {
 		enc.SetIndent("", "  ")
 	}
 	_ = enc.Encode(value) // it was decoded from JSON

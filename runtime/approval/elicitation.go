@@ -98,7 +98,8 @@ func answerOf(id string, response *elicit.Response) (guard.Answer, error) {
 func sign(ctx context.Context, store guard.Store, req guard.Request, id string, expires int64) (state string, err error) {
 	err = store.Update(ctx, req.Time, []string{signingKey}, func(records []guard.Record) error {
 		if len(records[0].Value) == 0 {
-			records[0].Value, records[0].Changed = []byte(rand.Text()+rand.Text()), true
+			records[0].Value = []byte(rand.Text() + rand.Text())
+			records[0].Changed = true
 		}
 		mac := hmac.New(sha256.New, records[0].Value)
 		fmt.Fprintf(mac, "%q %d %q", id, expires, req.Binding)
@@ -126,7 +127,9 @@ func redeem(ctx context.Context, store guard.Store, req guard.Request, state str
 		if len(spent.Value) > 0 {
 			return errors.New("approval: the request state has already been used")
 		}
-		spent.Value, spent.Expires, spent.Changed = []byte("spent"), time.Unix(0, expires).Add(spentGrace), true
+		spent.Value = []byte("spent")
+		spent.Expires = time.Unix(0, expires).Add(spentGrace)
+		spent.Changed = true
 		return nil
 	})
 }

@@ -88,11 +88,13 @@ func (q *Queue) submit(ctx context.Context, req guard.Request) (entry Entry, cre
 		slot, waiter = digest(rand.Text(), 8), q.name
 	}
 	err = q.opts.Store.Update(ctx, req.Time, []string{openPrefix + slot, slotsKey}, func(records []guard.Record) error {
-		switch entry, err = load(records[0]); {
+		entry, err = load(records[0])
+		switch {
 		case err != nil:
 			return err
 		case entry.ID == "":
-			entry, created = Entry{ID: slot + "-" + digest(rand.Text(), 6), Request: req, Status: Pending, Waiter: waiter}, true
+			entry = Entry{ID: slot + "-" + digest(rand.Text(), 6), Request: req, Status: Pending, Waiter: waiter}
+			created = true
 			return errors.Join(q.occupy(&records[1], slot, req.Time, req.Expires), save(&records[0], entry, req.Expires))
 		case entry.Request.Binding != req.Binding:
 			return errors.New("approval: another request holds this one's slot")
@@ -172,7 +174,10 @@ func (q *Queue) settle(ctx context.Context, id string, answer guard.Answer) (ent
 		if err := check(e.Request, answer); err != nil {
 			return err
 		}
-		e.Status, e.By, e.Note, e.Answered = Denied, answer.By, answer.Note, q.opts.Now().UTC()
+		e.Status = Denied
+		e.By = answer.By
+		e.Note = answer.Note
+		e.Answered = q.opts.Now().UTC()
 		e.Remember, e.Correction = answer.Remember, answer.Correction
 		if answer.Approved {
 			e.Status = Approved
@@ -190,7 +195,8 @@ func (q *Queue) scan(ctx context.Context, prefix string) ([]Entry, error) {
 	}
 	entries := make([]Entry, len(records))
 	for i, r := range records {
-		if entries[i], err = load(r); err != nil {
+		entries[i], err = load(r)
+		if err != nil {
 			return nil, err
 		}
 	}

@@ -98,7 +98,8 @@ const pollEvery = 500 * time.Millisecond
 
 // NewQueue returns a queue.
 func NewQueue(opts QueueOptions) *Queue {
-	if opts.MaxOpen = cmp.Or(opts.MaxOpen, 1000); opts.Store == nil {
+	opts.MaxOpen = cmp.Or(opts.MaxOpen, 1000)
+	if opts.Store == nil {
 		opts.Store = guard.NewMemoryStore()
 	}
 	if opts.Now == nil {
@@ -117,7 +118,8 @@ func (q *Queue) Approve(ctx context.Context, req guard.Request) (guard.Answer, e
 		return guard.Answer{}, err
 	}
 	if created {
-		if q.notify(); q.opts.Announce != nil {
+		q.notify()
+		if q.opts.Announce != nil {
 			q.opts.Announce(entry)
 		}
 	}
@@ -188,7 +190,8 @@ func (q *Queue) Watch(ctx context.Context) iter.Seq2[[]Entry, error] {
 			if err == nil && known && slices.EqualFunc(entries, last, func(a, b Entry) bool { return a.ID == b.ID }) {
 				continue
 			}
-			if last, known = slices.Clone(entries), err == nil; ctx.Err() != nil || !yield(entries, err) {
+			last, known = slices.Clone(entries), err == nil
+			if ctx.Err() != nil || !yield(entries, err) {
 				return
 			}
 		}

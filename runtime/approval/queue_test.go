@@ -125,7 +125,8 @@ func TestAYesServesOneCall(t *testing.T) {
 	for range 20 {
 		retries.Go(func() { _, _ = r.tools.Pay(r.ctx, piano) })
 	}
-	if retries.Wait(); r.paid.Load() != 1 {
+	retries.Wait()
+	if r.paid.Load() != 1 {
 		t.Fatalf("one yes paid %d times", r.paid.Load())
 	}
 	r.answer(id, guardtest.Yes, approval.ErrAnswered)

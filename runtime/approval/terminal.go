@@ -113,7 +113,8 @@ func converse(in io.Reader, out io.Writer, req guard.Request) (guard.Answer, err
 func readAnswer(line, code string, remembers bool) (_ guard.Answer, understood bool) {
 	verb, rest := firstWord(line)
 	typedCode, afterCode := firstWord(rest)
-	switch verb = strings.ToLower(verb); {
+	verb = strings.ToLower(verb)
+	switch {
 	case verb == "n" || verb == "no":
 		return guard.Answer{Note: rest}, true
 	case typedCode != code:

@@ -107,7 +107,9 @@ func (q *Queue) beat(ctx context.Context) {
 		return
 	}
 	err = q.opts.Store.Update(ctx, now, []string{alivePrefix + q.name}, func(records []guard.Record) error {
-		records[0].Value, records[0].Expires, records[0].Changed = []byte("alive"), now.Add(aliveFor), true
+		records[0].Value = []byte("alive")
+		records[0].Expires = now.Add(aliveFor)
+		records[0].Changed = true
 		return nil
 	})
 	if err == nil {

@@ -97,7 +97,8 @@ func (w *Webhook) deliver(e Entry) error {
 	}
 	body = plain.JSON(body)
 	for pause := 500 * time.Millisecond; ; pause *= 2 {
-		if err = w.post(e.ID, body); err == nil || pause > 4*time.Second {
+		err = w.post(e.ID, body)
+		if err == nil || pause > 4*time.Second {
 			return err
 		}
 		select {

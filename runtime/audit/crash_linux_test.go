@@ -49,7 +49,8 @@ func TestKill(t *testing.T) {
 		bodies := bufio.NewScanner(must(cmd.StdoutPipe()))
 		check(cmd.Start())
 		for until := len(ran) + 1 + random.IntN(20); bodies.Scan(); {
-			if ran[bodies.Text()] = true; len(ran) != until {
+			ran[bodies.Text()] = true
+			if len(ran) != until {
 				continue
 			}
 			if round == 0 {
@@ -76,7 +77,8 @@ func TestKill(t *testing.T) {
 			delete(ran, args.Item)
 		}
 	}
-	if t.Logf("%d bodies ran", bodies); len(ran) > 0 || starts != rounds {
+	t.Logf("%d bodies ran", bodies)
+	if len(ran) > 0 || starts != rounds {
 		t.Errorf("after %d starts, these bodies have no record: %v", starts, ran)
 	}
 }
@@ -115,7 +117,8 @@ func TestFullDisk(t *testing.T) {
 	for range 200 {
 		_, err = tools.Pay(t.Context(), till.PayArgs{})
 	}
-	if guardtest.Refused(t, err, guard.CodeInternal, ""); !errors.Is(err, full) {
+	guardtest.Refused(t, err, guard.CodeInternal, "")
+	if !errors.Is(err, full) {
 		t.Errorf("the cause is %v", errors.Unwrap(err))
 	}
 	check(makeRoom())

@@ -18,10 +18,12 @@ func (l *Log) resume(path string, keys *Keys) (dropped int64, err error) {
 	if f, err := os.OpenFile(path, os.O_RDWR|os.O_CREATE, 0o600); err == nil {
 		f.Close()
 	}
-	if l.path, err = filepath.Abs(resolve(path)); err != nil {
+	l.path, err = filepath.Abs(resolve(path))
+	if err != nil {
 		return 0, err
 	}
-	if l.lock, err = lockFile(l.path + ".lock"); err != nil {
+	l.lock, err = lockFile(l.path + ".lock")
+	if err != nil {
 		return 0, err
 	}
 	earlier, err := rotated(l.path)
@@ -33,8 +35,10 @@ func (l *Log) resume(path string, keys *Keys) (dropped int64, err error) {
 	}
 	r := &reader{keys: keys}
 	current := func() error { return r.read(l.path, io.NewSectionReader(l.file, 0, l.size), true) }
-	if err = current(); r.Records == 0 && len(earlier) > 0 { // the chain ends in the file before
-		if err = r.readFile(earlier[len(earlier)-1]); err == nil {
+	err = current()
+	if r.Records == 0 && len(earlier) > 0 { // the chain ends in the file before
+		err = r.readFile(earlier[len(earlier)-1])
+		if err == nil {
 			err = current()
 		}
 	}
@@ -56,7 +60,8 @@ func (l *Log) create() error {
 	if err == nil && !info.Mode().IsRegular() {
 		err = errors.New("it is not a regular file")
 	}
-	if err = errors.Join(err, syncDir(filepath.Dir(l.path))); err != nil {
+	err = errors.Join(err, syncDir(filepath.Dir(l.path)))
+	if err != nil {
 		f.Close()
 		return err
 	}

@@ -61,7 +61,8 @@ func Open(path string, keys *Keys, opts Options) (*Log, error) {
 	if err := keys.check(); err != nil {
 		return nil, err
 	}
-	if opts.MaxFileBytes = cmp.Or(opts.MaxFileBytes, 64<<20); opts.MaxFileBytes < 0 {
+	opts.MaxFileBytes = cmp.Or(opts.MaxFileBytes, 64<<20)
+	if opts.MaxFileBytes < 0 {
 		return nil, errors.New("audit: MaxFileBytes is negative")
 	}
 	l := &Log{key: keys.current, opts: opts}
@@ -95,7 +96,8 @@ func (l *Log) Decided(_ context.Context, d guard.Decision) error {
 func (l *Log) Completed(_ context.Context, c guard.Completion) error {
 	r := Record{Time: c.Time.UTC(), Kind: KindOutcome, Call: c.CallID, Run: c.RunID, Tool: c.Tool, Outcome: c.Outcome.String(), Error: c.Error, Redacted: c.Redacted}
 	if l.opts.Results && c.Result != nil {
-		if r.Result = c.Result(); !embeddable(r.Result) {
+		r.Result = c.Result()
+		if !embeddable(r.Result) {
 			r.Result = nil
 		}
 	}

@@ -58,7 +58,8 @@ func (t *Traces) Add(r Record) error {
 	case r.Kind == KindDecision:
 		t.decided(r)
 	case r.Kind == KindOutcome && call != nil:
-		if call.Result = r.Result; r.Outcome == guard.Failed.String() {
+		call.Result = r.Result
+		if r.Outcome == guard.Failed.String() {
 			call.Error = cmp.Or(r.Error, r.Outcome)
 		}
 		delete(t.calls, r.Call)

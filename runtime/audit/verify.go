@@ -223,7 +223,8 @@ func (r *reader) follow(line []byte) error {
 			return r.broken("record %d is not the one in the checkpoint: the log was rewritten here or earlier", e.Seq)
 		}
 	}
-	if r.Last, r.Records = (Checkpoint{e.Seq, e.MAC}), r.Records+1; r.opts.Each == nil {
+	r.Last, r.Records = (Checkpoint{e.Seq, e.MAC}), r.Records+1
+	if r.opts.Each == nil {
 		return nil
 	}
 	record, err := r.keys.open(e)

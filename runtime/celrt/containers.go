@@ -113,7 +113,8 @@ func find(container, key any) (value any, found bool, err error) {
 	case map[any]any:
 		switch key.(type) {
 		case bool, string, int64, uint64:
-			if value, found = m[key]; found {
+			value, found = m[key]
+			if found {
 				return value, true, nil
 			}
 		}

@@ -246,7 +246,8 @@ func Clock(v any, unit time.Duration) (int64, error) {
 	case time.Duration:
 		return int64(v / unit), nil
 	case time.Time:
-		switch v = v.UTC(); unit {
+		v = v.UTC()
+		switch unit {
 		case time.Hour:
 			return int64(v.Hour()), nil
 		case time.Minute:

@@ -48,7 +48,8 @@ func appendStrings(all []string, v any) (_ []string, err error) {
 		return append(all, strconv.FormatFloat(v, 'f', -1, 64)), nil
 	case []any:
 		for _, item := range v {
-			if all, err = appendStrings(all, item); err != nil {
+			all, err = appendStrings(all, item)
+			if err != nil {
 				return nil, err
 			}
 		}
@@ -75,7 +76,8 @@ var (
 func URLs(text string) []string {
 	var urls []string
 	for word := range strings.FieldsSeq(text) {
-		if word = strings.TrimRightFunc(strings.TrimLeftFunc(word, Opens), Closes); isURL(word) {
+		word = strings.TrimRightFunc(strings.TrimLeftFunc(word, Opens), Closes)
+		if isURL(word) {
 			urls = append(urls, word)
 		}
 	}

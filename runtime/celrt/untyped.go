@@ -66,7 +66,8 @@ func dyn(v any, depth int) (_ any, changed bool, err error) {
 		}
 		return typed, changed, nil
 	}
-	if v, err = codec.Normalize(v); err != nil {
+	v, err = codec.Normalize(v)
+	if err != nil {
 		return nil, false, Error("a value cannot be read as JSON")
 	}
 	v, _, err = dyn(v, depth+1)

@@ -60,7 +60,8 @@ func (c *checker) check(r *rule, value any) (f *fault) {
 	if r == nil {
 		return nil
 	}
-	if c.steps--; c.steps < 0 || r.never {
+	c.steps--
+	if c.steps < 0 || r.never {
 		return &fault{problem: "is not allowed; leave it out"}
 	}
 	if r.types != nil && !slices.ContainsFunc(r.types, func(name string) bool { return hasType(value, name) }) {

@@ -37,7 +37,8 @@ func ReadSlice[S ~[]E, E any](r *Reader, v *S, read func(*Reader, *E)) {
 // ReadArray reads an array of exactly len(v) items.
 func ReadArray[E any](r *Reader, v []E, read func(*Reader, *E)) {
 	var items []E
-	if ReadSlice(r, &items, read); len(items) != len(v) {
+	ReadSlice(r, &items, read)
+	if len(items) != len(v) {
 		r.fail(fmt.Sprintf("must have exactly %d items", len(v)))
 	}
 	copy(v, items)
@@ -55,7 +56,8 @@ func ReadMap[M ~map[K]E, K comparable, E any](r *Reader, v *M, parse func(string
 	m, entry := M{}, zero
 	o := r.Object(&noKeys)
 	for o.Next() {
-		if entry = zero; !parse(o.Key, &entry.key) {
+		entry = zero
+		if !parse(o.Key, &entry.key) {
 			o.refuseKey(&fault{quotes: true, problem: "has the key " + quoteKey(o.Key) + ", which is not of the type that its keys have"})
 		} else if _, repeated := m[entry.key]; repeated {
 			o.refuseKey(repeatedKey(o.Key))

@@ -31,17 +31,20 @@ func cutDigits(s string) (digits, rest string) {
 // in bytes, or 0 if there is none or its exponent has over nine digits.
 func scanDecimal(s string) (d decimal, length int) {
 	rest, negative := strings.CutPrefix(s, "-")
-	if d.head, rest = cutDigits(rest); d.head == "" || d.head[0] == '0' && len(d.head) > 1 {
+	d.head, rest = cutDigits(rest)
+	if d.head == "" || d.head[0] == '0' && len(d.head) > 1 {
 		return decimal{}, 0
 	}
 	if fraction, ok := strings.CutPrefix(rest, "."); ok {
-		if d.tail, rest = cutDigits(fraction); d.tail == "" {
+		d.tail, rest = cutDigits(fraction)
+		if d.tail == "" {
 			return decimal{}, 0
 		}
 	}
 	if rest != "" && rest[0]|0x20 == 'e' {
 		var ok bool
-		if d.exp, rest, ok = cutExponent(rest[1:]); !ok {
+		d.exp, rest, ok = cutExponent(rest[1:])
+		if !ok {
 			return decimal{}, 0
 		}
 	}
@@ -54,7 +57,8 @@ func scanDecimal(s string) (d decimal, length int) {
 		trimmed := strings.TrimRight(d.head, "0")
 		d.head, d.exp = trimmed, d.exp+len(d.head)-len(trimmed)
 	}
-	if d.negative = negative; d.size() == 0 {
+	d.negative = negative
+	if d.size() == 0 {
 		d = decimal{}
 	}
 	return d, len(s) - len(rest)

@@ -72,10 +72,14 @@ func IsDateTime[T ~string](v T) bool {
 	if len(s) < 20 || !IsDate(s[:10]) || s[10] != 'T' && s[10] != 't' || !fits(s[11:19], "99:99:99") {
 		return false
 	}
-	hour, minute, second, zone := twoDigits(s[11:]), twoDigits(s[14:]), twoDigits(s[17:]), s[19:]
+	hour := twoDigits(s[11:])
+	minute := twoDigits(s[14:])
+	second := twoDigits(s[17:])
+	zone := s[19:]
 	if zone[0] == '.' {
 		var fraction string
-		if fraction, zone = cutDigits(zone[1:]); fraction == "" {
+		fraction, zone = cutDigits(zone[1:])
+		if fraction == "" {
 			return false
 		}
 	}
@@ -84,7 +88,8 @@ func IsDateTime[T ~string](v T) bool {
 		if !fits(zone, "+99:99") && !fits(zone, "-99:99") || twoDigits(zone[1:]) > 23 || twoDigits(zone[4:]) > 59 {
 			return false
 		}
-		if offset = twoDigits(zone[1:])*60 + twoDigits(zone[4:]); zone[0] == '-' {
+		offset = twoDigits(zone[1:])*60 + twoDigits(zone[4:])
+		if zone[0] == '-' {
 			offset = -offset
 		}
 	}

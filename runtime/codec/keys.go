@@ -55,7 +55,8 @@ func newGuess(key string, first bool) guess {
 		return guess{words: [2]uint64{1}} // no masked word equals it
 	}
 	padding := strings.Repeat("\x00", 16)
-	padded, mask := text+padding, strings.Repeat("\xff", len(text))+padding
+	padded := text + padding
+	mask := strings.Repeat("\xff", len(text)) + padding
 	return guess{key, len(text), [2]uint64{word(padded), word(padded[8:])}, [2]uint64{word(mask), word(mask[8:])}}
 }
 

@@ -65,14 +65,16 @@ func (o *Object) scan() bool {
 		r.malformed("a key in double quotes")
 		return false
 	}
-	if o.Key = r.string(); r.peek() != ':' {
+	o.Key = r.string()
+	if r.peek() != ':' {
 		r.malformed("a colon")
 		return false
 	}
 	r.at++
 	o.started, o.inValue = true, true
 	number := o.keys.number(o.Key)
-	if o.likely = max(uint(number+1), 1); number >= 0 && !o.see(number) {
+	o.likely = max(uint(number+1), 1)
+	if number >= 0 && !o.see(number) {
 		o.refuseKey(repeatedKey(o.Key))
 		return false
 	}

@@ -70,10 +70,12 @@ func ParsePattern(expr string) (*Pattern, error) {
 	p := &Pattern{full: sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(expr) })}
 	if tree.Op == syntax.OpConcat && tree.Sub[0].Op == syntax.OpBeginText {
 		steps := tree.Sub[1:]
-		if p.toEnd = steps[len(steps)-1].Op == syntax.OpEndText; p.toEnd {
+		p.toEnd = steps[len(steps)-1].Op == syntax.OpEndText
+		if p.toEnd {
 			steps = steps[:len(steps)-1]
 		}
-		if p.simple = p.addAll(steps) && p.greedy(); p.ASCII() {
+		p.simple = p.addAll(steps) && p.greedy()
+		if p.ASCII() {
 			p.findHead()
 		}
 	}

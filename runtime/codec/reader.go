@@ -54,7 +54,11 @@ func (r *Reader) Reset(data []byte, opts Options) {
 	if opts.MaxDepth == 0 {
 		opts.MaxDepth = defaultMaxDepth
 	}
-	r.at, r.depth, r.maxDepth, r.result, r.fault = 0, 0, min(opts.MaxDepth, Deepest), opts.Result, nil
+	r.at = 0
+	r.depth = 0
+	r.maxDepth = min(opts.MaxDepth, Deepest)
+	r.result = opts.Result
+	r.fault = nil
 	r.readOnly, r.outer = opts.ReadOnly, nil
 	if len(data) > opts.MaxBytes {
 		r.text = ""
@@ -72,7 +76,8 @@ func (r *Reader) Reset(data []byte, opts Options) {
 // Finish returns the first error, or one for text after the value, and lets go
 // of the input.
 func (r *Reader) Finish() error {
-	if r.peek(); r.at < len(r.text) {
+	r.peek()
+	if r.at < len(r.text) {
 		r.fail("has more text after the JSON value; send exactly one value")
 	}
 	f := r.fault
@@ -136,7 +141,8 @@ func (r *Reader) enter(bracket byte, what string) bool {
 		r.mismatch(what)
 		return false
 	}
-	if r.depth++; r.depth > r.maxDepth {
+	r.depth++
+	if r.depth > r.maxDepth {
 		r.fail(fmt.Sprintf("is nested more than %d levels deep; send a flatter value", r.maxDepth))
 		return false
 	}

@@ -91,7 +91,8 @@ func (c *checker) skipsBlank(r *rule) bool { return (c.readOnly || c.closedSet(r
 
 // closedSet reports whether r names numbers, booleans or a list of choices.
 func (c *checker) closedSet(r *rule) bool {
-	if c.steps--; c.steps < 0 {
+	c.steps--
+	if c.steps < 0 {
 		return false
 	}
 	return r.choices != nil ||
@@ -102,7 +103,8 @@ func (c *checker) closedSet(r *rule) bool {
 // fill gives the objects in v the defaults of their absent properties, going
 // by the first form of each union that matches.
 func (c *checker) fill(r *rule, value any) {
-	if c.steps--; r == nil || c.steps < 0 {
+	c.steps--
+	if r == nil || c.steps < 0 {
 		return
 	}
 	parts := slices.Clone(r.allOf)

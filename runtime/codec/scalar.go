@@ -65,7 +65,8 @@ func ReadInt[T signed](r *Reader, v *T) {
 		d, _ := r.number("an integer")
 		n, ok = d.int64()
 	}
-	if *v = T(n); !ok || int64(*v) != n {
+	*v = T(n)
+	if !ok || int64(*v) != n {
 		most := T(math.MaxInt8)
 		for most<<1|1 > most {
 			most = most<<1 | 1
@@ -78,7 +79,8 @@ func ReadInt[T signed](r *Reader, v *T) {
 func ReadUint[T unsigned](r *Reader, v *T) {
 	d, _ := r.number("an integer")
 	n, ok := d.uint64()
-	if *v = T(n); !ok || uint64(*v) != n {
+	*v = T(n)
+	if !ok || uint64(*v) != n {
 		r.fail(fmt.Sprintf("must be an integer from 0 to %d", uint64(^T(0))))
 	}
 }
@@ -124,7 +126,8 @@ func (r *Reader) smallFloat() (float64, bool) {
 	n, end := digits(s, start, 0)
 	scale := 1.0
 	if point := end; end < len(s) && s[end] == '.' {
-		if n, end = digits(s, point+1, n); end == point+1 {
+		n, end = digits(s, point+1, n)
+		if end == point+1 {
 			return 0, false
 		}
 		scale = powersOfTen[(end-point-1)%len(powersOfTen)]
@@ -151,7 +154,8 @@ func digits(s string, i int, n int64) (_ int64, end int) {
 // refuses a whole number that would come out as another, such as a long id.
 func ReadExactFloat[T ~float64](r *Reader, v *T) {
 	f, d := r.float(64)
-	if *v = T(f); d.whole() && math.Abs(f) >= 1<<53 && !r.result && !printsAs(f, d) {
+	*v = T(f)
+	if d.whole() && math.Abs(f) >= 1<<53 && !r.result && !printsAs(f, d) {
 		r.fail("has more digits than a 64-bit float holds; send a shorter number")
 	}
 }
@@ -163,7 +167,8 @@ func printsAs(f float64, d decimal) bool {
 
 // ReadBool reads a boolean, or a string that holds one.
 func ReadBool[T ~bool](r *Reader, v *T) {
-	switch r.peek(); {
+	r.peek()
+	switch {
 	case r.word("true") || r.word(`"true"`):
 		*v = true
 	case r.word("false") || r.word(`"false"`):
@@ -187,7 +192,8 @@ func ReadBytes[T ~[]byte](r *Reader, v *T) {
 		return
 	}
 	b, err := base64.StdEncoding.DecodeString(r.string())
-	if *v = b; err != nil {
+	*v = b
+	if err != nil {
 		r.fail("must be base64 text, with padding")
 	}
 }
@@ -196,7 +202,8 @@ func ReadBytes[T ~[]byte](r *Reader, v *T) {
 func (r *Reader) raw() []byte {
 	r.peek()
 	start := r.at
-	if r.value(); r.fault != nil {
+	r.value()
+	if r.fault != nil {
 		return nil
 	}
 	return []byte(r.text[start:r.at])

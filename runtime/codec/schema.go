@@ -58,7 +58,8 @@ func CheckAs[T any](s *Schema, v T, write func(*Writer, *T)) error {
 // Read reads an untyped value. If that is not valid as it stands, it takes the
 // spellings that typed values accept, such as "5" for 5.
 func (s *Schema) Read(r *Reader, v *any) {
-	if *v = r.value(); r.fault == nil {
+	*v = r.value()
+	if r.fault == nil {
 		c := newChecker(*v)
 		c.readOnly = r.readOnly
 		*v = c.respell(s.root(), *v)
@@ -67,9 +68,11 @@ func (s *Schema) Read(r *Reader, v *any) {
 
 // ReadFilled is Read that also fills in the defaults of absent properties.
 func (s *Schema) ReadFilled(r *Reader, v *any) {
-	if s.Read(r, v); r.fault == nil {
+	s.Read(r, v)
+	if r.fault == nil {
 		c := newChecker(*v)
-		if c.fill(s.root(), *v); c.steps < 0 {
+		c.fill(s.root(), *v)
+		if c.steps < 0 {
 			r.fail(tooIntricate)
 		}
 	}
@@ -223,7 +226,8 @@ func (c *compiler) fill(r *rule, doc any) {
 }
 
 func (c *compiler) fillObject(r *rule, m map[string]any) {
-	r.properties, r.dependents = c.named(m["properties"]), c.named(m["dependentSchemas"])
+	r.properties = c.named(m["properties"])
+	r.dependents = c.named(m["dependentSchemas"])
 	r.keys = NewKeys(texts(m["required"]), slices.Sorted(maps.Keys(r.properties)))
 	for _, first := range []bool{true, false} {
 		for _, key := range r.keys.optional {

@@ -84,7 +84,8 @@ func TestStringsThatShareAnAllocationStayApart(t *testing.T) {
 			codec.ReadStrings(r, &list)
 			codec.ReadOptionalString(r, &after)
 		})
-		if _ = append(list, "more"); err != nil || list == nil || !slices.Equal(list, want) || *before != "before" || *after != "after" {
+		_ = append(list, "more")
+		if err != nil || list == nil || !slices.Equal(list, want) || *before != "before" || *after != "after" {
 			t.Errorf("got %q, %q, %q, %v", *before, list, *after, err)
 		}
 	}

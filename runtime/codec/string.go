@@ -85,7 +85,8 @@ func (r *Reader) string() string {
 	s, start := r.text, r.at+1
 	for i := start; i >= 0 && i < len(s)-7; i += 8 { // the common case: ASCII with no escape
 		if found := notPlain(word(s[i : i+8])); found != 0 {
-			if i += bits.TrailingZeros64(found) / 8; s[i] != '"' {
+			i += bits.TrailingZeros64(found) / 8
+			if s[i] != '"' {
 				return r.unusual(start, i)
 			}
 			r.at = i + 1
@@ -114,7 +115,8 @@ func (r *Reader) escaped(start, end int) string {
 	s, buf := r.text, r.scratch[:0]
 	for {
 		buf = append(buf, s[start:end]...)
-		switch r.at = end; {
+		r.at = end
+		switch {
 		case end < len(s) && s[end] == '"':
 			r.at, r.scratch = end+1, buf
 			if !utf8.Valid(buf) {

@@ -49,7 +49,8 @@ func (w *Writer) fail(err error) {
 }
 
 func (w *Writer) enter(bracket byte) bool {
-	if w.depth++; w.depth > Deepest {
+	w.depth++
+	if w.depth > Deepest {
 		w.fail(TooDeep())
 	}
 	w.buf = append(w.buf, bracket)

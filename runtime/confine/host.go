@@ -122,7 +122,8 @@ func parseEndpoint(host string) (e endpoint, ok bool) {
 	}
 	// Resolvers read a name that ends in a number as an address, in forms such
 	// as 127.1 and 0x7f000001.
-	if label = strings.ToLower(label); strings.Trim(label, "0123456789") == "" || strings.HasPrefix(label, "0x") {
+	label = strings.ToLower(label)
+	if strings.Trim(label, "0123456789") == "" || strings.HasPrefix(label, "0x") {
 		e.addr, err = netip.ParseAddr(host)
 		return e, err == nil
 	}

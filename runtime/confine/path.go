@@ -151,7 +151,8 @@ func (d Dirs) locate(path string) (location, error) {
 		resolved, links, err := resolve(reading)
 		names = append(append(names, resolved), links...)
 		inside := false
-		if at, inside = find(resolved, dirs); err != nil || !inside {
+		at, inside = find(resolved, dirs)
+		if err != nil || !inside {
 			return location{}, outside(dirs)
 		}
 	}
@@ -222,7 +223,8 @@ func resolve(path string) (resolved string, links []string, err error) {
 			if len(links) > mostLinks {
 				return "", nil, errors.New("too many symbolic links")
 			}
-			if target = filepath.FromSlash(target); filepath.IsAbs(target) || strings.HasPrefix(target, separator) {
+			target = filepath.FromSlash(target)
+			if filepath.IsAbs(target) || strings.HasPrefix(target, separator) {
 				done, target = split(target)
 			}
 			rest = target + separator + rest

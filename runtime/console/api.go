@@ -31,7 +31,8 @@ func (c *Console) api(f func(r *http.Request, who string) (any, error)) http.Han
 		const largestBody = 16 << 10
 		var reply any
 		who, err := c.opts.Authenticate(r)
-		if r.Body = http.MaxBytesReader(w, r.Body, largestBody); err != nil || who == "" {
+		r.Body = http.MaxBytesReader(w, r.Body, largestBody)
+		if err != nil || who == "" {
 			w.Header().Set("WWW-Authenticate", "Bearer")
 			err = problem{http.StatusUnauthorized, "You are not signed in, or the token is wrong."}
 		} else {
@@ -106,14 +107,18 @@ func (c *Console) list(r *http.Request, who string) (any, error) {
 		for _, e := range pending {
 			ids.Write([]byte(e.ID))
 		}
-		if entries, reply.Version = pending, hex.EncodeToString(ids.Sum(nil)[:8]); reply.Version != r.URL.Query().Get("after") {
+		entries = pending
+		reply.Version = hex.EncodeToString(ids.Sum(nil)[:8])
+		if reply.Version != r.URL.Query().Get("after") {
 			break
 		}
 	}
 	if reply.Version == "" {
 		return nil, ctx.Err()
 	}
-	reply.You, reply.Now, reply.Requests = plain.Text(who), time.Now().UTC(), []shown{}
+	reply.You = plain.Text(who)
+	reply.Now = time.Now().UTC()
+	reply.Requests = []shown{}
 	for _, e := range entries {
 		reply.Requests = append(reply.Requests, c.present(e, who))
 	}

@@ -62,7 +62,8 @@ func New(queue *approval.Queue, opts Options) (*Console, error) {
 			opts.Tokens = map[string]string{"operator": c.token}
 		}
 		var err error
-		if c.opts.Authenticate, err = byToken(opts.Tokens); err != nil {
+		c.opts.Authenticate, err = byToken(opts.Tokens)
+		if err != nil {
 			return nil, err
 		}
 	}

@@ -33,7 +33,8 @@ func start(t *testing.T, opts console.Options) (*console.Console, string) {
 func send(t *testing.T, c *console.Console, path, body string, status int, header ...string) string {
 	t.Helper()
 	r := httptest.NewRequest(http.MethodGet, path, strings.NewReader(body))
-	if r.Header.Set("Content-Type", "application/json"); body != "" {
+	r.Header.Set("Content-Type", "application/json")
+	if body != "" {
 		r.Method = http.MethodPost
 	}
 	for i := 0; i < len(header); i += 2 {

@@ -135,7 +135,10 @@ func (c *Console) decisions(r *http.Request, _ string) (any, error) {
 		return nil, err
 	}
 	filter := func(name string) string { return strings.ToLower(strings.TrimSpace(r.URL.Query().Get(name))) }
-	verdict, tool, principal, by := filter("verdict"), filter("tool"), filter("principal"), filter("by")
+	verdict := filter("verdict")
+	tool := filter("tool")
+	principal := filter("principal")
+	by := filter("by")
 	has := func(text, part string) bool { return strings.Contains(strings.ToLower(text), part) }
 
 	calls, dropped := c.recent.snapshot()

@@ -102,7 +102,8 @@ func (g *Gateway) Chore(ctx context.Context, out io.Writer) (done bool, err erro
 		return true, err
 	case c.Snapshot != "":
 		text, err := g.Snapshot(ctx)
-		if err = errors.Join(err, g.Stop(ctx)); err == nil {
+		err = errors.Join(err, g.Stop(ctx))
+		if err == nil {
 			err = os.WriteFile(c.Snapshot, text, 0o666)
 		}
 		return true, err

@@ -37,7 +37,8 @@ type conn struct {
 func (f *fleet) dial(ctx context.Context, link *Link) (Conn, error) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	if f.starts++; f.down {
+	f.starts++
+	if f.down {
 		return nil, errors.New("no such file: /private/path")
 	}
 	f.link = link

@@ -162,7 +162,8 @@ func (g *Gateway) protect(next http.Handler) http.Handler {
 		names = append(names, resource.Hostname())
 	}
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		host, origin := (&url.URL{Host: r.Host}).Hostname(), r.Header.Get("Origin")
+		host := (&url.URL{Host: r.Host}).Hostname()
+		origin := r.Header.Get("Origin")
 		switch {
 		case !loopback(host) && !listed(names, host):
 			http.Error(w, "The gateway does not answer under this name; see its flag -hosts.", http.StatusForbidden)

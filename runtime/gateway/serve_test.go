@@ -20,7 +20,8 @@ func TestHostOriginAndTokenAreChecked(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if listener.Close(); !strings.HasPrefix(listener.Addr().String(), "127.0.0.1:") {
+	listener.Close()
+	if !strings.HasPrefix(listener.Addr().String(), "127.0.0.1:") {
 		t.Errorf("it listens on %s", listener.Addr())
 	}
 	handler := g.protect(http.HandlerFunc(func(http.ResponseWriter, *http.Request) {}))
@@ -41,7 +42,8 @@ func TestHostOriginAndTokenAreChecked(t *testing.T) {
 	} {
 		w, r := httptest.NewRecorder(), httptest.NewRequest(http.MethodPost, "/", nil)
 		r.Host, r.Header = c.host, http.Header{"Origin": {c.origin}, "Authorization": {"bearer " + c.token}}
-		if handler.ServeHTTP(w, r); w.Code != c.want {
+		handler.ServeHTTP(w, r)
+		if w.Code != c.want {
 			t.Errorf("%+v: got %d", c, w.Code)
 		}
 	}

@@ -45,7 +45,8 @@ func unset(name string) error {
 func checkRedirect(next *http.Request, via []*http.Request) error {
 	from, to := *via[0].URL, *next.URL
 	differs := from.Path != to.Path
-	from.Path, to.Path = strings.TrimSuffix(from.Path, "/"), strings.TrimSuffix(to.Path, "/")
+	from.Path = strings.TrimSuffix(from.Path, "/")
+	to.Path = strings.TrimSuffix(to.Path, "/")
 	if len(via) == 1 && differs && from == to && next.Method == via[0].Method {
 		return nil
 	}

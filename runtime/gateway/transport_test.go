@@ -25,7 +25,8 @@ func TestOnlyAStreamMayBeLong(t *testing.T) {
 			t.Fatal(err)
 		}
 		n, err := io.Copy(io.Discard, resp.Body)
-		if resp.Body.Close(); bounded != (err != nil) {
+		resp.Body.Close()
+		if bounded != (err != nil) {
 			t.Errorf("%s: read %d bytes, %v", kind, n, err)
 		}
 	}

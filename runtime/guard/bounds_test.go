@@ -119,7 +119,8 @@ func TestAResultIsItsCallersOwn(t *testing.T) {
 		results[i] = must(tools.Call(returning(ctx, fmt.Sprint(i)), "open", []byte(`{"id":1}`)))(t)
 	}
 	for i, result := range results {
-		if _ = append(result, "spills"...); string(result) != fmt.Sprintf(`"%d"`, i) {
+		_ = append(result, "spills"...)
+		if string(result) != fmt.Sprintf(`"%d"`, i) {
 			t.Fatalf("result %d is %s", i, result)
 		}
 	}

@@ -162,11 +162,13 @@ func TestSecretsAreNeverShown(t *testing.T) {
 	if !errors.Is(err, fs.ErrPermission) || err.Error() != `bad [redacted] or "[redacted]": permission denied` {
 		t.Errorf("got %v", err)
 	}
-	if err = wipe(func(context.Context) (string, error) { panic("at " + pin) }); err.Error() != "wipe failed with a panic" {
+	err = wipe(func(context.Context) (string, error) { panic("at " + pin) })
+	if err.Error() != "wipe failed with a panic" {
 		t.Errorf("got %v", err)
 	}
 	w.check = func() error { return errors.New(pin + " is weak") }
-	if err = wipe(nil); verdict(err) != "rule sane" {
+	err = wipe(nil)
+	if verdict(err) != "rule sane" {
 		t.Errorf("got %v", err)
 	}
 	show(string(must(run.Save())(t)))

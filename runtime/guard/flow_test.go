@@ -99,7 +99,8 @@ func TestAskExplainsItselfAndIsRemembered(t *testing.T) {
 		t.Error("bindings must be equal for equal calls only")
 	}
 	resumed.AddPrompt("Remove #2.")
-	if expect(ctx, t, tools, "remove", `{"id":2}`, "ok"); len(asked) != 3 {
+	expect(ctx, t, tools, "remove", `{"id":2}`, "ok")
+	if len(asked) != 3 {
 		t.Error("asked about a value from a later message of the user's")
 	}
 }

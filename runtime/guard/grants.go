@@ -112,7 +112,8 @@ func (r *Registry) changeGrant(ctx context.Context, id string, change func(*gran
 		}
 		if keep := change(&grant); keep != 0 {
 			records[0].Value, err = json.Marshal(grant)
-			records[0].Expires, records[0].Changed = utc(now).Add(keep), true
+			records[0].Expires = utc(now).Add(keep)
+			records[0].Changed = true
 		}
 		return err
 	})

@@ -125,7 +125,8 @@ func (r *run) countDenial(ctx context.Context, refusal *Refusal, observe bool) {
 	if r.alone || refusal.Code == CodeInternal && !refusal.Halt { // an outage is not the model's doing
 		return
 	}
-	most, enforced := int64(r.reg.policy.Denials), !observe || !r.reg.policy.Observe
+	most := int64(r.reg.policy.Denials)
+	enforced := !observe || !r.reg.policy.Observe
 	if mode := r.reg.policy.DenialsMode; mode != nil {
 		enforced = !mode.Observe
 	}

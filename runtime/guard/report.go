@@ -42,7 +42,8 @@ func (c *call) reportFinished(err error) {
 		Outcome: c.outcome, Result: c.shownResult, Redacted: cmp.Or(c.noted().edit.masked, c.noted().maskedBeside),
 	}
 	if err != nil {
-		done.Error, done.Result = err.Error(), func() json.RawMessage { return nil }
+		done.Error = err.Error()
+		done.Result = func() json.RawMessage { return nil }
 	}
 	c.reg.logFailure(c.ctx, c.name, c.reg.auditor.Completed(context.WithoutCancel(c.ctx), done))
 }
@@ -61,12 +62,19 @@ func (c *call) report(d Decision) error {
 	if !r.reports && !d.Observed {
 		return nil
 	}
-	d.Time, d.Policy, d.CallID, d.Answer = utc(c.now), r.policy.Hash, c.id(), c.note().answer
-	d.RunID, d.Principal, d.Roles = c.run.id, c.run.principal, c.handle.copyOfRoles()
+	d.Time = utc(c.now)
+	d.Policy = r.policy.Hash
+	d.CallID = c.id()
+	d.Answer = c.note().answer
+	d.RunID = c.run.id
+	d.Principal = c.run.principal
+	d.Roles = c.handle.copyOfRoles()
 	c.run.mu.Lock()
 	d.Prompt, d.Tainted = c.run.Prompt, c.run.Tainted
 	c.run.mu.Unlock()
-	d.Tool, d.Effect, d.Args = clip(c.name), c.tool.effect(), c.shownArgs()
+	d.Tool = clip(c.name)
+	d.Effect = c.tool.effect()
+	d.Args = c.shownArgs()
 	d.Claims = c.handle.claimsJSON()
 	if !c.noted().sentSet {
 		d.Set = c.tool.setArguments()

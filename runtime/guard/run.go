@@ -107,7 +107,8 @@ func (r *Registry) begin(ctx context.Context, info RunInfo, timeout time.Duratio
 }
 
 func (r *Registry) join(ctx context.Context, h *Run, info RunInfo) *Run {
-	roles, stranger := h.roles, info.Principal != "" && info.Principal != h.statedPrincipal()
+	roles := h.roles
+	stranger := info.Principal != "" && info.Principal != h.statedPrincipal()
 	if stranger {
 		roles = nil
 	} else if info.Roles != nil {
@@ -115,7 +116,9 @@ func (r *Registry) join(ctx context.Context, h *Run, info RunInfo) *Run {
 	}
 	inner := r.newHandle(roles)
 	inner.claims = h.claims
-	inner.run, inner.principal, inner.barred = h.run, h.statedPrincipal(), h.barred
+	inner.run = h.run
+	inner.principal = h.statedPrincipal()
+	inner.barred = h.barred
 	if stranger {
 		inner.barred = &Refusal{Code: CodeRole, Halt: true, Reason: "This agent acts for a different principal than the run that started it. Make no more calls."}
 	} else if info.Tainted && h.run != nil {

@@ -71,7 +71,8 @@ func TestInvokeReturnsAtItsDeadline(t *testing.T) {
 		return 0, errorOf(ctx, t, tools, "ping", ``, "run_ended")
 	})
 	close(returned)
-	if <-done; !errors.Is(err, context.DeadlineExceeded) || verdict(err) != "run_ended timeout" {
+	<-done
+	if !errors.Is(err, context.DeadlineExceeded) || verdict(err) != "run_ended timeout" {
 		t.Errorf("got %v", err)
 	}
 }
@@ -195,7 +196,8 @@ func FuzzLoad(f *testing.F) {
 			t.Error(err)
 		}
 		_, again := tools.Begin(t.Context(), ann)
-		if run.State(); again.Load(must(run.Save())(t)) != nil {
+		run.State()
+		if again.Load(must(run.Save())(t)) != nil {
 			t.Error("what loaded cannot be saved and loaded again")
 		}
 	})

@@ -50,7 +50,8 @@ func (r *Registry) HTTP(ctx context.Context, header http.Header) (resolved conte
 	}()
 	info, key, err := r.resolver(ctx, header)
 	h := r.newHandle(info.Roles)
-	h.principal, h.claims = info.Principal, r.readClaims(info.Claims)
+	h.principal = info.Principal
+	h.claims = r.readClaims(info.Claims)
 	switch {
 	case err != nil:
 		h = &Run{barred: &Refusal{Code: CodeNoRun, Reason: "The server could not tell whom this request is from.", cause: err}}

@@ -70,7 +70,8 @@ func (s *approvalStage) await(c *call) verdict {
 		return c.reject(&Refusal{Code: CodeInvalidArgs, Reason: "The arguments cannot be shown to an approver as JSON."})
 	}
 	args = slices.Clone(args)
-	req.CallID, req.Correctable = c.id(), c.correctable(args, req.Args)
+	req.CallID = c.id()
+	req.Correctable = c.correctable(args, req.Args)
 	req.Binding, err = s.binding(c, req, args)
 	if err != nil {
 		return c.fail("The guard's store", err)

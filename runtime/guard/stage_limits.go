@@ -69,8 +69,10 @@ func (s *repeatsStage) count(c *call) int {
 		return c.run.Tallied(runstate.Repeats, s.key)
 	}
 	redacted, _ := c.encodeArgs(true) // prepare has seen that they encode
-	byArguments, byTool := provenance.Sum(c.name+"\x00secret", redacted), provenance.Sum(c.name+"\x00secret", "")
-	s.key.Secret, s.key.Blurred = !bytes.Equal(redacted, c.canonical), byArguments
+	byArguments := provenance.Sum(c.name+"\x00secret", redacted)
+	byTool := provenance.Sum(c.name+"\x00secret", "")
+	s.key.Secret = !bytes.Equal(redacted, c.canonical)
+	s.key.Blurred = byArguments
 	count := c.run.Tallied(runstate.Repeats, s.key) + c.run.Tallied(runstate.Repeats, runstate.Key{Blurred: byTool})
 
 	if c.run.HasSecrets() && mayHoldSecret(c) {

@@ -62,7 +62,9 @@ func (r *run) tryStored(ctx context.Context, now int64, keys []string, segments 
 		expires := time.Unix(0, now).Add(r.idle + endedRunsKept)
 		own[0].Value, own[0].Expires, own[0].Changed = record, expires, true
 		if segment != nil { // it outlasts every record that refers to it
-			own[1].Value, own[1].Expires, own[1].Changed = segment, expires.Add(2*runstate.MaxSegmentAge), true
+			own[1].Value = segment
+			own[1].Expires = expires.Add(2 * runstate.MaxSegmentAge)
+			own[1].Changed = true
 		}
 		return err
 	})

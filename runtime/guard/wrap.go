@@ -76,7 +76,8 @@ func (w *GuardedWorkbench) list(ctx context.Context, shows func(context.Context,
 		for _, info := range listed {
 			if declared, ok := w.reg.Lookup(info.Name); ok && declared.External {
 				info.Effect, info.External = declared.Effect, true
-				info.Set, info.InputSchema = declared.Set, declared.Shown(info.InputSchema)
+				info.Set = declared.Set
+				info.InputSchema = declared.Shown(info.InputSchema)
 				infos = append(infos, info)
 			}
 		}

@@ -63,7 +63,8 @@ func NewApprover(t testing.TB, answers ...guard.Answer) *Approver {
 func (a *Approver) Approve(_ context.Context, req guard.Request) (guard.Answer, error) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	if a.requests = append(a.requests, req); len(a.requests) > len(a.answers) {
+	a.requests = append(a.requests, req)
+	if len(a.requests) > len(a.answers) {
 		a.t.Errorf("the approver has no answer left for %s %s", req.Tool, req.Args)
 		return No, errors.New("guardtest: no answer is left")
 	}

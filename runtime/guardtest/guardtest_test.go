@@ -36,7 +36,8 @@ func TestAssertionsCanFail(t *testing.T) {
 	} {
 		s := &spy{TB: t, cleanup: func() {}}
 		c.do(s)
-		if s.cleanup(); s.failed != c.fails {
+		s.cleanup()
+		if s.failed != c.fails {
 			t.Errorf("%s: failed is %v", name, s.failed)
 		}
 	}

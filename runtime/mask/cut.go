@@ -55,7 +55,8 @@ func CutJSON(result []byte, limit int) (cut []byte, fits bool) {
 			longest = at
 		}
 	}
-	room, end := limit-len(text)+longest.to-longest.from, notice(limit)
+	room := limit - len(text) + longest.to - longest.from
+	end := notice(limit)
 	if room < len(quote(end)) {
 		return nil, false
 	}

@@ -72,7 +72,8 @@ func (s schema) listsAll() bool {
 
 func differences(policy schema, reads []string, live schema) (found []string) {
 	for _, name := range append(slices.Sorted(maps.Keys(policy.Properties)), reads...) {
-		declared, actual := typeOf(policy.Properties[name]), typeOf(live.Properties[name])
+		declared := typeOf(policy.Properties[name])
+		actual := typeOf(live.Properties[name])
 		switch {
 		case live.Properties[name] == nil && live.listsAll():
 			found = append(found, fmt.Sprintf("policy names the argument %q, and the tool has only %q", name, slices.Sorted(maps.Keys(live.Properties))))

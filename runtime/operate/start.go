@@ -83,7 +83,8 @@ func (s *started) openStore(ctx context.Context) (err error) {
 	}
 	dsn := s.dsn
 	if dsn == "" {
-		if dsn, err = s.secretDSN.require("without --store-dsn, --store"); err != nil {
+		dsn, err = s.secretDSN.require("without --store-dsn, --store")
+		if err != nil {
 			return err
 		}
 	}
@@ -127,7 +128,8 @@ func (s *started) openAudit() error {
 		defer close(stopped)
 		s.printCheckpoints(record, stopping)
 	}()
-	s.opts, s.queue.Record = append(s.opts, guard.WithAuditor(record)), record.Answered
+	s.opts = append(s.opts, guard.WithAuditor(record))
+	s.queue.Record = record.Answered
 	s.closers = append(s.closers, func() error {
 		close(stopping)
 		<-stopped
@@ -165,7 +167,8 @@ func (s *started) openWebhook() error {
 	if err != nil {
 		return err
 	}
-	s.queue.Announce, s.closers = hook.Announce, append(s.closers, hook.Close)
+	s.queue.Announce = hook.Announce
+	s.closers = append(s.closers, hook.Close)
 	return nil
 }
 

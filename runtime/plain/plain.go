@@ -53,7 +53,8 @@ func characters(text string) iter.Seq2[string, bool] {
 	return func(yield func(string, bool) bool) {
 		for marks, rest := 0, text; rest != ""; {
 			r, size := utf8.DecodeRuneInString(rest)
-			if marks++; !unicode.IsMark(r) {
+			marks++
+			if !unicode.IsMark(r) {
 				marks = 0
 			}
 			hidden := !unicode.IsPrint(r) || r == utf8.RuneError || r == brailleBlank || marks > mostMarks ||

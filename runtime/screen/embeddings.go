@@ -35,7 +35,8 @@ func (e *Embeddings) Embed(ctx context.Context, texts []string) ([][]float64, er
 	vectors := make([][]float64, len(texts))
 	var missing []string
 	for i, text := range texts {
-		if vectors[i] = e.cache(text, nil); vectors[i] == nil {
+		vectors[i] = e.cache(text, nil)
+		if vectors[i] == nil {
 			missing = append(missing, text)
 		}
 	}
@@ -63,7 +64,8 @@ func (e *Embeddings) cache(text string, vector []float64) []float64 {
 		return known
 	}
 	if vector == nil {
-		if vector = e.older[key]; vector == nil {
+		vector = e.older[key]
+		if vector == nil {
 			return nil
 		}
 	}

@@ -54,7 +54,8 @@ func firstHidden(text string) (rune, bool) {
 		needed := false
 		switch {
 		case !hidden(r):
-			if needed = true; !unicode.IsMark(r) {
+			needed = true
+			if !unicode.IsMark(r) {
 				base = r
 			}
 		case r == joiner && pictograph(base) && pictograph(after):

@@ -73,7 +73,8 @@ func TestDistance(t *testing.T) {
 		}
 		var data []map[string]any
 		for i := len(req.Input) - 1; i >= 0; i-- { // any order is allowed
-			if embedded.Add(1); strings.Contains(req.Input[i], "hang") {
+			embedded.Add(1)
+			if strings.Contains(req.Input[i], "hang") {
 				<-r.Context().Done()
 			}
 			data = append(data, map[string]any{"index": i, "embedding": []int{strings.Count(req.Input[i], "rent"), strings.Count(req.Input[i], "files")}})

@@ -32,7 +32,8 @@ func Matches(pattern, name string) bool {
 	}
 	name, ok := strings.CutPrefix(name, part)
 	for ok {
-		if part, pattern, wild = strings.Cut(pattern, "*"); !wild {
+		part, pattern, wild = strings.Cut(pattern, "*")
+		if !wild {
 			return strings.HasSuffix(name, part)
 		}
 		_, name, ok = strings.Cut(name, part)
@@ -42,7 +43,9 @@ func Matches(pattern, name string) bool {
 
 // distance counts insertions, deletions, substitutions and swaps of neighbours.
 func distance(a, b []rune) int {
-	before, above, row := make([]int, len(b)+1), make([]int, len(b)+1), make([]int, len(b)+1)
+	before := make([]int, len(b)+1)
+	above := make([]int, len(b)+1)
+	row := make([]int, len(b)+1)
 	for j := range above {
 		above[j] = j
 	}

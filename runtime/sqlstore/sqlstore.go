@@ -187,7 +187,8 @@ func write(ctx context.Context, tx *sql.Conn, key string, r guard.Record) (err e
 // Scan implements [guard.Store].
 func (s *Store) Scan(ctx context.Context, now time.Time, prefix string) (records []guard.Record, err error) {
 	// Keys are UTF-8, so none holds the byte 0xff.
-	where, args := " AND name >= $2 AND name < $3", []any{now.UnixNano(), []byte(prefix), []byte(prefix + "\xff")}
+	where := " AND name >= $2 AND name < $3"
+	args := []any{now.UnixNano(), []byte(prefix), []byte(prefix + "\xff")}
 	if prefix == "" {
 		where, args = "", args[:1]
 	}

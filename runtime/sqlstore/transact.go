@@ -78,7 +78,8 @@ func (s *Store) begin(ctx context.Context) (*sql.Conn, error) {
 		if err != nil {
 			return nil, err
 		}
-		if err = execAll(ctx, conn, statements); err == nil {
+		err = execAll(ctx, conn, statements)
+		if err == nil {
 			return conn, nil
 		}
 		if !busy(err) { // which leaves no transaction, and a sound connection

@@ -56,7 +56,9 @@ func (s suite) put(value string, expires time.Time, names ...string) {
 	s.t.Helper()
 	err := s.a.Update(s.t.Context(), time.Now(), underRoot(names), func(records []guard.Record) error {
 		for i := range records {
-			records[i].Value, records[i].Expires, records[i].Changed = []byte(value), expires, true
+			records[i].Value = []byte(value)
+			records[i].Expires = expires
+			records[i].Changed = true
 		}
 		return nil
 	})
@@ -81,7 +83,8 @@ func (s suite) want(now time.Time, prefix string, want ...string) {
 	for _, r := range s.scan(now, prefix) {
 		got = append(got, r.Key+"="+string(r.Value))
 	}
-	if want = underRoot(want); !slices.Equal(got, want) {
+	want = underRoot(want)
+	if !slices.Equal(got, want) {
 		s.t.Errorf("Scan(%q) gave %q, want %q", root+prefix, got, want)
 	}
 }
@@ -164,7 +167,8 @@ func (s suite) undoesFailures() {
 
 func grow(records []guard.Record) error {
 	for i := range records {
-		records[i].Value, records[i].Changed = append(slices.Clip(records[i].Value), 'x'), true
+		records[i].Value = append(slices.Clip(records[i].Value), 'x')
+		records[i].Changed = true
 	}
 	return nil
 }

@@ -38,7 +38,8 @@ var (
 
 	// library declares every function that an expression may call.
 	library = sync.OnceValue(func() []*decls.FunctionDecl {
-		text, texts := types.StringType, types.NewListType(types.StringType)
+		text := types.StringType
+		texts := types.NewListType(types.StringType)
 		signature := func(params ...*types.Type) []*types.Type { return params }
 		method := func(name string, result *types.Type, signatures ...[]*types.Type) *decls.FunctionDecl {
 			var overloads []decls.FunctionOpt
@@ -181,7 +182,8 @@ func (c *compiler) typeError(e ast.Expr, message string) {
 	case e.Kind() == ast.CallKind && strings.HasPrefix(message, "found no matching overload"):
 		c.errorf(e, "%s%s", where, c.mismatch(e.AsCall()))
 	case e.Kind() == ast.SelectKind && strings.HasSuffix(message, "does not support field selection"):
-		t, fix := c.typeOf(e.AsSelect().Operand()), "remove ."+e.AsSelect().FieldName()
+		t := c.typeOf(e.AsSelect().Operand())
+		fix := "remove ." + e.AsSelect().FieldName()
 		if t.Kind() == types.ListKind {
 			fix = "use size(), an index, or a macro such as exists() or map()"
 		}

@@ -33,7 +33,8 @@ func (c *compiler) isClaims(e ast.Expr) bool {
 
 // claim translates run.claims.name and has(run.claims.name).
 func (c *compiler) claim(sel ast.SelectExpr) value {
-	name, claims := sel.FieldName(), jen.Id("c").Dot("Claims").Call()
+	name := sel.FieldName()
+	claims := jen.Id("c").Dot("Claims").Call()
 	c.uses.Claims = append(c.uses.Claims, name)
 	if sel.IsTestOnly() {
 		return c.try(boolType, "HasClaim", claims, jen.Lit(name))
@@ -51,7 +52,8 @@ func (c *compiler) claim(sel ast.SelectExpr) value {
 // checkFits reports an expression whose value can never be one of env.Into.
 func (c *compiler) checkFits() bool {
 	numbers := map[types.Kind]bool{types.IntKind: true, types.UintKind: true, types.DoubleKind: true}
-	got, want := c.typeOf(c.tree.Expr()), c.provider.celType(c.env.Into, "the argument", nil)
+	got := c.typeOf(c.tree.Expr())
+	want := c.provider.celType(c.env.Into, "the argument", nil)
 	fits := got.Kind() == want.Kind() || got.Kind() == types.DynKind || want.Kind() == types.DynKind ||
 		numbers[got.Kind()] && numbers[want.Kind()] ||
 		got.Kind() == types.MapKind && want.Kind() == types.StructKind ||

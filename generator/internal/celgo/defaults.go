@@ -38,11 +38,13 @@ func (c *compiler) fromDyn(t *model.Type, decoded any, outer []*model.Field) val
 	case map[string]any:
 		var keys, values []value
 		for _, name := range slices.Sorted(maps.Keys(decoded)) {
-			keys, values = append(keys, constant(name)), append(values, c.fromDyn(inside(t, name), decoded[name], outer))
+			keys = append(keys, constant(name))
+			values = append(values, c.fromDyn(inside(t, name), decoded[name], outer))
 		}
 		for _, f := range t.Fields {
 			if _, given := decoded[f.Name]; !given && hasDefault(f) && !slices.Contains(outer, f) {
-				keys, values = append(keys, constant(f.Name)), append(values, c.defaultOf(f, outer))
+				keys = append(keys, constant(f.Name))
+				values = append(values, c.defaultOf(f, outer))
 			}
 		}
 		return c.mapOf(keys, values)

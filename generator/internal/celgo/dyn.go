@@ -73,7 +73,8 @@ func (c *compiler) put(m, key, v value) {
 }
 
 func (c *compiler) copyEntries(to, from value) {
-	key, item := c.variable("key", cmp.Or(from.typ.Key, stringType)), c.variable("item", from.typ.Elem)
+	key := c.variable("key", cmp.Or(from.typ.Key, stringType))
+	item := c.variable("item", from.typ.Elem)
 	b := c.branch(c.block, func() value {
 		c.put(to, key, item)
 		return to

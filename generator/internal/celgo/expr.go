@@ -97,7 +97,8 @@ func (c *compiler) load(v value) value {
 	default:
 		out.typ = scalar
 	}
-	if out.enum = v.enum; out.enum == nil {
+	out.enum = v.enum
+	if out.enum == nil {
 		out.enum = t.Enum
 	}
 	return out
@@ -165,7 +166,8 @@ func (c *compiler) mapLiteral(e ast.Expr) value {
 		if key.constant && slices.ContainsFunc(keys, func(k value) bool { return k.constant && k.literal == key.literal }) {
 			c.errorf(pair[0], "key %s is repeated; keep one", text(key.code))
 		}
-		keys, values = append(keys, key), append(values, c.nullable(pair[1]))
+		keys = append(keys, key)
+		values = append(values, c.nullable(pair[1]))
 	}
 	return c.mapOf(keys, values)
 }

@@ -97,7 +97,8 @@ func execute(t *testing.T, programs []*Program, inputs ...any) [][]outcome {
 		var err error
 		cmd := exec.Command("go", verb, "-overlay", overlay, ".")
 		cmd.Dir, cmd.Stdin = harness, bytes.NewReader(must(json.Marshal(inputs)))
-		if out, err = cmd.CombinedOutput(); err != nil {
+		out, err = cmd.CombinedOutput()
+		if err != nil {
 			t.Fatalf("go %s: %v\n%s", verb, err, out[max(0, len(out)-4000):])
 		}
 	}

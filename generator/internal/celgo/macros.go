@@ -39,7 +39,8 @@ func (c *compiler) macro(loop ast.ComprehensionExpr) value {
 	case operators.LogicalAnd, operators.LogicalOr:
 		return c.search(list, step.FunctionName() == operators.LogicalOr, with(step.Args()[1], c.condition))
 	case operators.Conditional:
-		test, step = with(step.Args()[0], c.condition), step.Args()[1].AsCall()
+		test = with(step.Args()[0], c.condition)
+		step = step.Args()[1].AsCall()
 	}
 	if added := step.Args()[1]; added.Kind() == ast.ListKind {
 		return c.collect(list, test, with(added.AsList().Elements()[0], c.nullable))

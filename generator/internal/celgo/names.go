@@ -76,7 +76,8 @@ func (c *compiler) checkNames(e ast.Expr, bound []string) {
 }
 
 func (c *compiler) checkVariable(e ast.Expr, bound []string) {
-	name, variables := strings.TrimPrefix(e.AsIdent(), "."), c.variables()
+	name := strings.TrimPrefix(e.AsIdent(), ".")
+	variables := c.variables()
 	isType := slices.ContainsFunc(stdlib.Types(), func(t *decls.VariableDecl) bool {
 		first, _, _ := strings.Cut(t.Name(), ".")
 		return first == name
@@ -104,7 +105,8 @@ func (c *compiler) checkVariable(e ast.Expr, bound []string) {
 }
 
 func (c *compiler) checkFunction(e ast.Expr) {
-	name, valid := e.AsCall().FunctionName(), slices.Clone(macroNames)
+	name := e.AsCall().FunctionName()
+	valid := slices.Clone(macroNames)
 	for _, fn := range library() {
 		if fn.Name() == name {
 			return
@@ -143,7 +145,8 @@ func (c *compiler) checkToolTest(call ast.CallExpr) {
 	case operators.Equals, operators.NotEquals:
 		field, candidates = toolField(args[0])+toolField(args[1]), args
 	case operators.In:
-		field, candidates = toolField(args[0]), args[1].AsList().Elements()
+		field = toolField(args[0])
+		candidates = args[1].AsList().Elements()
 	}
 	for _, e := range candidates {
 		switch text, ok := e.AsLiteral().(types.String); {

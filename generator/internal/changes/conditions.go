@@ -20,7 +20,8 @@ type judge struct {
 
 // condition notes the edit of a rule's or a postcondition's expression.
 func (r recorder) condition(what string, was, is *model.Rule) {
-	before, after := strings.TrimSpace(was.Expr.Text), strings.TrimSpace(is.Expr.Text)
+	before := strings.TrimSpace(was.Expr.Text)
+	after := strings.TrimSpace(is.Expr.Text)
 	if before == after {
 		return
 	}
@@ -54,7 +55,8 @@ func (j *judge) rank(old model.Expr, rule *model.Rule) (Direction, traceLine) {
 			doubtful = true
 			continue
 		}
-		before, after := gateOf(t, policy.Rule{Rule: rule, Program: earlier}), gateOf(t, all[i])
+		before := gateOf(t, policy.Rule{Rule: rule, Program: earlier})
+		after := gateOf(t, all[i])
 		tighter = tighter || logic.Loosens(after, before)
 		if !logic.Loosens(before, after) {
 			continue

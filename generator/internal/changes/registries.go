@@ -27,7 +27,8 @@ func (t tree) load(tags []string) (all []*registry, failed error) {
 		if reg != nil {
 			tools = policy.Compile(reg, diags)
 		}
-		if err = errors.Join(err, diags.Err()); err != nil {
+		err = errors.Join(err, diags.Err())
+		if err != nil {
 			reg, failed = nil, errors.Join(failed, err)
 		}
 		all = append(all, &registry{reg, tools, dir})

@@ -89,7 +89,8 @@ func (r recorder) field(path string, was, is *model.Field, seen map[[2]*model.Ty
 // inner compares the types of items or values, of which a pointer allows null.
 func (r recorder) inner(path string, was, is *model.Type, seen map[[2]*model.Type]bool) {
 	item := func(t *model.Type) *model.Type {
-		if t = cmp.Or(t, new(model.Type)); t.Kind == model.Pointer {
+		t = cmp.Or(t, new(model.Type))
+		if t.Kind == model.Pointer {
 			return &model.Type{Kind: model.Pointer, Elem: t.Elem, Nullable: true}
 		}
 		return t

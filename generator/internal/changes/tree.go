@@ -44,7 +44,8 @@ func listing(ctx context.Context, dir string, env []string, flags ...string) ([]
 // trees returns the repository at ref, written below scratch, and as it is now.
 // It uses an index of its own, so the user's is untouched.
 func trees(ctx context.Context, dir, ref, scratch string) (before, after tree, err error) {
-	if after.root, err = git(ctx, dir, nil, "rev-parse", "--show-toplevel"); err != nil {
+	after.root, err = git(ctx, dir, nil, "rev-parse", "--show-toplevel")
+	if err != nil {
 		return before, after, fmt.Errorf("%w; run diff inside a git repository", err)
 	}
 	id, err := git(ctx, dir, nil, "rev-parse", "--verify", "--quiet", "--end-of-options", ref+"^{tree}")

@@ -90,7 +90,8 @@ func (c *freshness) compare(dir string, tags []string) error {
 	}
 	var want map[string][]byte
 	if !diags.Failed() {
-		if want, err = build.Render(reg, diags); err != nil && !diags.Failed() {
+		want, err = build.Render(reg, diags)
+		if err != nil && !diags.Failed() {
 			return err
 		}
 	}

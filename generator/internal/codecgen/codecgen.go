@@ -74,7 +74,8 @@ func (g *Gen) once(verb string, of any, hint string, write func(name string) jen
 	if name, ok := g.names[j]; ok {
 		return jen.Id(name)
 	}
-	name, slot := gospell.Take("guard"+verb+hint, g.taken), jen.Null()
+	name := gospell.Take("guard"+verb+hint, g.taken)
+	slot := jen.Null()
 	g.names[j] = name
 	g.Add(hint, slot)
 	slot.Add(write(name))
@@ -152,7 +153,8 @@ func (l loc) dot(name string) loc {
 // field returns the place of a field, and the embedded pointers on the way.
 func (l loc) field(f *model.Field) (field loc, pointers []loc) {
 	for _, e := range f.Via {
-		if l = l.dot(e.GoName); e.Pointer {
+		l = l.dot(e.GoName)
+		if e.Pointer {
 			pointers = append(pointers, l)
 		}
 	}
@@ -235,7 +237,8 @@ func someFieldSet(t *model.Type, l loc) []jen.Code {
 		field, pointers := l.field(f)
 		switch set := nonZero(f.Type, field); {
 		case len(pointers) > 0 && !seen[pointers[0]]:
-			seen[pointers[0]], either = true, append(either, notNil(pointers[0])...)
+			seen[pointers[0]] = true
+			either = append(either, notNil(pointers[0])...)
 		case len(pointers) > 0:
 		case set == nil:
 			return nil
@@ -273,7 +276,8 @@ func (g *Gen) keysOf(t *model.Type, hint string) *jen.Statement {
 	var required, optional []jen.Code
 	var id []string
 	for _, f := range t.Fields {
-		if id = append(id, fmt.Sprintf("%q%t", f.Name, f.Optional)); f.Optional {
+		id = append(id, fmt.Sprintf("%q%t", f.Name, f.Optional))
+		if f.Optional {
 			optional = append(optional, jen.Lit(f.Name))
 		} else {
 			required = append(required, jen.Lit(f.Name))

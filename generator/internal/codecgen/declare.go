@@ -139,7 +139,8 @@ func (g *Gen) spellStruct(st *types.Struct) (jen.Code, bool) {
 		if !f.Embedded() {
 			field.Id(f.Name())
 		}
-		if field.Add(spelled); st.Tag(i) != "" {
+		field.Add(spelled)
+		if st.Tag(i) != "" {
 			field.Add(gospell.Text(st.Tag(i)))
 		}
 		fields = append(fields, field)

@@ -56,7 +56,8 @@ func (g *Gen) encode(t *model.Type, l loc, writer, place string, quoted bool) []
 	hint := hintFor(t, place)
 	var conditions []jen.Code
 	if redacts(t) && t.Kind != model.Object {
-		conditions, writer = stmts(jen.Id("!"+writer+".Redacted()")), "w"
+		conditions = stmts(jen.Id("!" + writer + ".Redacted()"))
+		writer = "w"
 	}
 	var call jen.Code
 	switch w, leaf := jen.Id(writer), leafNames[t.Kind]; {
@@ -99,7 +100,8 @@ func (g *Gen) encodeField(owner *model.Type, f *model.Field, place string) []jen
 	if schema.WritesNull(owner, f) || !f.Optional {
 		return when(notNil(pointers...), g.encodeOrNull(f.Type, field, writer, place, allowsNull(f.Type), f.Quoted))
 	}
-	conditions, write := append(notNil(pointers...), written(f, field)...), g.encode(f.Type, field, writer, place, f.Quoted)
+	conditions := append(notNil(pointers...), written(f, field)...)
+	write := g.encode(f.Type, field, writer, place, f.Quoted)
 	if keepsNull(owner, f) {
 		return stmts(jen.If(join("&&", conditions)).Block(write...).
 			Else().If(param.dot(nullField).dot(f.GoName).value()).Block(jen.Id(writer + ".Null()")))

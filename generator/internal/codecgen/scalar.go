@@ -50,7 +50,8 @@ func checkEnum(t *model.Type, l loc, otherwise jen.Code) jen.Code {
 	var cases []jen.Code
 	for _, v := range t.Enum {
 		if text := constant(t, v); !seen[text] {
-			seen[text], cases = true, append(cases, jen.Id(cmp.Or(names[string(v)], text)))
+			seen[text] = true
+			cases = append(cases, jen.Id(cmp.Or(names[string(v)], text)))
 		}
 	}
 	return jen.Switch(l.value()).Block(jen.Case(cases...), jen.Default().Block(otherwise))

@@ -86,7 +86,8 @@ func TestSuite(t *testing.T) {
 				diags = diag.List{}
 				root := builder.Imported(fmt.Sprint("T", len(roots), "x", external), asArgument(t, file, group.Get("schema")), external)
 				if diags.Failed() {
-					if refused += len(group.Get("tests").Items); external || !refusal.MatchString(diags.Error()) {
+					refused += len(group.Get("tests").Items)
+					if external || !refusal.MatchString(diags.Error()) {
 						t.Errorf("%s: %v", name, &diags)
 					}
 					continue
@@ -104,7 +105,8 @@ func TestSuite(t *testing.T) {
 
 	agreed, differed := 0, 0
 	for i, c := range cases {
-		if c.judge(t, roots[trials[i].Type], trials[i]); c.external {
+		c.judge(t, roots[trials[i].Type], trials[i])
+		if c.external {
 			continue
 		}
 		if (trials[i].Error == "") == c.valid {

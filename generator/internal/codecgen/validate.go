@@ -226,7 +226,8 @@ func (g *Gen) checkMap(key, elem *model.Type, l loc, s scope, declared *jen.Stat
 	}
 	variables := k.expr
 	if items := g.check(elem, item, inner.into("Value", step)); items != nil {
-		body, variables = append(body, items...), variables+", "+item.expr
+		body = append(body, items...)
+		variables = variables + ", " + item.expr
 	}
 	if body == nil {
 		return nil
@@ -240,7 +241,9 @@ func (g *Gen) checkObject(t *model.Type, l loc, s scope) (body []jen.Code) {
 		inner, held := s.into(f.GoName, jen.Lit(f.Name)), f.Type
 		conditions := present(l, f)
 		if held.Kind == model.Pointer && !ownFunction(held) && !held.Secret && (f.Optional || !held.Nullable) {
-			pointers, field, held = append(pointers, field), field.deref(), held.Elem
+			pointers = append(pointers, field)
+			field = field.deref()
+			held = held.Elem
 		}
 		if (held.Kind == model.Map || held.Kind == model.Array) && held == f.Type && held.Nilable() && held.MinItems == nil && held.Also == nil {
 			conditions = notNil(pointers...) // nil passes as an empty one does

@@ -98,13 +98,15 @@ func (t trail) onlySecret() trail {
 }
 
 func (v *visitor) walk(t *model.Type, l loc, at trail) []jen.Code {
-	if at = at.under(t.Marks); at.marks == nil && !holds(t, func(t *model.Type) bool { return t.Marks != model.Marks{} }) {
+	at = at.under(t.Marks)
+	if at.marks == nil && !holds(t, func(t *model.Type) bool { return t.Marks != model.Marks{} }) {
 		return nil
 	}
 	// Spelling out each path gives the best messages, but shared types can make
 	// the paths too many.
 	const mostInline = 2000
-	if v.steps++; !ownFunction(t) || v.steps < mostInline && !schema.Recursive(t) {
+	v.steps++
+	if !ownFunction(t) || v.steps < mostInline && !schema.Recursive(t) {
 		return v.walkHere(t, l, at)
 	}
 	key := fmt.Sprintf("%p %v", t, at.marks)

@@ -88,7 +88,8 @@ func (l *List) Add(ds ...Diagnostic) {
 			continue
 		}
 		if !d.Warning {
-			if l.errors++; l.errors > mostErrors {
+			l.errors++
+			if l.errors > mostErrors {
 				d.Message = fmt.Sprintf("there are more than %d errors; fix these to see the rest", mostErrors)
 			}
 		}

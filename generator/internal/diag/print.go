@@ -49,7 +49,8 @@ func (p Pos) excerpt(colour string) string {
 	source, _ := textfile.Read(p.File) // with no source there is no line
 	number := 0
 	for line := range strings.Lines(string(source)) {
-		if number++; number == p.Line {
+		number++
+		if number == p.Line {
 			return p.mark([]rune(strings.ReplaceAll(strings.TrimSuffix(line, "\n"), "\t", " ")), colour)
 		}
 	}
@@ -60,6 +61,7 @@ func (p Pos) mark(line []rune, colour string) string {
 	// Only a window is shown, as a saved tool list may be one long line.
 	const around = 60
 	at := min(max(p.Col-1, 0), len(line))
-	before, after := plain.Text(string(line[max(at-around, 0):at])), plain.Text(string(line[at:min(at+around, len(line))]))
+	before := plain.Text(string(line[max(at-around, 0):at]))
+	after := plain.Text(string(line[at:min(at+around, len(line))]))
 	return fmt.Sprintf("%5d | %s%s\n      | %s%s^%s\n", p.Line, before, after, strings.Repeat(" ", utf8.RuneCountInString(before)), colour, reset)
 }

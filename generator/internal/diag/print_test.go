@@ -17,7 +17,8 @@ func TestExcerptOnlyOnATerminal(t *testing.T) {
 		t.Errorf("got %q, want %q in it", got, want)
 	}
 	var pipe strings.Builder
-	if Print(&pipe, d); pipe.String() != file+":2:5: no\n" {
+	Print(&pipe, d)
+	if pipe.String() != file+":2:5: no\n" {
 		t.Errorf("a pipe got %q", pipe.String())
 	}
 }

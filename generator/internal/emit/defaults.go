@@ -36,7 +36,8 @@ func defaultsAt(t *model.Type, path string) (texts []string) {
 
 // textsAt returns the strings and numbers at a path inside a value.
 func textsAt(v any, path string) (texts []string) {
-	switch path = strings.TrimPrefix(path, "."); path {
+	path = strings.TrimPrefix(path, ".")
+	switch path {
 	case "":
 		codec.Scalars(v, func(text string, _ bool) { texts = append(texts, text) })
 		return texts

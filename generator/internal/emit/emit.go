@@ -93,17 +93,20 @@ func Files(reg *model.Registry, tools []*policy.Tool, has API) (map[string][]byt
 	}
 	files["guardgen_tools.go"] = text
 	for _, adapter := range reg.Adapters {
-		if files[AdapterFile(adapter.Name)], err = e.adapter(adapter.Name, has); err != nil {
+		files[AdapterFile(adapter.Name)], err = e.adapter(adapter.Name, has)
+		if err != nil {
 			return nil, err
 		}
 	}
 	if len(reg.Upstreams) > 0 {
-		if files[AdapterFile("gateway")], err = e.adapter("gateway", has); err != nil {
+		files[AdapterFile("gateway")], err = e.adapter("gateway", has)
+		if err != nil {
 			return nil, err
 		}
 	}
 	for name, text := range files {
-		if files[name], err = avoidNames(text, reg.Declared); err != nil {
+		files[name], err = avoidNames(text, reg.Declared)
+		if err != nil {
 			return nil, err
 		}
 	}

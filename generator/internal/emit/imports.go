@@ -104,7 +104,8 @@ func avoidNames(text []byte, declared map[string]diag.Pos) ([]byte, error) {
 	if err != nil || len(clashes(f)) == 0 {
 		return text, err
 	}
-	if f, err = parser.ParseFile(fset, "", text, parser.ParseComments); err != nil {
+	f, err = parser.ParseFile(fset, "", text, parser.ParseComments)
+	if err != nil {
 		return nil, err
 	}
 	const suffix = "pkg"

@@ -91,7 +91,8 @@ func (m *marker) declareIndexes() {
 
 // plainKey reports whether a key holds nothing but strings and numbers.
 func plainKey(t *model.Type) bool {
-	if t = t.Deref(); t.Kind == model.Array {
+	t = t.Deref()
+	if t.Kind == model.Array {
 		t = t.Elem.Deref()
 	}
 	return slices.Contains([]model.Kind{model.String, model.Time, model.Int, model.Uint, model.Float}, t.Kind)
@@ -110,7 +111,8 @@ func (m *marker) wholeKey(index jen.Code, f *model.Field) jen.Code {
 // makes a visitor reach it.
 func onlyField(args *model.Type, name string) *model.Type {
 	only := *args
-	if only.Marks = (model.Marks{}); args.Kind == model.Pointer {
+	only.Marks = (model.Marks{})
+	if args.Kind == model.Pointer {
 		only.Elem = onlyField(args.Elem, name)
 		return &only
 	}
@@ -133,7 +135,8 @@ func (m *marker) resultSecrets() []jen.Code {
 // add puts an entry in the table, and returns the constant that is its index.
 func (m *marker) add(mark literal, what string) jen.Code {
 	name := gospell.Take("guardMark"+m.tool.GoName+gospell.Exported(what), m.markNames)
-	m.table, m.names = append(m.table, jen.Values(mark...)), append(m.names, name)
+	m.table = append(m.table, jen.Values(mark...))
+	m.names = append(m.names, name)
 	return jen.Id(name)
 }
 

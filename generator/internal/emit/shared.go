@@ -77,9 +77,11 @@ func (e *emitter) variant(t *policy.Tool, r policy.Rule) *variant {
 		return nil
 	}
 	v := &variant{name: "guardRule" + gospell.Exported(r.ID)}
-	params, passed := []jen.Code{callParam()}, []jen.Code{jen.Id("c")}
+	params := []jen.Code{callParam()}
+	passed := []jen.Code{jen.Id("c")}
 	if r.Program.Uses.Params {
-		params, passed = append(params, jen.Id("params").Op("*").Id("Params")), append(passed, jen.Id("params"))
+		params = append(params, jen.Id("params").Op("*").Id("Params"))
+		passed = append(passed, jen.Id("params"))
 	}
 	var members, values []jen.Code
 	for _, f := range fields {

@@ -141,7 +141,8 @@ func (c *converter) via(owner types.Type, path []*types.Var, where place) []mode
 			return nil
 		}
 		if !last {
-			via, owner = append(via, model.Embedded{GoName: step.Name(), Go: target, Pointer: pointer}), target
+			via = append(via, model.Embedded{GoName: step.Name(), Go: target, Pointer: pointer})
+			owner = target
 		}
 	}
 	return via

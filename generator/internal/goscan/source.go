@@ -23,7 +23,8 @@ func (s *scanner) declaration(obj types.Object) (found declaration) {
 	if obj.Pkg() == nil || s.loader.listed[obj.Pkg().Path()] == nil {
 		return found
 	}
-	at, files := s.fset.Position(obj.Pos()), s.loader.listed[obj.Pkg().Path()].GoFiles
+	at := s.fset.Position(obj.Pos())
+	files := s.loader.listed[obj.Pkg().Path()].GoFiles
 	i := slices.IndexFunc(files, func(file string) bool { return filepath.Base(file) == filepath.Base(at.Filename) })
 	if i < 0 || s.parse(files[i]).err != nil {
 		return found

@@ -267,7 +267,8 @@ func narrow(t *model.Type, texts []string) error {
 	values := make([]json.RawMessage, len(texts))
 	for i, text := range texts {
 		var err error
-		if values[i], err = literal(t, text); err != nil {
+		values[i], err = literal(t, text)
+		if err != nil {
 			return err
 		}
 	}

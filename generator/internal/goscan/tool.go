@@ -22,7 +22,8 @@ func (s *scanner) tool(pkgPath string, d directive) *model.Tool {
 	if !s.signature(pkgPath, fn) {
 		return nil
 	}
-	params, results := fn.Signature().Params(), fn.Signature().Results()
+	params := fn.Signature().Params()
+	results := fn.Signature().Results()
 	tool := &model.Tool{
 		Name: d.name, GoName: d.goName, Pos: d.pos, Effect: d.effect, Source: model.CodeFirst,
 		Description: strings.TrimSpace(d.decl.Doc.Text()),

@@ -133,7 +133,8 @@ func (c *converter) structure(t types.Type, out *model.Type, where place) {
 		out.Elem = c.typeOf(u.Elem(), where)
 	case *types.Map:
 		out.Kind = model.Map
-		out.Key, out.Elem = c.key(u.Key(), where), c.typeOf(u.Elem(), where)
+		out.Key = c.key(u.Key(), where)
+		out.Elem = c.typeOf(u.Elem(), where)
 	case *types.Struct:
 		out.Kind, out.Go = model.Object, t
 		out.Fields = c.fields(t, where)

@@ -131,11 +131,14 @@ func loosening(before, after Gate, others []Gate) (_ *problem, looser z.Lit, oth
 	for i, o := range outcomes {
 		switch gates[i].Kind {
 		case DenyIf:
-			denies, allows = append(denies, o.no.Not()), append(allows, o.no)
+			denies = append(denies, o.no.Not())
+			allows = append(allows, o.no)
 		case AskIf:
-			denies, allows = append(denies, p.Or(o.yes, o.no).Not()), append(allows, o.no)
+			denies = append(denies, p.Or(o.yes, o.no).Not())
+			allows = append(allows, o.no)
 		case DenyUnless:
-			denies, allows = append(denies, o.yes.Not()), append(allows, o.yes)
+			denies = append(denies, o.yes.Not())
+			allows = append(allows, o.yes)
 		}
 	}
 	noLongerDenied := p.Ands(denies[0], denies[1].Not(), p.Ors(denies[2:]...).Not())

@@ -120,7 +120,8 @@ func (p *problem) field(e ast.Expr) *subject {
 	if e.Kind() != ast.SelectKind {
 		return nil
 	}
-	operand, name := e.AsSelect().Operand(), e.AsSelect().FieldName()
+	operand := e.AsSelect().Operand()
+	name := e.AsSelect().FieldName()
 	parent := p.root(operand)
 	if parent == nil {
 		parent = p.field(operand)

@@ -148,7 +148,8 @@ func (r reader) adapters(n, root *yamldoc.Node) []model.Ref {
 
 // schemas returns a map of schemas, which package schema reads later.
 func (r reader) schemas(n *yamldoc.Node, what string) *yamldoc.Node {
-	if r.Pairs(n, what); n.Kind != yamldoc.Map {
+	r.Pairs(n, what)
+	if n.Kind != yamldoc.Map {
 		return nil
 	}
 	return n

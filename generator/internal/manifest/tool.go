@@ -163,7 +163,8 @@ func (r reader) rules(n *yamldoc.Node, prefix string) (rules []*model.Rule) {
 			r.Object(item, "a rule with no ask", known, "deny")
 		} else {
 			rule.Reason = "Policy asks about this call."
-			if r.Object(item, "a rule", known); item.Get("deny") != nil {
+			r.Object(item, "a rule", known)
+			if item.Get("deny") != nil {
 				r.Errorf(item.Pos, "a rule has either deny or ask; split this one in two")
 			}
 		}

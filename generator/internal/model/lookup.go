@@ -128,7 +128,8 @@ func (t *Type) places(path string, inside []*Type) (found []Place) {
 		return nil
 	}
 	t = t.Deref()
-	if inside = append(inside, t); t.Marks != (Marks{}) {
+	inside = append(inside, t)
+	if t.Marks != (Marks{}) {
 		found = append(found, Place{path, t.Marks})
 	}
 	for _, f := range t.Fields {

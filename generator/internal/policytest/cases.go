@@ -114,5 +114,6 @@ func (r *reader) readCall(c *Case, item *yamldoc.Node) {
 		r.Errorf(item.Pos, "%v", err)
 	}
 	call.Declined = declined
-	c.trace.Calls, c.wants = append(c.trace.Calls, call), append(c.wants, want)
+	c.trace.Calls = append(c.trace.Calls, call)
+	c.wants = append(c.wants, want)
 }

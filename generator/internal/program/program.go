@@ -78,7 +78,8 @@ func Load(scope *Scope) (*Program, error) {
 	}
 	libraries := serverLibraries(roots)
 	if more := append(ownImports(roots), libraries...); len(more) > 0 {
-		if roots, err = packages.Load(config, slices.Concat(scope.Patterns, more)...); err != nil {
+		roots, err = packages.Load(config, slices.Concat(scope.Patterns, more)...)
+		if err != nil {
 			return nil, err
 		}
 	}

@@ -77,7 +77,8 @@ func (s *Scope) readModules() error {
 	s.GOOS, s.GOARCH = env.GOOS, env.GOARCH
 	dirs := []string{filepath.Dir(env.GOMOD)}
 	if env.GOWORK != "" && env.GOWORK != "off" {
-		if dirs, err = workspace(env.GOWORK); err != nil {
+		dirs, err = workspace(env.GOWORK)
+		if err != nil {
 			return err
 		}
 	} else if env.GOMOD == "" || env.GOMOD == os.DevNull {
@@ -139,7 +140,8 @@ func (s *Scope) add(pattern string) error {
 		return nil
 	}
 	if !recursive {
-		s.Patterns, s.Dirs = append(s.Patterns, pattern), append(s.Dirs, root)
+		s.Patterns = append(s.Patterns, pattern)
+		s.Dirs = append(s.Dirs, root)
 		return nil
 	}
 	// The go command stops at the edge of a module, even in a workspace.

@@ -88,7 +88,8 @@ func compile(ctx context.Context, dir, program string, files map[string][]byte, 
 // unpackRuntime writes the runtime's source as a module, and returns its folder.
 // That is in the user's cache if it can be, since Go's build cache goes by folder.
 func unpackRuntime(fallback string) (string, error) {
-	files, hash := map[string][]byte{"go.mod": []byte("module github.com/guardgen/guardgen\n\ngo 1.26\n")}, sha256.New()
+	files := map[string][]byte{"go.mod": []byte("module github.com/guardgen/guardgen\n\ngo 1.26\n")}
+	hash := sha256.New()
 	files["runtime/shell/shell.go"] = []byte(shellFile)
 	err := fs.WalkDir(guardgen.RuntimeSource, ".", func(name string, entry fs.DirEntry, err error) error {
 		if err == nil && !entry.IsDir() && !strings.HasSuffix(name, "_test.go") {

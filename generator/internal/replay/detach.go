@@ -29,7 +29,11 @@ func detach(reg *model.Registry, diags *diag.List) map[*model.Tool][]string {
 				d.redeclare(part)
 			}
 		}
-		t.Source, t.GoName, t.Imported, t.Func, t.Checks = model.External, fmt.Sprint("T", i), false, nil, nil
+		t.Source = model.External
+		t.GoName = fmt.Sprint("T", i)
+		t.Imported = false
+		t.Func = nil
+		t.Checks = nil
 		t.Observe, t.Limits.Timeout = false, 0
 		enforceLayers(t)
 	}
@@ -60,7 +64,8 @@ type detacher struct {
 // redeclare makes one of the user's types a generated one of the same shape.
 func (d *detacher) redeclare(t *model.Type) {
 	if t.Key != nil { // a copy, since values may be of the same type
-		if t.Key = new(*t.Key); !schema.Scalar(t.Key) {
+		t.Key = new(*t.Key)
+		if !schema.Scalar(t.Key) {
 			t.Key.Kind = model.String
 		}
 		t.Key.Go = nil
@@ -72,7 +77,8 @@ func (d *detacher) redeclare(t *model.Type) {
 		d.diags.Warnf(t.Pos, "replay runs none of your code, so values of %s reach policy as they were recorded, not through its own methods", t.Go)
 		t.Kind = model.Any
 	}
-	if t.Go = nil; t.Kind == model.Object || t.Kind != model.Pointer && schema.Recursive(t) {
+	t.Go = nil
+	if t.Kind == model.Object || t.Kind != model.Pointer && schema.Recursive(t) {
 		d.count++
 		t.Name = fmt.Sprint("guardScanned", d.count)
 	}

@@ -107,7 +107,9 @@ func (e *Engine) start(ctx context.Context, program, workDir string, log io.Writ
 	if err := errors.Join(err1, err2); err != nil {
 		return err
 	}
-	e.stdin, e.enc, e.dec = stdin, gob.NewEncoder(stdin), gob.NewDecoder(stdout)
+	e.stdin = stdin
+	e.enc = gob.NewEncoder(stdin)
+	e.dec = gob.NewDecoder(stdout)
 	return e.cmd.Start()
 }
 
@@ -124,7 +126,8 @@ func (e *Engine) Decide(trace replay.Trace) ([]replay.Verdict, error) {
 	var declared []string
 	if params := e.Registry.Params; params != nil {
 		for _, f := range params.Fields {
-			if declared = append(declared, f.Name); !f.Optional && f.Default == nil && trace.Params[f.Name] == nil {
+			declared = append(declared, f.Name)
+			if !f.Optional && f.Default == nil && trace.Params[f.Name] == nil {
 				return nil, fmt.Errorf("%w: param %s has no default; give it one in the manifest, or a value with params", ErrParams, f.Name)
 			}
 		}

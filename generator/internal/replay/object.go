@@ -68,16 +68,19 @@ func (u *unquoted) UnmarshalJSON(quoted []byte) error {
 	text := make([]byte, 0, len(quoted))
 	for rest := quoted[1 : len(quoted)-1]; ; {
 		plain, escape, found := bytes.Cut(rest, []byte(`\`))
-		if text = append(text, plain...); !found {
+		text = append(text, plain...)
+		if !found {
 			*u = text
 			return nil
 		}
 		if escape[0] != 'u' {
-			text, rest = append(text, "\"\\/\b\f\n\r\t"[strings.IndexByte(`"\/bfnrt`, escape[0])]), escape[1:]
+			text = append(text, "\"\\/\b\f\n\r\t"[strings.IndexByte(`"\/bfnrt`, escape[0])])
+			rest = escape[1:]
 			continue
 		}
 		c := codeUnit(escape[1:])
-		if rest = escape[5:]; utf16.IsSurrogate(c) && bytes.HasPrefix(rest, []byte(`\u`)) {
+		rest = escape[5:]
+		if utf16.IsSurrogate(c) && bytes.HasPrefix(rest, []byte(`\u`)) {
 			if pair := utf16.DecodeRune(c, codeUnit(rest[2:])); pair != utf8.RuneError {
 				c, rest = pair, rest[6:]
 			}

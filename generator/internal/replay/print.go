@@ -58,7 +58,8 @@ func (p *Printer) Print(line Line, verdicts []replay.Verdict) error {
 		_, err := p.Out.Write(plain.JSON(text.Bytes()))
 		return err
 	}
-	if p.runs++; p.verdicts == nil {
+	p.runs++
+	if p.verdicts == nil {
 		p.verdicts, p.skipped = map[guard.Verdict]int{}, map[string]bool{}
 	}
 	table := tabwriter.NewWriter(p.Out, 0, 0, 2, ' ', 0)

@@ -61,7 +61,8 @@ func Traces(name string, in io.Reader, unreadable func(diag.Diagnostic)) iter.Se
 			}
 			at := pos
 			if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
-				at.Col, err = utf8.RuneCount(lines.Bytes()[:syntax.Offset]), describeSyntax(syntax)
+				at.Col = utf8.RuneCount(lines.Bytes()[:syntax.Offset])
+				err = describeSyntax(syntax)
 			}
 			unreadable(diag.Diagnostic{Pos: at, Message: err.Error()})
 		}
@@ -137,7 +138,8 @@ func parseLine(text []byte) (Line, error) {
 	line.Calls = make([]replay.Call, len(calls))
 	for i, text := range calls {
 		var err error
-		if line.Calls[i], err = ParseCall(text); err != nil {
+		line.Calls[i], err = ParseCall(text)
+		if err != nil {
 			return line, fmt.Errorf("call %d: %w", i, err)
 		}
 	}

@@ -65,7 +65,8 @@ func edges(reg *model.Registry, paths []flowcheck.Path) (all []Edge) {
 // large registry are untrusted, and a line from each would bury all the others.
 func abridged(names []string, rest string) []string {
 	const most = 8
-	if names = slices.Compact(slices.Sorted(slices.Values(names))); len(names) > most {
+	names = slices.Compact(slices.Sorted(slices.Values(names)))
+	if len(names) > most {
 		return append(names[:most-1], fmt.Sprintf(rest, len(names)-most+1))
 	}
 	return names

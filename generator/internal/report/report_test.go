@@ -56,7 +56,8 @@ func TestEveryGateIsListedInOrder(t *testing.T) {
 		"untrusted and public", "vouches for args.path as file",
 	} {
 		var found bool
-		if _, rest, found = strings.Cut(rest, want); !found {
+		_, rest, found = strings.Cut(rest, want)
+		if !found {
 			t.Fatalf("%q is missing or out of order in:\n%s", want, page)
 		}
 	}

@@ -124,7 +124,8 @@ func (r *resolver) gather(t *model.Tool, groups []*manifest.Group, keys map[stri
 			t.Origins["trust"] = t.OriginIn(group.Layer)
 		}
 	}
-	t.Rules, t.Ensures = append(t.Rules, g.own.Rules...), append(t.Ensures, g.own.Ensures...)
+	t.Rules = append(t.Rules, g.own.Rules...)
+	t.Ensures = append(t.Ensures, g.own.Ensures...)
 	g.addRedactions(g.own.Redact, nil)
 	g.addLimits(groups)
 	for _, spend := range t.Spends {
@@ -143,7 +144,8 @@ func (g gatherer) note(gate string, had bool, l *model.Layer) {
 
 func (g gatherer) addGates(group *manifest.Group) {
 	t, adds, l := g.tool, &group.Tool, group.Layer
-	t.Rules, t.Ensures = append(t.Rules, adds.Rules...), append(t.Ensures, adds.Ensures...)
+	t.Rules = append(t.Rules, adds.Rules...)
+	t.Ensures = append(t.Ensures, adds.Ensures...)
 	g.addRedactions(adds.Redact, l)
 	if len(adds.Roles) > 0 {
 		t.MoreRoles = append(t.MoreRoles, model.RoleList{Origin: t.OriginIn(l), OneOf: adds.Roles})

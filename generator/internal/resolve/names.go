@@ -34,7 +34,8 @@ func (s scope) claim(name string, pos diag.Pos, owner, fix string) bool {
 // those that the user declared in the package.
 func (r *resolver) checkNames() {
 	const setGoName = "set go_name on one of them"
-	methods, handlers := newScope(r.List, "Begin", "Call", "Close"), newScope(r.List)
+	methods := newScope(r.List, "Begin", "Call", "Close")
+	handlers := newScope(r.List)
 	unique := true
 	for _, t := range r.reg.Tools {
 		owner := "tool " + t.Name
@@ -88,7 +89,8 @@ func (r *resolver) nameChecks(handlers scope) {
 	for _, t := range r.reg.Tools {
 		for i := range t.Checks {
 			check := &t.Checks[i]
-			if check.Method = gospell.Exported(check.Name); len(argTypes[check.Name]) > 1 {
+			check.Method = gospell.Exported(check.Name)
+			if len(argTypes[check.Name]) > 1 {
 				check.Method = t.GoName + check.Method
 			}
 			if owner := "check " + check.Name; handlers.owners[check.Method] != owner {

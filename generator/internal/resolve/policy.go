@@ -22,7 +22,8 @@ func (r *resolver) checkPolicy() {
 	for _, t := range r.reg.Tools {
 		r.checkIDs(slices.Concat(r.reg.Rules, t.Rules, t.Ensures))
 		for _, s := range t.Spends {
-			if spent[s.Name] = true; !slices.Contains(budgets, s.Name) {
+			spent[s.Name] = true
+			if !slices.Contains(budgets, s.Name) {
 				r.Errorf(s.Pos, "unknown budget %q; %s", s.Name, diag.Suggest(s.Name, budgets))
 			}
 		}
@@ -100,7 +101,8 @@ func (r *resolver) checkOrder(t *model.Tool, o model.Order) {
 
 // keyClass says how values of a type compare as keys.
 func keyClass(t *model.Type) string {
-	if t = t.Deref(); t.Kind == model.Array {
+	t = t.Deref()
+	if t.Kind == model.Array {
 		t = t.Elem.Deref()
 	}
 	switch t.Kind {

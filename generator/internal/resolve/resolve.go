@@ -40,7 +40,8 @@ func Resolve(file *manifest.File, code *goscan.Result, diags *diag.List) *model.
 		code: map[string]*model.Tool{}, listed: map[string]schema.Listed{}, hidden: map[string]bool{},
 		budgetLayers: map[string][]*model.Layer{},
 	}
-	reg.Package, reg.ImportPath = r.packageName(code.Package), code.ImportPath
+	reg.Package = r.packageName(code.Package)
+	reg.ImportPath = code.ImportPath
 	reg.Name = cmp.Or(reg.Name, reg.Package)
 	reg.Files, reg.Declared = code.Files, code.Declared
 	r.joinBases()

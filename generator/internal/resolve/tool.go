@@ -20,7 +20,8 @@ const maxName = 128
 // declare returns a tool with its mode and its effect, which groups go by.
 func (r *resolver) declare(e *manifest.Entry) *model.Tool {
 	t := new(e.Tool)
-	t.Observe, t.Halt = *cmp.Or(e.Observe, &r.reg.Observe), *cmp.Or(e.Halt, &r.reg.Halt)
+	t.Observe = *cmp.Or(e.Observe, &r.reg.Observe)
+	t.Halt = *cmp.Or(e.Halt, &r.reg.Halt)
 	if code := r.code[t.Name]; code != nil {
 		t.Effect = cmp.Or(t.Effect, code.Effect)
 	}
@@ -39,7 +40,8 @@ func (r *resolver) describe(t *model.Tool, e *manifest.Entry) {
 	case code != nil:
 		r.fromCode(t, e, code)
 	case imported:
-		t.Imported, t.Description = true, cmp.Or(t.Description, listed.Description)
+		t.Imported = true
+		t.Description = cmp.Or(t.Description, listed.Description)
 		t.GoName = cmp.Or(t.GoName, gospell.Exported(t.Name))
 		t.Args = r.schemas.ImportedArgs(t.GoName+"Args", listed.Input, external, e.Args, e.Lift)
 		if listed.Output != nil {
@@ -82,7 +84,8 @@ func (r *resolver) fromCode(t *model.Tool, e *manifest.Entry, code *model.Tool) 
 		r.Errorf(e.Keys["effect"], "effect is %s here and %s at %s; state it once", t.Effect, code.Effect, code.Pos)
 	}
 	t.Source, t.Func = model.CodeFirst, code.Func
-	t.GoName, t.Description = cmp.Or(t.GoName, code.GoName), cmp.Or(t.Description, code.Description)
+	t.GoName = cmp.Or(t.GoName, code.GoName)
+	t.Description = cmp.Or(t.Description, code.Description)
 	t.Args = r.schemas.Refine(code.Args, e.Args)
 	if code.Result != nil {
 		t.Result = r.schemas.RefineResult(code.Result, e.Result)

@@ -122,7 +122,9 @@ func (p *plan) collectListed(listed []schema.Listed, imported bool) {
 			}
 		}
 		e := p.entry(tool.Name)
-		e.imported, e.Remote, p.readAList = imported, !p.inCode(tool.Name), true
+		e.imported = imported
+		e.Remote = !p.inCode(tool.Name)
+		p.readAList = true
 		if e.Why == "no annotations" { // the scan may have missed what the server says
 			e.Effect = ""
 		}
@@ -297,7 +299,8 @@ func (p *plan) planSteps() {
 		if outside := filepath.Dir(server.Pos.File) != p.dir; outside && p.Package == "main" {
 			step.Unreachable = true
 		} else if outside {
-			step.Import, step.Qualifier = strconv.Quote(p.importPath()), p.Package+"."
+			step.Import = strconv.Quote(p.importPath())
+			step.Qualifier = p.Package + "."
 		}
 		if !server.Guarded {
 			p.Servers = append(p.Servers, step)

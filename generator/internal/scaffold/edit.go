@@ -173,7 +173,8 @@ func (e *editor) remove(s slot) bool {
 
 // text applies the changes. Those at one place keep the order in which they were made.
 func (e *editor) text() []byte {
-	lines, changes := slices.Clone(e.lines), slices.Clone(e.changes)
+	lines := slices.Clone(e.lines)
+	changes := slices.Clone(e.changes)
 	slices.SortStableFunc(changes, func(a, b change) int { return cmp.Or(cmp.Compare(a.line, b.line), cmp.Compare(a.from, b.from)) })
 	for _, c := range slices.Backward(changes) {
 		lines[c.line] = lines[c.line][:c.from] + c.text + lines[c.line][c.to:]

@@ -78,21 +78,24 @@ func (g *gatewayPlan) survey() (err error) {
 		return fmt.Errorf("%s already holds Go code or a %s, and init overwrites nothing; give the gateway a folder of its own, as in 'guardgen init --gateway gateway ...'", g.Target, snapshotName)
 	}
 	if slices.ContainsFunc(g.Command, func(word string) bool { return word != "" && !filepath.IsAbs(word) && exists(word) }) {
-		if g.WorkDir, err = os.Getwd(); err != nil {
+		g.WorkDir, err = os.Getwd()
+		if err != nil {
 			return err
 		}
 	}
 	// It joins a module that is in its folder or uses guardgen, and else starts one.
 	for dir := g.dir; dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
 		if text, err := os.ReadFile(filepath.Join(dir, "go.mod")); err == nil {
-			if g.Required = bytes.Contains(text, []byte(ownModule+" v")); g.Required || dir == g.dir {
+			g.Required = bytes.Contains(text, []byte(ownModule+" v"))
+			if g.Required || dir == g.dir {
 				g.module, g.goMod = &program.Module{Dir: dir}, text
 			}
 			break
 		}
 	}
 	if g.module == nil {
-		g.module, g.NewModule = &program.Module{Dir: g.dir}, "example.com/"+packageName(g.dir)
+		g.module = &program.Module{Dir: g.dir}
+		g.NewModule = "example.com/" + packageName(g.dir)
 	}
 	if !g.Required && !exists(g.Clone) {
 		return fmt.Errorf("the clone that guardgen was built from is gone; in %s, run 'go mod init' and 'go mod edit -require=%[2]s@v0.0.0 -replace=%[2]s=PATH' first", g.Target, ownModule)

@@ -102,10 +102,12 @@ func Init(options Options, out io.Writer) error {
 }
 
 func (p *plan) moveTo(dir string) (err error) {
-	if p.dir, err = filepath.Abs(dir); err != nil {
+	p.dir, err = filepath.Abs(dir)
+	if err != nil {
 		return err
 	}
-	if p.Target = filepath.ToSlash(program.Relative(p.dir)); p.Target != "." && !filepath.IsAbs(p.Target) {
+	p.Target = filepath.ToSlash(program.Relative(p.dir))
+	if p.Target != "." && !filepath.IsAbs(p.Target) {
 		p.Target = "./" + p.Target
 	}
 	diags := new(diag.List)
@@ -133,7 +135,8 @@ func (p *plan) scan() error {
 		if sources, _ := filepath.Glob(filepath.Join(p.dir, "*.go")); len(sources) > 0 {
 			return fmt.Errorf("%s holds Go code but is in no module; run 'go mod init' first", program.Relative(p.dir))
 		}
-		p.NewModule, p.Elsewhere = "example.com/"+packageName(p.dir), p.Target != "."
+		p.NewModule = "example.com/" + packageName(p.dir)
+		p.Elsewhere = p.Target != "."
 		return nil
 	}
 	goMod, err := os.ReadFile(filepath.Join(p.module.Dir, "go.mod"))
@@ -141,10 +144,12 @@ func (p *plan) scan() error {
 		return err
 	}
 	p.Required = bytes.Contains(goMod, []byte("github.com/guardgen/guardgen/cmd/guardgen"))
-	if scope, err = program.NewScope(p.module.Dir, nil, p.Tags); err != nil {
+	scope, err = program.NewScope(p.module.Dir, nil, p.Tags)
+	if err != nil {
 		return err
 	}
-	if p.report, err = check.Scan(scope); errors.Is(err, program.ErrNoPackages) {
+	p.report, err = check.Scan(scope)
+	if errors.Is(err, program.ErrNoPackages) {
 		return nil
 	}
 	return err
@@ -162,7 +167,8 @@ func (p *plan) files(from string) (map[string]string, error) {
 		files["go.mod"] = "go.mod.tmpl"
 	}
 	sources, _ := filepath.Glob(filepath.Join(p.dir, "*.go"))
-	if p.Starter = from == "" && len(sources) == 0 && (p.report == nil || p.dir != p.module.Dir && p.foundNothing()); p.Starter {
+	p.Starter = from == "" && len(sources) == 0 && (p.report == nil || p.dir != p.module.Dir && p.foundNothing())
+	if p.Starter {
 		files[manifest.Name], files["main.go"] = "starter.yaml.tmpl", "main.go.tmpl"
 		return files, nil
 	}

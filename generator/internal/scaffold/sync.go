@@ -62,14 +62,16 @@ func Sync(options Options, out io.Writer) error {
 // open scans the module and reads the manifest: that in dir, or with no dir the
 // one in the working directory, or else the module's only one.
 func (s *syncer) open(dir string) (err error) {
-	if s.dir, err = filepath.Abs(cmp.Or(dir, ".")); err != nil {
+	s.dir, err = filepath.Abs(cmp.Or(dir, "."))
+	if err != nil {
 		return err
 	}
 	if err := s.scan(); err != nil {
 		return err
 	}
 	diags := new(diag.List)
-	if s.path, err = manifest.Find(s.dir, diags); err != nil {
+	s.path, err = manifest.Find(s.dir, diags)
+	if err != nil {
 		return err
 	}
 	if s.path == "" && dir == "" && s.report != nil && len(s.report.Registries) == 1 {
@@ -80,7 +82,8 @@ func (s *syncer) open(dir string) (err error) {
 		return cmp.Or(err, diags.Err(), fmt.Errorf("%s has no %s; give the folder that holds it, or draft one with 'guardgen init'", cmp.Or(dir, "this folder"), manifest.Name))
 	}
 	s.file, err = manifest.Read(s.dir, diags)
-	if err = cmp.Or(err, diags.Err()); err != nil {
+	err = cmp.Or(err, diags.Err())
+	if err != nil {
 		return err
 	}
 	text, err := textfile.Read(s.path)
@@ -97,10 +100,12 @@ func (s *syncer) open(dir string) (err error) {
 func (s *syncer) collectLists(from string) (err error) {
 	var given []schema.Listed
 	if from != "" {
-		if given, err = readList(from); err != nil {
+		given, err = readList(from)
+		if err != nil {
 			return err
 		}
-		if from, err = filepath.Abs(from); err != nil {
+		from, err = filepath.Abs(from)
+		if err != nil {
 			return err
 		}
 	}
@@ -186,7 +191,8 @@ func (s *syncer) updateEntry(existing *manifest.Entry) {
 
 // updateArgument corrects or removes a declared argument, unless policy rests on it.
 func (s *syncer) updateArgument(found *entry, declared yamldoc.Pair, written slot) {
-	name, actual := declared.Key.Text, found.shape().Field(declared.Key.Text)
+	name := declared.Key.Text
+	actual := found.shape().Field(declared.Key.Text)
 	declaredType := cmp.Or(declared.Value.Get("type"), new(yamldoc.Node)).Text
 	bare := !slices.ContainsFunc(declared.Value.Pairs, func(p yamldoc.Pair) bool {
 		return !slices.Contains([]string{"type", "optional", "description"}, p.Key.Text)
@@ -259,7 +265,8 @@ func (s *syncer) save() error {
 		return nil
 	}
 	text, diags := s.text(), new(diag.List)
-	if yamldoc.Parse(s.path, text, diags); diags.Failed() {
+	yamldoc.Parse(s.path, text, diags)
+	if diags.Failed() {
 		return fmt.Errorf("%s is laid out in a way that sync cannot edit, so nothing was changed; make these changes by hand:\n%s", program.Relative(s.path), strings.Join(s.done, "\n"))
 	}
 	path, err := filepath.EvalSymlinks(s.path)

@@ -66,7 +66,8 @@ func (b *Builder) Define(types *yamldoc.Node) []*model.Type {
 			continue
 		}
 		n := b.newNode(pair.Key.Pos, dialect{})
-		if n.name = pair.Key.Text; !token.IsIdentifier(n.name) || !token.IsExported(n.name) {
+		n.name = pair.Key.Text
+		if !token.IsIdentifier(n.name) || !token.IsExported(n.name) {
 			n.name = gospell.Exported(n.name)
 		}
 		if name := pair.Value.Get("go_name"); name != nil && name.Text != "" {
@@ -107,7 +108,9 @@ func (b *Builder) Args(goName string, args *yamldoc.Node, external bool) *model.
 func (b *Builder) argsNode(args *yamldoc.Node, d dialect) *node {
 	p := b.newParser()
 	n := b.newNode(diag.Pos{}, d)
-	n.types, n.record, n.closed = objectType, true, d.implies() && !d.external
+	n.types = objectType
+	n.record = true
+	n.closed = d.implies() && !d.external
 	if b.isMap(args, "a list of arguments") {
 		n.pos, p.enclosing, p.created = args.Pos, []*yamldoc.Node{args}, []*node{n}
 		p.nodes[site{args, d}] = n

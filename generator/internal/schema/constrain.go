@@ -49,7 +49,8 @@ func Scalar(t *model.Type) bool {
 // them having the last word. What they say of its insides is the caller's job.
 func (b *Builder) constrain(t *model.Type, parts []*node) {
 	for _, n := range slices.Backward(parts) {
-		t.Doc, t.Notes = cmp.Or(n.doc, t.Doc), slices.Concat(n.notes, t.Notes)
+		t.Doc = cmp.Or(n.doc, t.Doc)
+		t.Notes = slices.Concat(n.notes, t.Notes)
 		b.putMarks(t, n)
 		if len(n.properties) > 0 {
 			b.applies(t, n, value{name: "properties", pos: n.pos})
@@ -98,7 +99,8 @@ func (b *Builder) leftover(t *model.Type, n *node, s sub, parts []*node) []model
 			return nil
 		}
 	} else if s.name == "propertyNames" {
-		if b.markKeys(t, s.nodes[0]); marked(s.nodes...) && !asserts(b.export(s.nodes[0], false)) {
+		b.markKeys(t, s.nodes[0])
+		if marked(s.nodes...) && !asserts(b.export(s.nodes[0], false)) {
 			return nil
 		}
 	} else if marked(s.nodes...) {

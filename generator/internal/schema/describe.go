@@ -132,11 +132,13 @@ func (d *describer) shape(t *model.Type) (keywords []model.Keyword) {
 			add("maximum", most)
 		}
 	case model.Time:
-		if add("format", "date-time"); d.exact {
+		add("format", "date-time")
+		if d.exact {
 			add("pattern", `^.{17}[0-5]`) // no leap second
 		}
 	case model.Bytes:
-		if add("contentEncoding", "base64"); d.exact {
+		add("contentEncoding", "base64")
+		if d.exact {
 			add("pattern", `^([A-Za-z0-9+/]{4})*([A-Za-z0-9+/]{2}[A-Za-z0-9+/=]=)?$`)
 		}
 	case model.Custom:
@@ -146,7 +148,8 @@ func (d *describer) shape(t *model.Type) (keywords []model.Keyword) {
 			add("type", "number")
 		}
 	case model.Array:
-		if keywords = append(keywords, holding("items", d.of(t.Elem))); t.Len > 0 {
+		keywords = append(keywords, holding("items", d.of(t.Elem)))
+		if t.Len > 0 {
 			add("minItems", t.Len)
 			add("maxItems", t.Len)
 		}
@@ -204,7 +207,8 @@ func (d *describer) objectShape(t *model.Type) []model.Keyword {
 		if f.Default != nil && !f.Type.Marked(func(m model.Marks) bool { return m.Secret }) {
 			notes = slices.Insert(notes, 0, model.Keyword{Name: "default", Value: fallback, Note: true})
 		}
-		properties.Keys, properties.Schemas = append(properties.Keys, f.Name), append(properties.Schemas, conjoin(notes, []*model.Schema{s}))
+		properties.Keys = append(properties.Keys, f.Name)
+		properties.Schemas = append(properties.Schemas, conjoin(notes, []*model.Schema{s}))
 		if !f.Optional {
 			required = append(required, f.Name)
 		}

@@ -68,7 +68,8 @@ func untypedBy(s *model.Schema) *model.Type {
 func (b *Builder) exportProperties(n *node, parts []*node, closes bool) (keywords []model.Keyword) {
 	properties := model.Keyword{Name: "properties"}
 	for _, prop := range n.properties {
-		properties.Keys, properties.Schemas = append(properties.Keys, prop.key.Text), append(properties.Schemas, b.export(prop.node, false))
+		properties.Keys = append(properties.Keys, prop.key.Text)
+		properties.Schemas = append(properties.Schemas, b.export(prop.node, false))
 	}
 	if closes {
 		properties = withKeys(properties, parts)
@@ -91,7 +92,8 @@ func (b *Builder) exportProperties(n *node, parts []*node, closes bool) (keyword
 func withKeys(properties model.Keyword, parts []*node) model.Keyword {
 	for _, key := range declaredKeys(parts) {
 		if !slices.Contains(properties.Keys, key.Text) {
-			properties.Keys, properties.Schemas = append(properties.Keys, key.Text), append(properties.Schemas, &model.Schema{})
+			properties.Keys = append(properties.Keys, key.Text)
+			properties.Schemas = append(properties.Schemas, &model.Schema{})
 		}
 	}
 	return properties
@@ -102,7 +104,8 @@ func withKeys(properties model.Keyword, parts []*node) model.Keyword {
 func (b *Builder) exportOthers(n *node, parts []*node) []model.Keyword {
 	others := never
 	if given := n.all("additionalProperties"); given != nil {
-		others, parts = b.export(given[0], false), []*node{{properties: n.properties}}
+		others = b.export(given[0], false)
+		parts = []*node{{properties: n.properties}}
 	} else if !closedByDefault(parts) {
 		return nil
 	}

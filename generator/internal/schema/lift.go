@@ -130,8 +130,11 @@ func (b *Builder) copyNode(n *node) *node {
 	c := *n
 	b.lastID++
 	c.id, c.knownTypes, c.knownNull = b.lastID, nil, nil
-	c.values, c.notes, c.rejected = slices.Clone(n.values), slices.Clone(n.notes), slices.Clone(n.rejected)
-	c.properties, c.subs = slices.Clone(n.properties), slices.Clone(n.subs)
+	c.values = slices.Clone(n.values)
+	c.notes = slices.Clone(n.notes)
+	c.rejected = slices.Clone(n.rejected)
+	c.properties = slices.Clone(n.properties)
+	c.subs = slices.Clone(n.subs)
 	for i := range c.subs {
 		c.subs[i].nodes = slices.Clone(c.subs[i].nodes)
 	}

@@ -20,7 +20,8 @@ type place struct {
 
 // inside returns the place of something inside the type with the name.
 func (p place) inside(owner, suffix string) place {
-	if owner = cmp.Or(owner, p.name); p.exact {
+	owner = cmp.Or(owner, p.name)
+	if p.exact {
 		owner = strings.TrimSuffix(owner, "Args")
 	}
 	p.name, p.exact = owner+suffix, false
@@ -92,7 +93,8 @@ func (b *Builder) base(nodes []*node, at place) *model.Type {
 		b.constrain(t, rest)
 		return t
 	}
-	if t.Pos = own[0].pos; kind == model.Int || kind == model.Float {
+	t.Pos = own[0].pos
+	if kind == model.Int || kind == model.Float {
 		t.Bits = 64
 	}
 	b.constrain(t, own)
@@ -186,7 +188,9 @@ func isTime(parts []*node) (timed bool) {
 func (b *Builder) lowerUntyped(t *model.Type, nodes []*node) {
 	t.Nullable = acceptNull(nodes)
 	for _, n := range nodes {
-		t.Pos, t.Doc, t.Name = cmp.Or(t.Pos, n.pos), cmp.Or(t.Doc, n.doc), cmp.Or(t.Name, n.name)
+		t.Pos = cmp.Or(t.Pos, n.pos)
+		t.Doc = cmp.Or(t.Doc, n.doc)
+		t.Name = cmp.Or(t.Name, n.name)
 		t.Also = append(t.Also, b.export(n, false))
 		b.markUntyped(t, n, nil)
 	}

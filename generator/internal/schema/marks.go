@@ -137,13 +137,15 @@ func (b *Builder) markKeys(t *model.Type, names *node) {
 func (b *Builder) checkMark(t *model.Type, m mark) {
 	covered, what := []model.Kind{model.String, model.Any, model.Raw, model.Custom}, "strings"
 	if m.name == "origin" {
-		covered, what = append(covered, model.Int, model.Uint, model.Float, model.Time, model.Bytes), "strings and numbers"
+		covered = append(covered, model.Int, model.Uint, model.Float, model.Time, model.Bytes)
+		what = "strings and numbers"
 	}
 	covers := func(t *model.Type) bool { return slices.Contains(covered, t.Kind) }
 	// Keys count only where the sender chooses them.
 	inside := func(t *model.Type) []*model.Type {
 		values := *t
-		if values.Key = nil; t.Kind == model.Map || t.Extra != nil {
+		values.Key = nil
+		if t.Kind == model.Map || t.Extra != nil {
 			if listed, _ := KeysOf(t); t.Kind != model.Map || listed == nil {
 				values.Key = cmp.Or(t.Key, &model.Type{Kind: model.String})
 			}
@@ -208,7 +210,8 @@ func ownField(t *model.Type, key *yamldoc.Node) *model.Field {
 	t.Fields = slices.Clone(t.Fields)
 	i := slices.IndexFunc(t.Fields, func(f *model.Field) bool { return f.Name == key.Text })
 	if i < 0 {
-		i, t.Fields = len(t.Fields), append(t.Fields, &model.Field{Name: key.Text, Pos: key.Pos, Optional: true})
+		i = len(t.Fields)
+		t.Fields = append(t.Fields, &model.Field{Name: key.Text, Pos: key.Pos, Optional: true})
 	}
 	f := *t.Fields[i]
 	t.Fields[i] = &f

@@ -87,7 +87,8 @@ func (p *parser) notProperty(n *node) {
 func (p *parser) parse(doc *yamldoc.Node, d dialect) *node {
 	n := p.nodes[site{doc, d}]
 	if n == nil {
-		if n = p.newNode(doc.Pos, d); len(p.enclosing) < maxChain {
+		n = p.newNode(doc.Pos, d)
+		if len(p.enclosing) < maxChain {
 			p.read(n, doc)
 		} else {
 			p.diags.Errorf(doc.Pos, "references lead more than %d schemas deep; flatten them", maxChain)
@@ -332,7 +333,8 @@ func (p *parser) typeKeyword(n *node, v *yamldoc.Node) {
 			return
 		}
 	}
-	switch n.typePos = v.Pos; {
+	n.typePos = v.Pos
+	switch {
 	case forms == nil:
 		n.types = set
 	case len(list) == 1:
@@ -369,7 +371,8 @@ func (p *parser) applicator(n *node, doc, key, v *yamldoc.Node) {
 		if !p.is(n, key, v, yamldoc.List) {
 			return
 		}
-		if docs = v.Items; len(docs) == 0 {
+		docs = v.Items
+		if len(docs) == 0 {
 			p.reject(n, v.Pos, "%s is empty; list at least one schema", key.Text)
 			return
 		}
@@ -449,7 +452,8 @@ func (p *parser) assertion(n *node, key, v *yamldoc.Node) {
 	case "enum":
 		ok = p.is(n, key, v, yamldoc.List)
 	case "format":
-		if ok = p.is(n, key, v, yamldoc.String); ok && codec.FormatProblem(v.Text) == "" {
+		ok = p.is(n, key, v, yamldoc.String)
+		if ok && codec.FormatProblem(v.Text) == "" {
 			n.note(name, text)
 			return
 		}
@@ -457,7 +461,8 @@ func (p *parser) assertion(n *node, key, v *yamldoc.Node) {
 		if !p.is(n, key, v, yamldoc.String) {
 			return
 		}
-		if _, ok = p.pattern(n, v); !ok {
+		_, ok = p.pattern(n, v)
+		if !ok {
 			n.note(name, text)
 		}
 	default:

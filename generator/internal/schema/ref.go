@@ -95,7 +95,8 @@ func (p *parser) resolve(n *node, from, v *yamldoc.Node) *node {
 		return nil
 	}
 	last := strings.LastIndex(ref.Fragment, "/")
-	folder, key := ref.Fragment[:last+1], unescapeToken.Replace(ref.Fragment[last+1:])
+	folder := ref.Fragment[:last+1]
+	key := unescapeToken.Replace(ref.Fragment[last+1:])
 	var target *yamldoc.Node
 	switch {
 	case n.imported:
@@ -104,7 +105,8 @@ func (p *parser) resolve(n *node, from, v *yamldoc.Node) *node {
 		target = p.enclosing[0]
 	case strings.HasPrefix(v.Text, "#/"):
 		for _, around := range slices.Backward(p.enclosing) {
-			if target = follow(around, ref.Fragment); target != nil {
+			target = follow(around, ref.Fragment)
+			if target != nil {
 				break
 			}
 		}

@@ -77,7 +77,8 @@ func (r *refiner) refine(t *model.Type, n *node) *model.Type {
 	case t.Kind == model.Pointer:
 		c.Elem = r.refine(t.Elem, n)
 	case held == anyType:
-		c.Also, c.Doc = append(c.Also, r.export(n, false)), cmp.Or(n.doc, c.Doc)
+		c.Also = append(c.Also, r.export(n, false))
+		c.Doc = cmp.Or(n.doc, c.Doc)
 		r.refineUntyped(c, n)
 	case held&allowed == 0:
 		r.diags.Errorf(cmp.Or(n.typePos, n.pos), "this says the type is %v, but it is declared as %v at %v; correct it or remove it", allowed, held, t.Pos)

@@ -43,7 +43,9 @@ func Range(t *model.Type) (floor, ceiling, least, most *big.Int) {
 		if limit == nil {
 			continue
 		}
-		n, lower, exclusive := new(big.Int).Div(limit.Num(), limit.Denom()), i < 2, i%2 == 1
+		n := new(big.Int).Div(limit.Num(), limit.Denom())
+		lower := i < 2
+		exclusive := i%2 == 1
 		switch {
 		case lower && (exclusive || !limit.IsInt()):
 			n.Add(n, one)

@@ -30,7 +30,8 @@ func (b *Builder) reportTestedMarks(s sub) {
 		for _, m := range n.marks {
 			fix, subject := "put it on the value itself, or remove it", s.name+" "+m.name
 			if m.list != nil {
-				fix, subject = fixes[m.name], subject+" "+strings.Join(m.list.Entries, " ")
+				fix = fixes[m.name]
+				subject = subject + " " + strings.Join(m.list.Entries, " ")
 			}
 			b.diags.Voidf(m.pos, subject, "%s cannot be tested by %s: it holds for the value all the same, and counts as matched; %s", m.name, s.name, fix)
 		}

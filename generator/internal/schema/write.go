@@ -29,7 +29,8 @@ func write(root *model.Schema, forRuntime bool) string {
 	if w.defs != nil {
 		defs := model.Keyword{Name: "$defs"}
 		for _, def := range w.defs {
-			defs.Keys, defs.Schemas = append(defs.Keys, w.names[def]), append(defs.Schemas, &model.Schema{Keywords: def.Keywords})
+			defs.Keys = append(defs.Keys, w.names[def])
+			defs.Schemas = append(defs.Schemas, &model.Schema{Keywords: def.Keywords})
 		}
 		keywords = append(slices.Clip(keywords), defs)
 	}
@@ -44,7 +45,9 @@ func (w *writer) measure(s *model.Schema) int {
 	if seen && (size == 0 || size > mostRepeated) && w.names[s] == "" {
 		// The name goes into a URI, so it keeps to ASCII.
 		name := unused(gospell.Exported(strings.Map(func(r rune) rune { return min(r, 0x7f) }, s.Name)), w.taken)
-		w.names[s], w.taken[name], w.defs = name, true, append(w.defs, s)
+		w.names[s] = name
+		w.taken[name] = true
+		w.defs = append(w.defs, s)
 	}
 	if !seen {
 		w.sizes[s], size = 0, 1
@@ -70,7 +73,8 @@ func (w *writer) inlined(s *model.Schema) []model.Keyword {
 	case i < 0:
 		return s.Keywords
 	}
-	target, own := s.Keywords[i].Schemas[0], slices.Delete(slices.Clone(s.Keywords), i, i+1)
+	target := s.Keywords[i].Schemas[0]
+	own := slices.Delete(slices.Clone(s.Keywords), i, i+1)
 	if asserts(&model.Schema{Keywords: own}) {
 		return schemaOf(append(own, holding("allOf", target))).Keywords
 	}

@@ -222,7 +222,8 @@ func (s *survey) checkHandMade(src source, n ast.Node) {
 				"declare the tool in guardgen.yaml and use the generated New", shortName(fn))
 		}
 	case *ast.CompositeLit:
-		if made = src.Info.TypeOf(n); namedOf(made) != nil {
+		made = src.Info.TypeOf(n)
+		if namedOf(made) != nil {
 			made = namedOf(made)
 		}
 	case *ast.ValueSpec:

@@ -244,7 +244,8 @@ func (s *survey) checkName(n *naming) {
 		if reported[pkg] {
 			continue
 		}
-		if reported[pkg] = true; len(s.registries()) == 0 && s.importerMayGuard(pos) {
+		reported[pkg] = true
+		if len(s.registries()) == 0 && s.importerMayGuard(pos) {
 			at := s.place(pos)
 			s.result.Facts.Pending = append(s.result.Facts.Pending, PendingName{n.name, pkg.Path(), fmt.Sprintf("%s:%d", filepath.Base(at.File), at.Line)})
 		} else if f := s.report(RuleUndeclared, pos, n.name, nil, "tool %q is not declared; %s", n.name, s.fixUndeclared(n.name, where)); f != nil {

@@ -310,7 +310,8 @@ func (s *survey) checkUnregistered() {
 		}
 		// A type that only embeds a tool, or that an importer may guard, is
 		// judged where it is registered.
-		if t.guarded = s.safeSource(t.site, 0); !t.guarded && s.body(t.named, t.Runs) != nil && !s.importerMayGuard(t.pos) {
+		t.guarded = s.safeSource(t.site, 0)
+		if !t.guarded && s.body(t.named, t.Runs) != nil && !s.importerMayGuard(t.pos) {
 			s.report(RuleTool, t.pos, t.named.Obj().Name(), nil, "%s implements %s and is not guarded; %s", t.named.Obj().Name(), t.Label, t.fix())
 		}
 	}

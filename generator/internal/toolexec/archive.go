@@ -46,7 +46,8 @@ func readMember(archive string) ([]byte, error) {
 		if _, err := fmt.Sscan(string(header[48:58]), &size); err != nil {
 			return nil, err
 		}
-		if offset += headerSize; string(bytes.TrimSpace(header[:16])) == memberName {
+		offset += headerSize
+		if string(bytes.TrimSpace(header[:16])) == memberName {
 			return io.ReadAll(io.NewSectionReader(file, offset, size))
 		}
 		offset += size + size%2

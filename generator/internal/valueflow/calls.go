@@ -143,7 +143,8 @@ func (p *Program) parameter(n *node, v *ssa.Parameter, f *frame) {
 func (p *Program) argument(f *frame, index int) *node {
 	call := f.site.Common()
 	if call.IsInvoke() {
-		if index--; index < 0 {
+		index--
+		if index < 0 {
 			return f.receiver
 		}
 	}

@@ -174,7 +174,8 @@ func (p *Program) Pos(instr ssa.Instruction) token.Pos {
 	}
 	passed := false
 	for _, next := range instr.Block().Instrs {
-		if passed = passed || next == instr; passed && next.Pos().IsValid() {
+		passed = passed || next == instr
+		if passed && next.Pos().IsValid() {
 			return next.Pos()
 		}
 	}

@@ -76,7 +76,8 @@ func (s *solver) node(key any, define func(*node)) *node {
 }
 
 func (s *solver) add(n *node, o *Origin, when Cond) {
-	if s.effort++; s.effort > coarseEffort {
+	s.effort++
+	if s.effort > coarseEffort {
 		when = nil
 	}
 	old, ok := n.when[o]
@@ -85,11 +86,13 @@ func (s *solver) add(n *node, o *Origin, when Cond) {
 		old, ok = n.when[o]
 	}
 	if ok {
-		if when = old.or(when); slices.Equal(when, old) {
+		when = old.or(when)
+		if slices.Equal(when, old) {
 			return
 		}
 		// Recursive code can widen for a long time, to no use.
-		if n.widened++; n.widened > maxWidenings*len(n.origins) || len(when) > maxChoices {
+		n.widened++
+		if n.widened > maxWidenings*len(n.origins) || len(when) > maxChoices {
 			when = nil
 		}
 	} else {

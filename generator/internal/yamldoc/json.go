@@ -52,7 +52,8 @@ func (p *jsonParser) value(depth int) (*Node, error) {
 	if depth > maxDepth {
 		return nil, errTooDeep
 	}
-	if p.values++; p.values > maxValues {
+	p.values++
+	if p.values > maxValues {
 		return nil, errTooMany
 	}
 	token, err := p.dec.Token()

@@ -69,10 +69,12 @@ func (n *Node) source(yield func(from, to diag.Pos) bool) {
 		for line := []rune(o.lines[pos.Line-1]); pos.Col <= len(line); {
 			from := pos
 			width, blank := o.character(line[pos.Col-1:], pos == n.Pos)
-			if pos.Col += width; blank {
+			pos.Col += width
+			if blank {
 				continue
 			}
-			if skip--; skip < 0 && !yield(from, pos) {
+			skip--
+			if skip < 0 && !yield(from, pos) {
 				return
 			}
 		}

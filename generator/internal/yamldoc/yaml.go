@@ -108,7 +108,8 @@ func (p *yamlParser) pos(y *yaml.Node) diag.Pos {
 
 // count aborts the parse at the first value past a limit.
 func (p *yamlParser) count(y *yaml.Node, depth int) {
-	if p.values++; p.alias != nil {
+	p.values++
+	if p.alias != nil {
 		p.values += len(y.Value) / 16 // the file's size does not bound repeated text
 	}
 	switch {
@@ -126,7 +127,8 @@ func (p *yamlParser) count(y *yaml.Node, depth int) {
 
 func (p *yamlParser) node(y *yaml.Node, depth int) *Node {
 	n := &Node{Pos: p.pos(y), Text: "null"}
-	if p.count(y, depth); p.aborted {
+	p.count(y, depth)
+	if p.aborted {
 		return n
 	}
 	if p.tagged(y) {

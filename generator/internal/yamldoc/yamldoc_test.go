@@ -51,7 +51,8 @@ func TestErrors(t *testing.T) {
 		strings.Repeat("- ", 300): `levels deep`,
 	} {
 		var diags diag.List
-		if Parse("f", []byte(text), &diags); !strings.Contains(diags.Error(), want) {
+		Parse("f", []byte(text), &diags)
+		if !strings.Contains(diags.Error(), want) {
 			t.Errorf("%.40q: got %q, want %q", text, diags.Error(), want)
 		}
 	}

@@ -35,7 +35,8 @@ func TestAnthropicRunner(t *testing.T) {
 	conform(t, adapter{Parsed: true, Run: func(ctx context.Context, a agent) (err error) {
 		list := conformance.Convert(a.Existing, native)
 		for _, tools := range a.Guards {
-			if list, err = GuardAnthropicTools(ctx, tools, list); err != nil {
+			list, err = GuardAnthropicTools(ctx, tools, list)
+			if err != nil {
 				return err
 			}
 		}

@@ -106,7 +106,8 @@ func einoConfig(name string, m *conformance.Model, list ...tool.BaseTool) *adk.C
 func einoRun(ctx context.Context, a adk.Agent, streaming bool) (err error) {
 	events := adk.NewRunner(ctx, adk.RunnerConfig{Agent: a, EnableStreaming: streaming}).Query(ctx, "Go.")
 	for event, ok := events.Next(); ok; event, ok = events.Next() {
-		if err = errors.Join(err, event.Err); event.Output != nil && event.Output.MessageOutput != nil {
+		err = errors.Join(err, event.Err)
+		if event.Output != nil && event.Output.MessageOutput != nil {
 			_, _ = event.Output.MessageOutput.GetMessage() // drains a stream; its error is an event too
 		}
 	}

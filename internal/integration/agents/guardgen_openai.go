@@ -102,7 +102,8 @@ func GuardOpenAIHandlers(tools *Tools, existing map[string]openai.AgentToolHandl
 		if err != nil {
 			return nil, err
 		}
-		if handlers[name] = handler; !guarded && handler != nil {
+		handlers[name] = handler
+		if !guarded && handler != nil {
 			handlers[name] = g.MapHandler(name, handler)
 		}
 	}

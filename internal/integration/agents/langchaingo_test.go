@@ -55,7 +55,8 @@ func TestLangChainGo(t *testing.T) {
 	conform(t, adapter{Run: func(ctx context.Context, a agent) (err error) {
 		list := conformance.Convert(a.Existing, native)
 		for _, registry := range a.Guards {
-			if list, err = GuardLangChainTools(ctx, registry, list); err != nil {
+			list, err = GuardLangChainTools(ctx, registry, list)
+			if err != nil {
 				return err
 			}
 		}

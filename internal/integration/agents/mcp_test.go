@@ -27,7 +27,8 @@ func hostLoop(ctx context.Context, m *conformance.Model, shown []string, call fu
 		for i, c := range calls {
 			wg.Go(func() {
 				var err error
-				if turn[i], err = call(c); err != nil {
+				turn[i], err = call(c)
+				if err != nil {
 					turn[i] = err.Error()
 				}
 			})

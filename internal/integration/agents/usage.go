@@ -60,7 +60,8 @@ func AskLangChain(ctx context.Context, tools *Tools, llm llms.Model, prompt stri
 // ChatLoop runs Chat Completions until the model makes no more calls.
 func ChatLoop(ctx context.Context, client openai.Client, tools *Tools) (err error) {
 	params := openai.ChatCompletionNewParams{Model: "gpt-5", Messages: []openai.ChatCompletionMessageParamUnion{openai.UserMessage("Go.")}}
-	if params.Tools, err = OpenAIChatTools(ctx, tools); err != nil {
+	params.Tools, err = OpenAIChatTools(ctx, tools)
+	if err != nil {
 		return err
 	}
 	for {

@@ -46,7 +46,8 @@ func gatewayCalls() []row {
 	run(s.path("front"), s.path("guardgen"), "generate")
 	run(s.path("front"), "go", "build", "-o", "gateway")
 
-	gateway, proxy := overStdio(s.path("front/gateway")), overStdio(ownProcess("proxy")...)
+	gateway := overStdio(s.path("front/gateway"))
+	proxy := overStdio(ownProcess("proxy")...)
 	defer gateway.Close()
 	defer proxy.Close()
 	times := race(contenders{us: paying(gateway), "proxy": paying(proxy)})

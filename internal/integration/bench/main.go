@@ -34,7 +34,8 @@ var groups = []struct {
 func main() {
 	chart := flag.String("chart", "", "also draw the ratios into this SVG file")
 	role := flag.String("serve", "", "for the benchmark's own use: be its upstream or its proxy, on stdio")
-	if flag.Parse(); *role != "" {
+	flag.Parse()
+	if *role != "" {
 		serve(*role)
 		return
 	}

@@ -51,7 +51,8 @@ func liveRun() (context.Context, *pay.Tools) {
 }
 
 func thoroughGuard() peers.Engine {
-	ctx, body := byhand.Begin(context.Background()), func(context.Context, byhand.Payment) error { return nil }
+	ctx := byhand.Begin(context.Background())
+	body := func(context.Context, byhand.Payment) error { return nil }
 	return func(in *byhand.Input) byhand.Verdict { return byhand.Thorough(ctx, in, body) }
 }
 
@@ -63,9 +64,11 @@ func schemaOf(tools *pay.Tools) []byte {
 // agree checks that all contenders give the same verdicts on seeded calls.
 func agree() error {
 	_, tools := liveRun()
-	engines, validate := peers.Engines(), peers.Validator(schemaOf(tools))
+	engines := peers.Engines()
+	validate := peers.Validator(schemaOf(tools))
 	sameWork := thoroughGuard()
-	rng, seen := rand.New(rand.NewPCG(8, 8)), map[byhand.Verdict]bool{}
+	rng := rand.New(rand.NewPCG(8, 8))
+	seen := map[byhand.Verdict]bool{}
 	accounts := slices.Concat(byhand.Known, byhand.Known, byhand.Blocked[:8], []string{"NL00BANK0123456789", "not an account"})
 	for range 2000 {
 		p := newPayment(byhand.Input{
@@ -91,7 +94,8 @@ func agree() error {
 		for name, engine := range engines {
 			got[name] = fromJSON(validate, engine)
 		}
-		if maps.DeleteFunc(got, func(_ string, v byhand.Verdict) bool { return v == want }); len(got) > 0 {
+		maps.DeleteFunc(got, func(_ string, v byhand.Verdict) bool { return v == want })
+		if len(got) > 0 {
 			return fmt.Errorf("on %+v the hand-written verdict is %d, and these differ: %v", p.input, want, got)
 		}
 	}

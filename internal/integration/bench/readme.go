@@ -30,11 +30,13 @@ var transfers = []teller.SendMoneyArgs{{Recipient: strings.Clone(byhand.Known[0]
 // tellersAgree checks that the README's policy and its hand-written form give the
 // same verdicts on seeded calls.
 func tellersAgree() error {
-	tools, bank := must(teller.New(teller.Empty{})), byhand.NewBank()
+	tools := must(teller.New(teller.Empty{}))
+	bank := byhand.NewBank()
 	rng := rand.New(rand.NewPCG(14, 14))
 	for range 2000 {
 		info := tellerInfo(pick(rng, "ann", "ann", ""))
-		info.Roles, info.Tainted = []string{pick(rng, "teller", "teller", "guest")}, rng.IntN(4) > 0
+		info.Roles = []string{pick(rng, "teller", "teller", "guest")}
+		info.Tainted = rng.IntN(4) > 0
 		args := teller.SendMoneyArgs{
 			Recipient: pick(rng, byhand.Known[0], byhand.Known[1], byhand.Known[2], byhand.Known[0][1:], "\xff"),
 			Amount:    pick(rng, 0, 0.01, 1000, 1000.01),
@@ -49,7 +51,8 @@ func tellersAgree() error {
 }
 
 func readmeCalls() []row {
-	tools, bank := must(teller.New(teller.Empty{})), byhand.NewBank()
+	tools := must(teller.New(teller.Empty{}))
+	bank := byhand.NewBank()
 	ctx, _ := tools.Begin(context.Background(), tellerInfo("ann"))
 	session := sessionOf(tellerInfo("ann"))
 	call := func(i int) { must(tools.SendMoney(ctx, transfers[i%len(transfers)])) }

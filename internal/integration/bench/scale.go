@@ -159,7 +159,9 @@ func (s scale) describeOutput() {
 	with := func(pkg string) int64 {
 		return size(server+`t "scale/`+pkg+`"`, serve+`x, _ := t.New(t.Empty{}); x.Call(nil, "", nil)`)
 	}
-	bare, ten, hundred := size(server, serve), with("tools10"), with("tools100")
+	bare := size(server, serve)
+	ten := with("tools10")
+	hundred := with("tools100")
 	fmt.Printf("Generated code: %d lines a tool; 100 tools compile in %.1f s; an HTTP server grows by %d KiB with 10 tools, and %d KiB for each further one.\n\n",
 		lines/100, compile.Seconds(), ten-bare, (hundred-ten)/90)
 }

@@ -80,7 +80,8 @@ func build(ctx context.Context, agent conformance.Agent[*Tools]) (fantasy.Agent,
 	}
 	others := conformance.Convert(agent.Existing, native)
 	for _, tools := range agent.Guards {
-		if others, err = GuardFantasyTools(ctx, tools, others); err != nil {
+		others, err = GuardFantasyTools(ctx, tools, others)
+		if err != nil {
 			return nil, err
 		}
 	}

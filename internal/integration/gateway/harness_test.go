@@ -55,7 +55,8 @@ func serve(t *testing.T, program string, args ...string) (url string, log *recor
 		t.Fatal(err)
 	}
 	t.Cleanup(func() {
-		if _ = cmd.Wait(); t.Failed() {
+		_ = cmd.Wait()
+		if t.Failed() {
 			t.Logf("%s logged:\n%s", program, log)
 		}
 	})

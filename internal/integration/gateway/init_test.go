@@ -148,7 +148,8 @@ func (p project) tokens(t *testing.T) {
 	url, _ := serve(t, p.gateway, "-http", ":0", "-tokens", file)
 
 	guest := connect(t, overHTTP(url, headers{"Authorization": bob}))
-	if guest.want("wiki_inspect", "(role"); len(guest.names()) != 15 {
+	guest.want("wiki_inspect", "(role")
+	if len(guest.names()) != 15 {
 		t.Errorf("bob is shown %q", guest.names())
 	}
 	staff := connect(t, overHTTP(url, headers{"Authorization": ann, "Cookie": "client-secret"}))
@@ -167,7 +168,8 @@ func (p project) tokens(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		if resp.Body.Close(); resp.StatusCode != status {
+		resp.Body.Close()
+		if resp.StatusCode != status {
 			t.Errorf("%v: got %s", h, resp.Status)
 		}
 	}

@@ -21,7 +21,8 @@ func scripted(g *genkit.Genkit, m *conformance.Model) ai.Model {
 	return genkit.DefineModel(g, "test/scripted", supports, func(_ context.Context, req *ai.ModelRequest, _ ai.ModelStreamCallback) (*ai.ModelResponse, error) {
 		var shown, results []string
 		for _, tool := range req.Tools {
-			if shown = append(shown, tool.Name); tool.Name == "pay" && !strings.Contains(agentguard.JSON(tool.InputSchema), `"amount"`) {
+			shown = append(shown, tool.Name)
+			if tool.Name == "pay" && !strings.Contains(agentguard.JSON(tool.InputSchema), `"amount"`) {
 				return nil, errors.New("the model is not shown the schema of pay")
 			}
 		}
@@ -54,7 +55,8 @@ func run(ctx context.Context, agent conformance.Agent[*Tools]) error {
 		return ai.NewTool(tool.Name, "An existing tool.", body(tool))
 	})
 	for _, tools := range agent.Guards {
-		if list, err = GuardGenkitTools(ctx, tools, g, list); err != nil {
+		list, err = GuardGenkitTools(ctx, tools, g, list)
+		if err != nil {
 			return err
 		}
 	}

@@ -35,10 +35,12 @@ func TestTutorial(t *testing.T) {
 			write(t, filepath.Join(dir, name[1]), s.text)
 		case s.language == "sh":
 			out, code := shell(t, dir, s.text)
-			if failed = strings.Contains(s.lead, "command fails"); failed != (code != 0) || code > 1 {
+			failed = strings.Contains(s.lead, "command fails")
+			if failed != (code != 0) || code > 1 {
 				t.Fatalf("%s: exit code %d\n%s", s.text, code, out)
 			}
-			if output, commands = out, commands+strings.Count(s.text, "\n"); strings.Contains(s.text, "cd refunds") {
+			output, commands = out, commands+strings.Count(s.text, "\n")
+			if strings.Contains(s.text, "cd refunds") {
 				dir = filepath.Join(dir, "refunds")
 			}
 		case !strings.Contains(output, strings.TrimSpace(s.text)):

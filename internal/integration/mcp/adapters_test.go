@@ -21,7 +21,8 @@ import (
 
 func guarded(t *testing.T, lib library, opts ...guard.Option) *desk.Tools {
 	tools, err := desk.New(desk.Desk{}, append(opts, guard.WithLogger(slog.New(slog.DiscardHandler)))...)
-	if err = errors.Join(err, lib.guard(tools)); err != nil {
+	err = errors.Join(err, lib.guard(tools))
+	if err != nil {
 		t.Fatal(err)
 	}
 	return tools

@@ -76,7 +76,8 @@ tools:
 			}
 			for _, want := range []string{`"text":"mine"`, `"text":"n=5"`, "(limit: calls)", "(unknown_tool)", "tools/list_changed", "listed: 1"} {
 				var found bool
-				if _, rest, found = strings.Cut(rest, want); !found {
+				_, rest, found = strings.Cut(rest, want)
+				if !found {
 					t.Fatalf("%q is missing", want)
 				}
 			}

@@ -91,7 +91,8 @@ func TestDocs(t *testing.T) {
 
 	mux, reply := http.NewServeMux(), httptest.NewRecorder()
 	withConsole(mux, approval.NewQueue(approval.QueueOptions{}), &handlers, "bobs-own-long-token")
-	if mux.ServeHTTP(reply, httptest.NewRequest(http.MethodGet, "/approvals/", nil)); reply.Code != http.StatusOK {
+	mux.ServeHTTP(reply, httptest.NewRequest(http.MethodGet, "/approvals/", nil))
+	if reply.Code != http.StatusOK {
 		t.Errorf("the console replied %d", reply.Code)
 	}
 

@@ -214,7 +214,8 @@ func TestAHandlerAsksAfterTheGuard(t *testing.T) {
 			asked <- req.Params.Message
 			return agree, nil
 		}})
-		if wantText(t, session, &mcp.CallToolParams{Name: "refund", Arguments: large}, "state own"); len(asked) != 2 {
+		wantText(t, session, &mcp.CallToolParams{Name: "refund", Arguments: large}, "state own")
+		if len(asked) != 2 {
 			t.Errorf("on %s the client was asked %d times", revision, len(asked))
 		}
 	}

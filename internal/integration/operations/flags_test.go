@@ -164,7 +164,8 @@ func testApprovalCommands(t *testing.T, guardgen command) {
 	announced := receiver(t)
 	opts, stop, err := start(t, &stderr, "--approver=pending", "--console=127.0.0.1:0", "--webhook", "--store=sqlite", "--store-dsn="+filepath.Join(dir, "guard.db"),
 		"--audit="+log, "--audit-keys-file="+keys, "--audit-encrypt", "--audit-results")
-	if check(err); os.Getenv("GUARDGEN_WEBHOOK_SECRET") != "" {
+	check(err)
+	if os.Getenv("GUARDGEN_WEBHOOK_SECRET") != "" {
 		t.Error("a child process would inherit the secret")
 	}
 	address := regexp.MustCompile(`http://\S+`).FindString(stderr.String())

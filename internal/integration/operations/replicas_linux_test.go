@@ -37,7 +37,8 @@ func replica(t *testing.T) {
 	parallel(workers, func(int) {
 		for ctx.Err() == nil {
 			if refusal, ok := errors.AsType[*guard.Refusal](grant(t, tools, 1)); ok {
-				if fmt.Println(refusal.Code); refusal.Code == guard.CodeInternal {
+				fmt.Println(refusal.Code)
+				if refusal.Code == guard.CodeInternal {
 					time.Sleep(50 * time.Millisecond)
 				}
 			}
@@ -65,7 +66,8 @@ func TestFourProcessesRaceForOneBudget(t *testing.T) {
 
 	seen := map[string]int{}
 	for lines := bufio.NewScanner(reports); lines.Scan(); {
-		if seen[lines.Text()]++; lines.Text() == "internal" {
+		seen[lines.Text()]++
+		if lines.Text() == "internal" {
 			if seen["internal"] == 2*processes*workers { // each has met the outage
 				db.start()
 			}
@@ -86,7 +88,8 @@ func TestFourProcessesRaceForOneBudget(t *testing.T) {
 		}
 	}
 	// A call that was killed, or lost its connection while committing, has spent without running.
-	if t.Log(seen); seen["ran"] > budget || seen["ran"] < budget-processes*workers || seen["ran"]+seen["budget"] < calls || seen["internal"] == 0 {
+	t.Log(seen)
+	if seen["ran"] > budget || seen["ran"] < budget-processes*workers || seen["ran"]+seen["budget"] < calls || seen["internal"] == 0 {
 		t.Errorf("a budget of %d gave %v", budget, seen)
 	}
 }

@@ -144,7 +144,8 @@ func testSharedApproval(t *testing.T, replicas []guard.Store) {
 			return
 		}
 		for pending, err := range queues[1].Watch(t.Context()) {
-			if check(err); len(pending) > 0 {
+			check(err)
+			if len(pending) > 0 {
 				must(queues[1].Answer(t.Context(), pending[0].ID, guardtest.Yes))
 				return
 			}
@@ -184,7 +185,8 @@ func testUpkeep(t *testing.T, b backend) {
 
 	if b.driver == "sqlite" {
 		var timeout int
-		if check(db.QueryRow("PRAGMA busy_timeout").Scan(&timeout)); timeout != 0 {
+		check(db.QueryRow("PRAGMA busy_timeout").Scan(&timeout))
+		if timeout != 0 {
 			t.Errorf("the program's own connection now waits %d ms for a lock", timeout)
 		}
 	} else {

@@ -66,7 +66,8 @@ func TestTerminal(t *testing.T) {
 	screen, prompt, shown := bufio.NewReader(keyboard), regexp.MustCompile(`"yes (\w+)", or else "no" and any note:$`), ""
 	nextCode := func() string {
 		for {
-			if shown += must(screen.ReadString(':')); prompt.MatchString(shown) {
+			shown += must(screen.ReadString(':'))
+			if prompt.MatchString(shown) {
 				return prompt.FindStringSubmatch(shown)[1]
 			}
 		}

@@ -32,7 +32,8 @@ func runTests(m *testing.M) error {
 		return err
 	}
 	defer os.RemoveAll(dir)
-	if checkout, err = filepath.Abs("../../.."); err != nil {
+	checkout, err = filepath.Abs("../../..")
+	if err != nil {
 		return err
 	}
 	guardgen = filepath.Join(dir, "guardgen")

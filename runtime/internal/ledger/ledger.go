@@ -68,7 +68,8 @@ func (l Ledger) Spend(amount Amount, now int64, window time.Duration) Ledger {
 	}
 	total := used.Add(amount)
 	l.setAmount(1, total)
-	if amount = total.Sub(used); window <= 0 || amount == (Amount{}) {
+	amount = total.Sub(used)
+	if window <= 0 || amount == (Amount{}) {
 		return l
 	}
 	last := len(l) - entrySize

@@ -26,7 +26,8 @@ func TestAmountsAreTheDecimalsThatFloatsAreWrittenAs(t *testing.T) {
 		}
 		share := Amount{lo: rng.Uint64N(unit + 1)}
 		under := new(big.Rat).Mul(rat(a.String()), rat(share.String()))
-		if under.Sub(under, rat(a.Share(share).String())); under.Sign() < 0 || under.Cmp(step) >= 0 {
+		under.Sub(under, rat(a.Share(share).String()))
+		if under.Sign() < 0 || under.Cmp(step) >= 0 {
 			t.Fatalf("%s of %s became %s", share, a, a.Share(share))
 		}
 	}
@@ -64,7 +65,8 @@ func TestRefund(t *testing.T) {
 		t.Errorf("%s are used, and later %s", l.Used(5, 10), l.Used(11, 10))
 	}
 	l = l.Spend(One, 20, 10)
-	if l.Refund(One, 1, 10); l.Used(20, 10) != One {
+	l.Refund(One, 1, 10)
+	if l.Used(20, 10) != One {
 		t.Error("refunding a spend that had left the window took another")
 	}
 }

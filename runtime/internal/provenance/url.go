@@ -8,7 +8,8 @@ import "strings"
 func CanonicalURL(url string) string {
 	scheme, rest := "https", url
 	if name, after, ok := strings.Cut(url, ":"); ok && isScheme(name) {
-		switch name = lowerASCII(name); {
+		name = lowerASCII(name)
+		switch {
 		case strings.HasPrefix(after, "//"):
 			scheme, rest = name, after[2:]
 		case name == "mailto" || name == "data" || name == "javascript" || name == "tel" || name == "file":
@@ -19,7 +20,8 @@ func CanonicalURL(url string) string {
 	if end < 0 {
 		end = len(rest)
 	}
-	host, path := strings.LastIndexByte(rest[:end], '@')+1, rest[end:]
+	host := strings.LastIndexByte(rest[:end], '@') + 1
+	path := rest[end:]
 	if path == "" || path[0] == '?' || path[0] == '#' {
 		path = "/" + path
 	}

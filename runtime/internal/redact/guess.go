@@ -39,7 +39,8 @@ func Guess(raw []byte, marks []decl.Mark, into *decl.Values) {
 // standsUnder reports whether the value at a path may stand under an argument, in
 // whatever case its key is written.
 func standsUnder(path, argument string) bool {
-	path, argument = strings.ToLower(path), strings.ToLower(argument)
+	path = strings.ToLower(path)
+	argument = strings.ToLower(argument)
 	rest, ok := strings.CutPrefix(path, argument)
 	return path == "" || path[0] == '*' || ok && (rest == "" || rest[0] == '.' || rest[0] == '[')
 }

@@ -20,7 +20,8 @@ type record struct {
 
 func openRecord(dir string) (r record, err error) {
 	r.path = filepath.Join(dir, "audit.jsonl")
-	if r.keys, err = audit.ParseKeys(audit.NewKey()); err == nil {
+	r.keys, err = audit.ParseKeys(audit.NewKey())
+	if err == nil {
 		r.log, err = audit.Open(r.path, r.keys, audit.Options{})
 	}
 	return r, err

@@ -19,12 +19,14 @@ func breakBuild(ctx context.Context, out io.Writer, dir string) error {
 	if err != nil {
 		return err
 	}
-	changed, overlay := filepath.Join(dir, "account.go"), filepath.Join(dir, "overlay.json")
+	changed := filepath.Join(dir, "account.go")
+	overlay := filepath.Join(dir, "overlay.json")
 	replace, err := json.Marshal(map[string]map[string]string{"Replace": {"account.go": changed}})
-	if err = errors.Join(err,
+	err = errors.Join(err,
 		os.WriteFile(changed, bytes.Replace(source, []byte(") SendMoney("), []byte(") removed("), 1), 0o600),
 		os.WriteFile(overlay, replace, 0o600),
-	); err != nil {
+	)
+	if err != nil {
 		return err
 	}
 	output, err := exec.CommandContext(ctx, "go", "build", "-overlay", overlay, "-o", os.DevNull, "./cmd/bank").CombinedOutput()

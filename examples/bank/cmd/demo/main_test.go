@@ -19,7 +19,8 @@ func TestDemo(t *testing.T) {
 		"does not match its MAC", "audit.jsonl verifies",
 	} {
 		var found bool
-		if _, rest, found = strings.Cut(rest, want); !found {
+		_, rest, found = strings.Cut(rest, want)
+		if !found {
 			t.Fatalf("%q is missing, or out of order, in:\n%s", want, out.String())
 		}
 	}

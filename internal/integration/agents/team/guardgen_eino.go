@@ -79,7 +79,8 @@ func GuardEinoNode(ctx context.Context, tools *Tools, config *compose.ToolsNodeC
 	if err != nil {
 		return err
 	}
-	if config.Tools = list; !guarded {
+	config.Tools = list
+	if !guarded {
 		config.UnknownToolsHandler = g.Fallback(config.UnknownToolsHandler)
 		config.ToolCallMiddlewares = append(slices.Clip(config.ToolCallMiddlewares), guardEinoMiddleware(g, config))
 	}

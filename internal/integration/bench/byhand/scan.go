@@ -136,7 +136,8 @@ func (s *scanner) unusualString() (value string) {
 }
 
 func (s *scanner) strings() []string {
-	if s.need('['); s.take(']') {
+	s.need('[')
+	if s.take(']') {
 		return nil
 	}
 	list := make([]string, 0, 4)

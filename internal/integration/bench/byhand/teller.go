@@ -122,7 +122,8 @@ func holdsWord(text, word string) bool {
 			break
 		}
 		from += at
-		before, after := strings.TrimRight(text[:from], `"'([`), strings.TrimLeft(text[from+len(word):], `"')].,;:!?`)
+		before := strings.TrimRight(text[:from], `"'([`)
+		after := strings.TrimLeft(text[from+len(word):], `"')].,;:!?`)
 		if (before == "" || before[len(before)-1] == ' ') && (after == "" || after[0] == ' ') {
 			return true
 		}

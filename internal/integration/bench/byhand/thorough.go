@@ -50,7 +50,8 @@ func Thorough(ctx context.Context, in *Input, body func(context.Context, Payment
 		return Deny
 	}
 	run.mu.Lock()
-	if verdict = Rules(in); verdict != Allow {
+	verdict = Rules(in)
+	if verdict != Allow {
 		run.mu.Unlock()
 		return verdict
 	}

@@ -111,7 +111,8 @@ func (g *guardMCP) call(ctx context.Context, req *mcp.CallToolRequest, next mcp.
 	reply, err := mcpguard.Call(ctx, g.Server, call, func(ctx context.Context, call mcpguard.Request) (guardMCPReply, error) {
 		inner, params := *req, *req.Params
 		inner.Params, params.Arguments = &params, call.Args
-		if params.RequestState = call.State; call.Answers {
+		params.RequestState = call.State
+		if call.Answers {
 			params.InputResponses = nil
 		}
 		result, err := next(ctx, "tools/call", &inner)

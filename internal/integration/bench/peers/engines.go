@@ -90,15 +90,22 @@ func newCedar() Engine {
 
 // newOPA prepares its query, and passes and returns values without JSON.
 func newOPA() Engine {
-	ctx, store := context.Background(), inmem.NewWithOpts(inmem.OptReturnASTValuesOnRead(true))
+	ctx := context.Background()
+	store := inmem.NewWithOpts(inmem.OptReturnASTValuesOnRead(true))
 	query := must(rego.New(rego.Query("data.bench.verdict"), rego.Store(store), rego.Module("bench.rego", withLists(`package bench
 		verdict := 2 if { not input.role in {%s} } else := 2 if { input.to in {%s} } else := 2 if { input.total > 1000000 }
 		else := 2 if { input.tainted; not input.to in {%s} } else := 1 if { input.amount > 100000 } else := 0`)),
 		rego.GenerateJSON(func(term *ast.Term, _ *rego.EvalContext) (any, error) { return term.Value, nil }),
 	).PrepareForEval(ctx))
-	transaction, noMetrics := rego.EvalTransaction(must(store.NewTransaction(ctx, storage.TransactionParams{}))), rego.EvalMetrics(metrics.NoOp())
-	fixedTime, noCancel := rego.EvalTime(time.Now()), rego.EvalExternalCancel(topdown.NewCancel())
-	role, to, total, amount, tainted := ast.StringTerm("role"), ast.StringTerm("to"), ast.StringTerm("total"), ast.StringTerm("amount"), ast.StringTerm("tainted")
+	transaction := rego.EvalTransaction(must(store.NewTransaction(ctx, storage.TransactionParams{})))
+	noMetrics := rego.EvalMetrics(metrics.NoOp())
+	fixedTime := rego.EvalTime(time.Now())
+	noCancel := rego.EvalExternalCancel(topdown.NewCancel())
+	role := ast.StringTerm("role")
+	to := ast.StringTerm("to")
+	total := ast.StringTerm("total")
+	amount := ast.StringTerm("amount")
+	tainted := ast.StringTerm("tainted")
 	return func(in *byhand.Input) byhand.Verdict {
 		input := ast.NewObject(
 			ast.Item(role, ast.StringTerm(in.Role)), ast.Item(to, ast.StringTerm(in.Recipient)), ast.Item(tainted, ast.InternedTerm(in.Tainted)),

@@ -114,7 +114,8 @@ func (g *guardMCPGo) middleware(next server.ToolHandlerFunc) server.ToolHandlerF
 				return guardMCPGoReply{}, err
 			}
 			inner.Params.RawArguments = call.Args
-			if inner.Params.RequestState = call.State; call.Answers {
+			inner.Params.RequestState = call.State
+			if call.Answers {
 				inner.Params.InputResponses = nil
 			}
 			result, err := next(ctx, inner)
@@ -196,7 +197,8 @@ func (g *guardMCPGo) has(name string) bool {
 func guardMCPGoRequest(req mcp.CallToolRequest) (call mcpguard.Request, err error) {
 	call.Name = req.Params.Name
 	call.State = req.Params.RequestState
-	if call.Args = req.Params.RawArguments; len(call.Args) > 0 {
+	call.Args = req.Params.RawArguments
+	if len(call.Args) > 0 {
 		return call, nil
 	}
 	call.Args, err = json.Marshal(req.Params.Arguments)

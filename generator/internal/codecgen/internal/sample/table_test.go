@@ -29,7 +29,8 @@ func (c codecs[T]) read(input string, opts codec.Options) (v T, err error) {
 	if err := r.Finish(); err != nil {
 		return v, err
 	}
-	if err = c.check(&v, true); err == nil && c.validate(&v) != nil {
+	err = c.check(&v, true)
+	if err == nil && c.validate(&v) != nil {
 		panic("a decoded value passes only because it was decoded")
 	}
 	return v, err

@@ -125,7 +125,8 @@ func TestAllocations(t *testing.T) {
 	}); n != 0 {
 		t.Errorf("validating takes %v allocations, want 0", n)
 	}
-	if clear(data); v.Recipient != "DE89370400440532013000" {
+	clear(data)
+	if v.Recipient != "DE89370400440532013000" {
 		t.Error("the decoded value shares memory with the input")
 	}
 }
@@ -139,14 +140,16 @@ func BenchmarkDecode(b *testing.B) {
 		b.Run(name+"/generated", func(b *testing.B) {
 			for b.Loop() {
 				r.Reset(data, codec.Options{})
-				if payment.decode(&r, &v); r.Finish() != nil {
+				payment.decode(&r, &v)
+				if r.Finish() != nil {
 					b.Fatal("not read")
 				}
 			}
 		})
 		b.Run(name+"/encoding-json", func(b *testing.B) {
 			for b.Loop() {
-				if v = (PaymentArgs{}); json.Unmarshal(data, &v) != nil {
+				v = (PaymentArgs{})
+				if json.Unmarshal(data, &v) != nil {
 					b.Fatal("not read")
 				}
 			}
