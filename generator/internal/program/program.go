@@ -10,6 +10,7 @@ import (
 	"go/parser"
 	"go/token"
 	"go/types"
+	"maps"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -31,7 +32,7 @@ type Program struct {
 	Libraries []*survey.Registry
 	Scope     *Scope
 
-	// followed are the packages from other modules that deal with MCP servers.
+	// followed are the packages from other modules that deal with tools.
 	followed []*packages.Package
 }
 
@@ -76,7 +77,7 @@ func Load(scope *Scope) (*Program, error) {
 	if err != nil {
 		return nil, err
 	}
-	libraries := serverLibraries(roots)
+	libraries := toolLibraries(roots)
 	if more := append(ownImports(roots), libraries...); len(more) > 0 {
 		roots, err = packages.Load(config, slices.Concat(scope.Patterns, more)...)
 		if err != nil {
@@ -137,22 +138,30 @@ func ownImports(roots []*packages.Package) []string {
 	return more
 }
 
-// serverLibraries returns the packages of other modules that import a framework's
-// server, directly or through each other.
-func serverLibraries(roots []*packages.Package) []string {
+// toolLibraries returns the packages of other modules that import a framework or
+// a model's SDK, or speak to a model themselves, directly or through each other.
+func toolLibraries(roots []*packages.Package) []string {
 	var found []string
 	for pkg := range packages.Postorder(roots) {
 		if pkg.Module == nil || pkg.Module.Main || slices.Contains(roots, pkg) || roots[0].ID == "command-line-arguments" || sinks.Known(pkg.PkgPath) {
 			continue
 		}
-		for path := range pkg.Imports {
-			if sinks.DeclaresServer(path) || slices.Contains(found, path) {
-				found = append(found, pkg.PkgPath)
-				break
-			}
+		dealsWithTools := func(path string) bool { return sinks.Known(path) || slices.Contains(found, path) }
+		if slices.ContainsFunc(slices.Collect(maps.Keys(pkg.Imports)), dealsWithTools) || speaksToModel(pkg) {
+			found = append(found, pkg.PkgPath)
 		}
 	}
 	return found
+}
+
+// wireWords occur in the source of code that sends tools to a model's HTTP API.
+var wireWords = []string{`"tool_calls`, `"tool_use"`, `"functionDeclarations`, `"type":"function"`, `"type": "function"`}
+
+func speaksToModel(pkg *packages.Package) bool {
+	return pkg.Imports["net/http"] != nil && slices.ContainsFunc(pkg.GoFiles, func(name string) bool {
+		text, _ := os.ReadFile(name) // the compiler has read it
+		return slices.ContainsFunc(wireWords, func(word string) bool { return bytes.Contains(text, []byte(word)) })
+	})
 }
 
 func problems(roots []*packages.Package) []packages.Error {

@@ -74,7 +74,7 @@ func (r *run) enter(s *state, c call, result ssa.Value) {
 		}
 	}
 	matters := r.effort.entersAll || r.needed[fn] || s.exposed || s.reaches(c.values()) || r.Mentions(fn.Signature) ||
-		r.mayGoOnAfterPanic(s, fn)
+		isModel(fn) || r.mayGoOnAfterPanic(s, fn)
 	switch {
 	case matters && depth < 2:
 		r.push(s, c, result)
@@ -145,7 +145,7 @@ func (r *run) callOutside(s *state, c call, fn *types.Func, result ssa.Value) {
 		r.apply(s, Anything, c, result)
 		return
 	}
-	if r.callStandard(s, c, fn, result) {
+	if r.callModel(s, c, fn, result) || r.callStandard(s, c, fn, result) {
 		return
 	}
 	effect, standard := standardEffect(fn)
@@ -308,7 +308,11 @@ func (r *run) builtin(s *state, name string, c call, result ssa.Value) {
 	case "append":
 		r.resume(s, result, r.concat(s, c.site, c.args))
 	case "len":
-		r.resume(s, result, r.lengthOf(s, c.args[0]))
+		if isChannel(c.site.Common().Args[0].Type()) {
+			r.resume(s, result, value{})
+		} else {
+			r.resume(s, result, r.lengthOf(s, c.args[0]))
+		}
 	case "delete":
 		r.update(s, c.args[0], c.args[1])
 	case "ssa:wrapnilchk":
@@ -318,7 +322,7 @@ func (r *run) builtin(s *state, name string, c call, result ssa.Value) {
 	case "cap", "min", "max", "print", "println":
 		r.apply(s, Reads, c, result)
 	case "close":
-		r.apply(s, Anything, c, result)
+		r.pause(s, Lost)
 	default:
 		r.apply(s, Keeps, c, result)
 	}

@@ -190,7 +190,7 @@ func (p *Prover) mentions(t types.Type, seen map[types.Type]bool) bool {
 		return false
 	}
 	seen[t] = true
-	if p.Guardable(t) {
+	if isElement(t) || p.Guardable(t) {
 		return true
 	}
 	var inner []types.Type

@@ -34,12 +34,12 @@ func (o object) elements() []value {
 func listOf(elements []value) object { return object{content: tuple(elements...), size: len(elements)} }
 
 // opened forgets the order of a list, and the elements that do not matter: all
-// but those that lead to the subject and the first of each function.
+// but those that lead to the subject, its keys in maps, and the first of each function.
 func (r *run) opened(s *state, o object) object {
 	var elements, keys []value
 	for i, element := range o.elements() {
 		first := element.kind == function && !slices.ContainsFunc(elements, func(v value) bool { return v.fn == element.fn })
-		if !first && !s.reaches(element) {
+		if !first && !s.reaches(element) && !(s.selects(element) && isFirst(elements, element)) {
 			r.release(s, element)
 			continue
 		}
@@ -49,6 +49,20 @@ func (r *run) opened(s *state, o object) object {
 		}
 	}
 	return object{content: tuple(elements...), keys: keys, open: true, grownBy: o.grownBy}
+}
+
+func isFirst(earlier []value, v value) bool {
+	return !slices.ContainsFunc(earlier, func(old value) bool { return same(old, v) })
+}
+
+// selects reports whether some map has the subject under a key.
+func (s *state) selects(key value) bool {
+	for _, o := range s.heap {
+		if entries, sure := o.matches(key); sure && s.reaches(o.content.part(entries[0])) {
+			return true
+		}
+	}
+	return false
 }
 
 // concat returns a new slice with the elements of others.
@@ -267,9 +281,20 @@ func (r *run) lookup(s *state, instr *ssa.Lookup) {
 		found(s, m.part(0), r.fresh())
 		return
 	}
-	entries, sure := o.matches(r.value(s, instr.Index))
+	key := r.value(s, instr.Index)
+	entries, sure := o.matches(key)
 	for _, i := range entries {
-		found(s.fork(), o.content.part(i), boolean(true))
+		other := s.fork()
+		if have := o.keys[i]; key.kind == unknown && have.kind == literal { // the next lookup agrees with this one
+			equal, known := s.equals(key.id, have.constant)
+			if known && !equal {
+				continue
+			}
+			sure = sure || known
+			other.learn(key.id, fact{have.constant, true})
+			s.learn(key.id, fact{have.constant, known})
+		}
+		found(other, o.content.part(i), boolean(true))
 	}
 	switch {
 	case sure:

@@ -173,15 +173,23 @@ func (r *run) release(s *state, v value) {
 // kept to be run where that tells more than releasing all that it can reach.
 func (r *run) releaseCall(s *state, c call) {
 	fn := c.callee.fn
-	useful := func(v *ssa.FreeVar) bool { return r.effort.entersAll && r.Mentions(v.Type()) }
 	switch {
-	case c.callee.kind == function && r.Followed(fn) && (r.needed[fn] || s.reaches(c.values()) || slices.ContainsFunc(fn.FreeVars, useful)):
+	case c.callee.kind == function && r.Followed(fn) && (r.needed[fn] || s.reaches(c.values()) || r.mayGetSubject(c)):
 		r.keep(s, c)
 	case c.callee.kind == function:
 		r.release(s, tuple(slices.Concat(c.callee.parts, c.args)...))
 	default:
 		r.release(s, c.values())
 	}
+}
+
+// mayGetSubject reports whether a close look at a call is due, since the subject
+// may yet be put in what it captures or is given.
+func (r *run) mayGetSubject(c call) bool {
+	fn := c.callee.fn
+	captures := slices.ContainsFunc(fn.FreeVars, func(v *ssa.FreeVar) bool { return r.Mentions(v.Type()) })
+	takesChannel := slices.ContainsFunc(fn.Params, func(v *ssa.Parameter) bool { return isChannel(v.Type()) && r.Mentions(v.Type()) })
+	return r.effort.entersAll && (captures || takesChannel && len(c.args) > 0)
 }
 
 // keep adds a callback. Of several with one function, only the latest and those

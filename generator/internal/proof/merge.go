@@ -119,7 +119,7 @@ func (r *run) summarize(s *state) (text string, alive bool) {
 	}
 	for _, f := range s.frames {
 		m.number(len(f.values), len(f.defers), f.older)
-		m.flags(f.unwinding, f.panicking)
+		m.flags(f.unwinding, f.panicking, f.receiving)
 		for _, key := range r.ordered(f.values) {
 			m.number(r.number(key))
 			m.value(f.values[key])

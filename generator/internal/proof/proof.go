@@ -28,9 +28,10 @@
 // initializers.
 //
 // The argument assumes that the program has no data race, that it does not get
-// at the subject through reflection, unsafe or a second slice of one array, that
-// [Config.Effect] is right about the code that is not followed, and that such code
-// does not panic for the program to recover.
+// at the subject through reflection, unsafe, a second slice of one array or a
+// pointer into a slice that it has sorted since, that [Config.Effect] and the
+// models are right about the code that is not followed, and that such code does
+// not panic for the program to recover.
 package proof
 
 import (
@@ -159,6 +160,8 @@ type Prover struct {
 
 // New returns a Prover for a program.
 func New(config Config) *Prover {
+	followed := config.Followed
+	config.Followed = func(fn *ssa.Function) bool { return isModel(fn) || followed(fn) }
 	return &Prover{Config: config, index: newIndex(config), live: map[*ssa.Function]liveness{}, mentioned: map[types.Type]bool{}}
 }
 

@@ -138,6 +138,8 @@ func (r *run) explore() {
 		switch f := s.top(); {
 		case f.unwinding:
 			r.unwindStep(s)
+		case f.receiving:
+			r.receive(s)
 		case f.block != nil:
 			f.next++
 			r.step(s, f.block.Instrs[f.next-1])

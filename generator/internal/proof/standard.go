@@ -123,6 +123,8 @@ func (r *run) callStandard(s *state, c call, fn *types.Func, result ssa.Value) b
 		r.resume(s, nil, value{})
 	case name == "(*sync/atomic.Pointer[T]).Load" && args.part(0).kind == pointer && !s.heap[args.part(0).id].isShared(args.part(0).path):
 		r.resume(s, result, r.load(s, args.part(0), nil))
+	case slices.Contains(sorts, name):
+		return r.sort(s, c)
 	case name == "(*sync.Once).Do":
 		r.once(s, c)
 	default:

@@ -33,6 +33,8 @@ type frame struct {
 	// unwinding marks a function that a panic has stopped, and panicking one that
 	// has not recovered from it.
 	unwinding, panicking bool
+	// receiving marks a function whose last step waits for a channel's value.
+	receiving bool
 	// callback marks a function that code out of sight runs, and older counts
 	// the callbacks that there were when it started.
 	callback bool

@@ -130,6 +130,10 @@ func (r *run) evaluate(s *state, instr ssa.Value) value {
 			return r.allocate(s, object{content: value{kind: zero}, size: size})
 		}
 		return r.allocate(s, object{content: tuple(), open: true})
+	case *ssa.MakeChan:
+		if r.Mentions(instr.Type()) {
+			return r.allocate(s, object{content: tuple(), open: true})
+		}
 	case *ssa.MakeClosure:
 		return value{kind: function, fn: instr.Fn.(*ssa.Function), parts: r.values(s, instr.Bindings)}
 	case *ssa.MakeInterface:
@@ -238,15 +242,6 @@ func (r *run) assert(s *state, instr *ssa.TypeAssert) {
 		result = tuple(result, ok)
 	}
 	r.resume(s, instr, result)
-}
-
-// wait is an operation on a channel.
-func (r *run) wait(s *state, instr ssa.Instruction) {
-	r.releaseOperands(s, instr)
-	if result, ok := instr.(ssa.Value); ok {
-		r.set(s, result, value{})
-	}
-	r.pause(s, Lost)
 }
 
 // jump goes to a successor of the running block.

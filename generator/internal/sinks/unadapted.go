@@ -22,7 +22,7 @@ var Unadapted = []*SDK{
 	{"github.com/microsoft/agent-framework-go", []string{"tool.*Tool", "tool/....*", "agent.WithTool"}},
 	{"trpc.group/trpc-go/trpc-agent-go", []string{"tool.*Tool", "tool.ToolSet", "tool.Declaration", "tool/....*"}},
 	{"goa.design/goa-ai", []string{
-		"dsl.Tool", "dsl.Toolset", "runtime/agent/tools.ToolSpec", "runtime/agent/model.ToolDefinition", "runtime/agent/runtime.*Toolset*",
+		"dsl.Tool", "dsl.*Toolset", "dsl.MCP", "runtime/agent/tools.ToolSpec", "runtime/agent/model.ToolDefinition", "runtime/agent/runtime.*Toolset*",
 	}},
 	{"github.com/nlpodyssey/openai-agents-go", []string{"agents.*Tool"}},
 	{"github.com/metoro-io/mcp-golang", []string{".RegisterTool"}},

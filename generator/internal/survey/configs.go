@@ -80,6 +80,24 @@ func (s *survey) replacedByGuarded(at *site) bool {
 	return isStore && !at.Holder && s.makesCopies() && s.alwaysReplaced(at.instr)
 }
 
+// inGuardedWrapper reports whether a site runs a tool from within another, which
+// a framework gets only under the guard.
+func (s *survey) inGuardedWrapper(at *site) bool {
+	if at.Kind != sinks.Dispatch || len(s.guards) == 0 {
+		return false
+	}
+	run := at.instr.Parent()
+	index := slices.IndexFunc(s.toolTypes, func(t *toolType) bool { return s.body(t.named, t.Runs) == run })
+	calledByName := func(call ssa.CallInstruction) bool { return !call.Common().IsInvoke() && call.Parent().Synthetic == "" }
+	if index < 0 || slices.ContainsFunc(s.flow.Callers(run), calledByName) {
+		return false
+	}
+	boxes := slices.DeleteFunc(slices.Clone(s.flow.Boxes()), func(box *ssa.MakeInterface) bool {
+		return namedOf(box.X.Type()) != s.toolTypes[index].named
+	})
+	return len(boxes) > 0 && !slices.ContainsFunc(boxes, func(box *ssa.MakeInterface) bool { return !s.alwaysReplaced(box) })
+}
+
 // onlyCopiesArrive reports whether a tool that seems to reach a site is always
 // replaced by a guarded copy on its way, as in b.tools, err = Guard(b.tools).
 func (s *survey) onlyCopiesArrive(at *site, tool *valueflow.Origin) bool {

@@ -212,9 +212,14 @@ func (s *survey) lineOf(step ssa.Instruction, finding token.Pos) string {
 	at, from := s.place(s.flow.Pos(step)), s.place(finding)
 	switch {
 	case at.File != from.File:
-		return fmt.Sprintf(" at %s:%d", filepath.Base(at.File), at.Line)
+		return " at " + s.fileAndLine(s.flow.Pos(step))
 	case at.Line != from.Line:
 		return fmt.Sprintf(" at line %d", at.Line)
 	}
 	return ""
+}
+
+func (s *survey) fileAndLine(pos token.Pos) string {
+	at := s.place(pos)
+	return fmt.Sprintf("%s:%d", filepath.Base(at.File), at.Line)
 }

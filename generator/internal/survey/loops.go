@@ -17,11 +17,15 @@ import (
 // to whatever the program does with them.
 type trail struct {
 	*survey
-	from   sinks.Match
+	kind   sinks.Kind // Asked or Arguments
 	marked map[ssa.Value]bool
 	// chosen marks what was looked up by the tool's name.
 	chosen map[ssa.Value]bool
 	fields map[*types.Var][]ssa.Value // the reads of each field
+}
+
+func (s *survey) newTrail(kind sinks.Kind, fields map[*types.Var][]ssa.Value) *trail {
+	return &trail{s, kind, map[ssa.Value]bool{}, map[ssa.Value]bool{}, fields}
 }
 
 // checkLoops reports a hand-written loop that gives a model's tool call to
@@ -41,7 +45,7 @@ func (s *survey) checkLoops() {
 		if match.Kind != sinks.Asked && match.Kind != sinks.Arguments || !loops[match.Framework] {
 			continue
 		}
-		t := &trail{s, match, map[ssa.Value]bool{}, map[ssa.Value]bool{}, fields}
+		t := s.newTrail(match.Kind, fields)
 		for _, read := range fields[obj.(*types.Var)] {
 			t.mark(read)
 		}
@@ -148,11 +152,11 @@ func (t *trail) mark(v ssa.Value) {
 		case *ssa.BinOp:
 			t.compare(use)
 		case *ssa.If: // as on strings.HasPrefix(name, "git_")
-			if t.from.Kind == sinks.Asked {
+			if t.kind == sinks.Asked {
 				t.checkBranch(use, 0)
 			}
 		case *ssa.Lookup:
-			if use.Index == v && t.from.Kind == sinks.Asked {
+			if use.Index == v && t.kind == sinks.Asked {
 				t.choose(use)
 			} else if use.X == v {
 				t.mark(use)
@@ -208,7 +212,7 @@ func (t *trail) call(call ssa.CallInstruction, v ssa.Value) {
 		return
 	}
 	if at := t.siteAt[call]; at != nil {
-		if at.OwnLoop() && t.from.Kind == sinks.Arguments && t.isComputed(v) {
+		if at.OwnLoop() && t.kind == sinks.Arguments && t.isComputed(v) {
 			t.dispatches(call, "a result that the program works out itself")
 		}
 		return
@@ -244,7 +248,8 @@ func (t *trail) callOutside(call ssa.CallInstruction, fn *types.Func) {
 				t.markTarget(box)
 			}
 		}
-	case t.from.Kind == sinks.Asked && !reachesOut(fn), fn != nil && t.Partial && t.known.Packages[fn.Pkg().Path()]:
+	case t.kind == sinks.Asked && !reachesOut(fn), fn != nil && t.Partial && t.known.Packages[fn.Pkg().Path()]:
+	case fn != nil && t.isForeign(call.Parent()) && !reachesOut(fn) && fn.Pkg().Path() != "os": // it may only translate the call
 	case fn == nil:
 		t.dispatches(call, "a function value")
 	default:
@@ -285,7 +290,7 @@ func (t *trail) compare(test *ssa.BinOp) {
 	if test.Op == token.ADD {
 		t.mark(test)
 	}
-	if t.from.Kind != sinks.Asked || test.Op != token.EQL && test.Op != token.NEQ {
+	if t.kind != sinks.Asked || test.Op != token.EQL && test.Op != token.NEQ {
 		return
 	}
 	if c, ok := test.Y.(*ssa.Const); ok && (c.Value == nil || c.Value.ExactString() == `""`) {

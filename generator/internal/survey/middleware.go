@@ -319,7 +319,7 @@ func looksForToolCalls(fn *ssa.Function) bool {
 			return true
 		}
 		for _, operand := range instr.Operands(nil) {
-			if c, ok := (*operand).(*ssa.Const); ok && c.Value != nil && c.Value.Kind() == constant.String && constant.StringVal(c.Value) == "tools/call" {
+			if constantText(*operand) == "tools/call" {
 				return true
 			}
 		}

@@ -32,7 +32,7 @@ type Package struct {
 type Input struct {
 	Fset     *token.FileSet
 	Packages []Package
-	// Libraries are the packages of other modules that deal with servers. They
+	// Libraries are the packages of other modules that deal with tools. They
 	// are followed where the user's code calls them, and not judged by themselves.
 	Libraries []Package
 	// Imported is what is known about the packages that are not given.
@@ -101,12 +101,14 @@ type Note struct {
 type survey struct {
 	Input
 	result *Result
+	outer  *survey // the one that this one looks inside the libraries for
 
 	files     map[*token.File]source
 	generated map[*token.File]bool
 	library   map[*token.File]bool
 	visible   map[string]*types.Package // by import path
 	sinks     map[types.Object]sinks.Match
+	unadapted map[*types.Package]*sinks.SDK
 	known     *Facts // of the imports
 	allows    []*allow
 
@@ -117,6 +119,7 @@ type survey struct {
 	sites  []*site
 	siteAt map[ssa.Instruction]*site
 
+	spelledOut   bool // some tool is defined in a provider's wire format
 	guards       []*guardCall
 	servers      []*server
 	toolTypes    []*toolType
@@ -129,8 +132,7 @@ type survey struct {
 	arguments    *toolargs.Reader
 }
 
-// Run surveys the code.
-func Run(in Input) *Result {
+func newSurvey(in Input) *survey {
 	s := &survey{
 		Input:        in,
 		result:       &Result{Facts: newFacts()},
@@ -139,6 +141,7 @@ func Run(in Input) *Result {
 		library:      map[*token.File]bool{},
 		visible:      map[string]*types.Package{},
 		sinks:        map[types.Object]sinks.Match{},
+		unadapted:    map[*types.Package]*sinks.SDK{},
 		known:        mergeFacts(in.Imported),
 		implementing: map[types.Type][]types.Type{},
 		siteAt:       map[ssa.Instruction]*site{},
@@ -152,8 +155,14 @@ func Run(in Input) *Result {
 		s.see(pkg.Types)
 	}
 	s.addRegistrars()
+	return s
+}
+
+// Run surveys the code.
+func Run(in Input) *Result {
+	s := newSurvey(in)
 	// Code that touches no framework and no registry costs no more than this.
-	if len(s.sinks)+len(s.registries())+len(s.known.Pending)+len(s.known.NameParams)+len(s.known.Unguarded)+len(s.known.ServesOwn) > 0 {
+	if len(s.sinks)+len(s.registries())+len(s.known.Pending)+len(s.known.NameParams)+len(s.known.Unguarded)+len(s.known.ServesOwn)+len(s.Libraries) > 0 {
 		s.buildSSA()
 		s.findSites()
 		s.checkServers()
@@ -161,13 +170,18 @@ func Run(in Input) *Result {
 		s.checkMiddleware()
 		s.checkOwnTransports()
 		s.checkLoops()
+		s.checkWireLoops()
+		s.checkInsideLibraries()
 		s.checkNames()
 		if s.Partial {
 			s.exportToolFacts()
 			s.exportServerFacts()
 		}
 	}
-	s.checkUnknown()
+	for src := range s.sources {
+		s.checkUnknownIn(src)
+	}
+	s.checkRequests()
 	s.checkBodies()
 	s.checkAllows()
 	return s.finish()
@@ -181,6 +195,9 @@ func (s *survey) see(pkg *types.Package) {
 	s.visible[pkg.Path()] = pkg
 	if !s.given(pkg) { // a framework's own code is not a use of it
 		maps.Copy(s.sinks, sinks.In(pkg))
+		if sdk, _ := sinks.UnadaptedOf(pkg.Path()); sdk != nil && !s.hasRegistrarIn(sdk.Module) {
+			s.unadapted[pkg] = sdk
+		}
 	}
 	for _, imported := range pkg.Imports() {
 		s.see(imported)
@@ -193,11 +210,7 @@ func (s *survey) given(pkg *types.Package) bool {
 
 func (s *survey) buildSSA() {
 	s.prog = ssa.NewProgram(s.Fset, valueflow.Mode)
-	var built []*ssa.Package
-	for _, pkg := range s.Packages {
-		built = append(built, s.prog.CreatePackage(pkg.Types, pkg.Files, pkg.Info, true))
-	}
-	for _, pkg := range s.Libraries {
+	for _, pkg := range slices.Concat(s.Packages, s.Libraries) {
 		s.prog.CreatePackage(pkg.Types, pkg.Files, pkg.Info, true)
 	}
 	for _, pkg := range s.visible {
@@ -206,8 +219,17 @@ func (s *survey) buildSSA() {
 		}
 	}
 	s.prog.Build()
+	s.followValues(s.inLibrary)
+}
+
+// followValues indexes the given packages, apart from the functions to skip.
+func (s *survey) followValues(skip func(*ssa.Function) bool) {
+	var built []*ssa.Package
+	for _, pkg := range s.Packages {
+		built = append(built, s.prog.Package(pkg.Types))
+	}
 	s.flow = valueflow.New(s.prog, built, valueflow.Config{
-		Skip:    func(fn *ssa.Function) bool { return fn.Syntax() != nil && s.ignored(fn.Pos()) || s.inLibrary(fn) },
+		Skip:    func(fn *ssa.Function) bool { return fn.Syntax() != nil && s.ignored(fn.Pos()) || skip(fn) },
 		Exposed: s.isOpen,
 		Sets: func(fn *types.Func) map[string]int {
 			if match, ok := s.sinks[fn]; ok {

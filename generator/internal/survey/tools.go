@@ -159,7 +159,7 @@ func (s *survey) checkUse(at *site) {
 		if held {
 			at.guarded = s.checkHeld(at)
 		} else {
-			held = s.replacedByGuarded(at)
+			held = s.replacedByGuarded(at) || s.inGuardedWrapper(at)
 		}
 	}
 	for _, o := range s.toolsAt(at) {

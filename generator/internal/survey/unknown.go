@@ -19,25 +19,17 @@ import (
 const fixUnknown = "name the function that registers them under registrars in guardgen.yaml and have each forward to the generated Tools, " +
 	"or accept them with " + allowDirective + " <reason>"
 
-// checkUnknown reports tools that no table describes: those of an SDK without
+// checkUnknownIn reports tools that no table describes: those of an SDK without
 // an adapter, and definitions that are spelled out for a model's HTTP API.
-func (s *survey) checkUnknown() {
-	sdks := map[*types.Package]*sinks.SDK{}
-	for path, pkg := range s.visible {
-		if sdk, _ := sinks.UnadaptedOf(path); sdk != nil && !s.given(pkg) && !s.hasRegistrarIn(sdk.Module) {
-			sdks[pkg] = sdk
-		}
+func (s *survey) checkUnknownIn(src source) {
+	if sinks.Known(src.Types.Path()) || s.hasRegistrarIn(src.Types.Path()+".") {
+		return
 	}
-	for src := range s.sources {
-		if sinks.Known(src.Types.Path()) || s.hasRegistrarIn(src.Types.Path()+".") {
-			continue
+	for _, decl := range src.file.Decls {
+		if len(s.unadapted) > 0 {
+			s.checkUnadapted(src, decl)
 		}
-		for _, decl := range src.file.Decls {
-			if len(sdks) > 0 {
-				s.checkUnadapted(src, decl, sdks)
-			}
-			s.checkSpelledOut(src, decl)
-		}
+		s.checkSpelledOut(src, decl)
 	}
 }
 
@@ -56,10 +48,10 @@ func (s *survey) callsRegistrar(decl ast.Decl) bool {
 
 // checkUnadapted reports the first use of each SDK's tools in a declaration. An
 // exemption at any use there, or at the import, covers it.
-func (s *survey) checkUnadapted(src source, decl ast.Decl, sdks map[*types.Package]*sinks.SDK) {
+func (s *survey) checkUnadapted(src source, decl ast.Decl) {
 	uses, names := map[*sinks.SDK][]token.Pos{}, map[*sinks.SDK]string{}
 	note := func(obj types.Object, pos token.Pos) {
-		sdk := sdks[obj.Pkg()]
+		sdk := s.unadapted[obj.Pkg()]
 		if sdk == nil {
 			return
 		}
@@ -118,6 +110,7 @@ func (s *survey) checkSpelledOut(src source, decl ast.Decl) {
 		if !k.definesTool(s.speaksMCP) || s.callsRegistrar(decl) {
 			return false
 		}
+		s.spelledOut = true
 		s.report(RuleUnknown, pos, strings.TrimSpace(form+" "+k["name"]), nil, "this %s defines tools for a model, and guardgen cannot show "+
 			"what runs them; take the definitions from the generated Tools, or %s", form, fixUnknown)
 		return true
@@ -253,7 +246,7 @@ func (src source) jsonValue(expr ast.Expr) string {
 }
 
 // keysOfLiteral returns the keys of a map literal, or of one of a struct type
-// that the package declares for encoding. It is nil for any other.
+// that no table describes. It is nil for any other.
 func (src source) keysOfLiteral(literal *ast.CompositeLit) (form string, k keys) {
 	t := src.Info.TypeOf(literal)
 	if named := namedOf(t); named != nil {
@@ -277,7 +270,7 @@ func (src source) keysOfLiteral(literal *ast.CompositeLit) (form string, k keys)
 		}
 		return "map", k
 	case *types.Struct:
-		if len(literal.Elts) == 0 || u.NumFields() == 0 || u.Field(0).Pkg() != src.Types {
+		if len(literal.Elts) == 0 || u.NumFields() == 0 || isDescribed(u.Field(0).Pkg()) {
 			return "", nil
 		}
 		for i := range u.NumFields() {
@@ -298,6 +291,11 @@ func (src source) keysOfLiteral(literal *ast.CompositeLit) (form string, k keys)
 		return "struct", k
 	}
 	return "", nil
+}
+
+// isDescribed reports whether a package is a known SDK's, or the runtime's.
+func isDescribed(pkg *types.Package) bool {
+	return sinks.Known(pkg.Path()) || strings.HasPrefix(pkg.Path(), runtimePackages)
 }
 
 // definesTool reports whether the keys are those of a tool in a provider's API.

@@ -259,3 +259,13 @@ func TestEinoInterruptsPassThrough(t *testing.T) {
 		}
 	}
 }
+
+func TestEinoNodeThatIsNotGuardedRunsNothing(t *testing.T) {
+	_, ctx, _, effects := begin(t)
+	config := &compose.ToolsNodeConfig{Tools: []tool.BaseTool{einoInvokable{einoBase(conformance.Echo("lookup"))}}}
+	failure := GuardEinoNode(ctx, nil, config)
+	_, err := must(compose.NewToolNode(ctx, config)).Invoke(ctx, einoCalls(conformance.Call{Name: "lookup", Args: `{"topic":"go"}`}))
+	if failure == nil || !errors.Is(err, failure) || len(effects()) > 0 {
+		t.Errorf("after the error %v, a call gave %v and did %q", failure, err, effects())
+	}
+}

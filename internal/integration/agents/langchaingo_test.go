@@ -86,3 +86,10 @@ func TestLangChainGoTextIsTheArgumentInput(t *testing.T) {
 		}
 	}
 }
+
+func TestLangChainGoAgentThatIsNotGuardedHasNoTools(t *testing.T) {
+	executor := agents.NewExecutor(agents.NewOpenAIFunctionsAgent(nil, []tools.Tool{tools.Calculator{}}))
+	if err := GuardLangChainExecutor(nil, executor); err == nil || len(executor.Agent.GetTools()) > 0 {
+		t.Errorf("after the error %v, the agent has the tools %v", err, executor.Agent.GetTools())
+	}
+}

@@ -22,7 +22,7 @@ func TestCheck(t *testing.T) {
 }
 
 func TestPrograms(t *testing.T) {
-	m := load(t, ".", "programs.txtar")
+	m := load(t, ".", "programs.txtar", "containers.txtar", "libraries.txtar")
 	found := map[string]string{}
 	for _, f := range m.report("check").Findings {
 		if !strings.HasPrefix(f.Rule, "flow-") && f.Rule != "ignored-error" {
@@ -45,6 +45,15 @@ func main() {
 	params.Messages = append(params.Messages, openai.ToolMessage("done", "1"))
 }`)
 	m.fails("nothing here runs one through the guard", guardgen, "check", "./constant")
+
+	// So is a request whose tools are defined nowhere in the code.
+	m.write("request/main.go", `package main
+import ("encoding/json"; "os")
+func main() {
+	tools, _ := os.ReadFile("tools.json")
+	json.NewEncoder(os.Stdout).Encode(map[string]any{"model": "m", "messages": nil, "tools": json.RawMessage(tools)})
+}`)
+	m.fails("this request offers a model tools", guardgen, "check", "./request")
 }
 
 func TestScan(t *testing.T) {

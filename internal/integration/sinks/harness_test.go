@@ -67,14 +67,16 @@ func newModule(t *testing.T, like string) *module {
 	return m
 }
 
-// load makes a module from an archive, and generates its registries.
-func load(t *testing.T, like, archive string) *module {
+// load makes a module from archives, and generates its registries.
+func load(t *testing.T, like string, archives ...string) *module {
 	m := newModule(t, like)
-	parsed, err := txtar.ParseFile(filepath.Join("testdata", archive))
-	if err != nil {
-		t.Fatal(err)
+	for _, archive := range archives {
+		parsed, err := txtar.ParseFile(filepath.Join("testdata", archive))
+		if err != nil {
+			t.Fatal(err)
+		}
+		m.files = append(m.files, parsed.Files...)
 	}
-	m.files = parsed.Files
 	for _, file := range m.files {
 		m.write(file.Name, string(file.Data))
 		if dir, ok := strings.CutSuffix(file.Name, "/go.mod"); ok { // a library
