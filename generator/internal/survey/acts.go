@@ -43,16 +43,25 @@ func (s *survey) mayAct(fn *types.Func) bool {
 }
 
 // outward lists the packages with which a program runs or changes things outside itself.
-var outward = []string{"database/sql", "net", "net/rpc", "net/smtp", "os/exec", "plugin", "syscall"}
+var outward = []string{"database/sql", "net/rpc", "net/smtp", "os/exec", "plugin", "syscall"}
 
 // outwardFuncs lists such functions of packages that have other uses too.
 var outwardFuncs = []string{
 	"os.Create", "os.OpenFile", "os.WriteFile", "os.Remove", "os.RemoveAll", "os.Rename", "os.Mkdir", "os.MkdirAll",
+	"net.Dial", "net.DialTimeout", "(*net.Dialer).Dial", "(*net.Dialer).DialContext", "net.Listen", "(net.Conn).Write",
 	"net/http.Get", "net/http.Post", "net/http.PostForm", "net/http.NewRequest", "net/http.NewRequestWithContext",
 	"(*net/http.Client).Do", "(*net/http.Client).Get", "(*net/http.Client).Post", "(reflect.Value).MethodByName",
 }
 
 // reachesOut reports whether a function surely acts.
 func reachesOut(fn *types.Func) bool {
-	return fn != nil && fn.Pkg() != nil && (slices.Contains(outward, fn.Pkg().Path()) || slices.Contains(outwardFuncs, fn.FullName()))
+	if fn == nil || fn.Pkg() == nil {
+		return false
+	}
+	return slices.Contains(outward, fn.Pkg().Path()) || slices.Contains(outwardFuncs, fn.FullName())
+}
+
+// sendsOut reports whether a function hands its arguments to another program.
+func sendsOut(fn *types.Func) bool {
+	return reachesOut(fn) && slices.Contains([]string{"net/http", "net/rpc", "os/exec"}, fn.Pkg().Path())
 }

@@ -18,7 +18,7 @@ import (
 // together with the functions of libraries that it may run, and moves what it
 // finds in those to where they are used.
 func (s *survey) checkInsideLibraries() {
-	if !slices.ContainsFunc(s.Libraries, func(pkg Package) bool { return !importsFramework(pkg, (*sinks.Framework).HasServer) || importsAgents(pkg) }) {
+	if !slices.ContainsFunc(s.Libraries, mayRunAgent) {
 		return
 	}
 	uses := s.proof().LibraryUses()
@@ -38,13 +38,21 @@ func (s *survey) checkInsideLibraries() {
 	}
 
 	for _, f := range whole.result.Findings {
-		if !s.library[s.Fset.File(f.At)] || !whole.actsInLibrary(f) {
-			continue
-		}
-		for _, use := range whole.usesOf(f.At, uses) {
-			s.reportLibrary(f, use)
+		inLibrary := s.library[s.Fset.File(f.At)]
+		switch {
+		case !whole.showsToolRun(f):
+		case inLibrary:
+			for _, use := range whole.usesOf(f.At, uses) {
+				s.reportLibrary(f, use)
+			}
+		case f.Rule == RuleRegistration && !s.reported(f.Rule, f.At): // as of a library's agent that only some paths guard
+			s.result.Findings = append(s.result.Findings, f)
 		}
 	}
+}
+
+func (s *survey) reported(rule Rule, pos token.Pos) bool {
+	return slices.ContainsFunc(s.result.Findings, func(f Finding) bool { return f.Rule == rule && f.At == pos })
 }
 
 func importsFramework(pkg Package, matches func(*sinks.Framework) bool) bool {
@@ -54,13 +62,15 @@ func importsFramework(pkg Package, matches func(*sinks.Framework) bool) bool {
 	})
 }
 
-func importsAgents(pkg Package) bool {
-	return importsFramework(pkg, func(f *sinks.Framework) bool { return !f.HasServer() })
+// mayRunAgent is false for a library that deals only with MCP servers.
+func mayRunAgent(pkg Package) bool {
+	hasAgents := func(f *sinks.Framework) bool { return !f.HasServer() }
+	return importsFramework(pkg, hasAgents) || !importsFramework(pkg, (*sinks.Framework).HasServer)
 }
 
-// actsInLibrary reports whether a finding shows that a library runs a tool. One
+// showsToolRun reports whether a finding shows that a tool can run. A library
 // that only makes a tool, or describes one to a model, leaves that to its caller.
-func (s *survey) actsInLibrary(f Finding) bool {
+func (s *survey) showsToolRun(f Finding) bool {
 	if f.Rule == RuleBypass || f.Rule == RuleUnknown {
 		return true
 	}
@@ -96,7 +106,7 @@ func (s *survey) reportLibrary(f Finding, use ssa.Instruction) {
 		}
 	}
 	at := s.siteAt[use]
-	if at != nil && !at.guarded || slices.ContainsFunc(s.result.Findings, func(old Finding) bool { return old.At == pos && old.Rule == f.Rule }) {
+	if at != nil && !at.guarded || s.reported(f.Rule, pos) {
 		return
 	}
 	s.report(f.Rule, pos, label, nil, "%s lets a model run tools that are not guarded, at %s; build the agent or the loop yourself "+

@@ -22,10 +22,14 @@ type trail struct {
 	// chosen marks what was looked up by the tool's name.
 	chosen map[ssa.Value]bool
 	fields map[*types.Var][]ssa.Value // the reads of each field
+	// whole says that the trail follows a call as a whole, which may only be recorded.
+	whole bool
+	// wire says that the program posts calls back to the model by itself.
+	wire bool
 }
 
 func (s *survey) newTrail(kind sinks.Kind, fields map[*types.Var][]ssa.Value) *trail {
-	return &trail{s, kind, map[ssa.Value]bool{}, map[ssa.Value]bool{}, fields}
+	return &trail{survey: s, kind: kind, marked: map[ssa.Value]bool{}, chosen: map[ssa.Value]bool{}, fields: fields}
 }
 
 // checkLoops reports a hand-written loop that gives a model's tool call to
@@ -49,8 +53,29 @@ func (s *survey) checkLoops() {
 		for _, read := range fields[obj.(*types.Var)] {
 			t.mark(read)
 		}
+		if match.Kind == sinks.Arguments {
+			s.followWholeCalls(obj, fields)
+		}
 	}
 	s.checkUnusedTools()
+}
+
+// followWholeCalls follows the calls that are encoded with their arguments, as
+// for a worker.
+func (s *survey) followWholeCalls(arguments types.Object, fields map[*types.Var][]ssa.Value) {
+	t := s.newTrail(sinks.Arguments, fields)
+	t.whole = true
+	for _, box := range s.flow.Boxes() {
+		if named := namedOf(box.X.Type()); named != nil && s.isFrameworks(named.Obj()) && hasField(named, arguments) {
+			t.mark(box)
+		}
+	}
+}
+
+// hasField reports whether a struct has a field, in itself or in a struct inside it.
+func hasField(t types.Type, field types.Object) bool {
+	outer, ok := t.Underlying().(*types.Struct)
+	return ok && slices.ContainsFunc(slices.Collect(outer.Fields()), func(f *types.Var) bool { return f == field || hasField(f.Type(), field) })
 }
 
 // checkUnusedTools reports the answers of a loop that offers the model the
@@ -126,82 +151,6 @@ func (s *survey) fieldReads() map[*types.Var][]ssa.Value {
 	return reads
 }
 
-func (t *trail) mark(v ssa.Value) {
-	if t.marked[v] || v.Referrers() == nil || isError(v.Type()) || v.Type().String() == "context.Context" {
-		return
-	}
-	t.marked[v] = true
-	for _, use := range *v.Referrers() {
-		switch use := use.(type) {
-		case *ssa.Store:
-			if use.Val == v {
-				t.markTarget(use.Addr)
-			}
-		case *ssa.MapUpdate:
-			if use.Value == v {
-				t.markTarget(use.Map)
-			}
-		case *ssa.MakeClosure:
-			t.mark(use.Fn.(*ssa.Function).FreeVars[slices.Index(use.Bindings, v)])
-		case *ssa.Return:
-			for _, caller := range t.flow.Callers(use.Parent()) {
-				t.markResult(caller, slices.Index(use.Results, v))
-			}
-		case ssa.CallInstruction:
-			t.call(use, v)
-		case *ssa.BinOp:
-			t.compare(use)
-		case *ssa.If: // as on strings.HasPrefix(name, "git_")
-			if t.kind == sinks.Asked {
-				t.checkBranch(use, 0)
-			}
-		case *ssa.Lookup:
-			if use.Index == v && t.kind == sinks.Asked {
-				t.choose(use)
-			} else if use.X == v {
-				t.mark(use)
-			}
-		case ssa.Value:
-			t.mark(use)
-		}
-	}
-}
-
-// markTarget marks the memory that a value is written to. What goes into a
-// framework's struct goes back to the model.
-func (t *trail) markTarget(addr ssa.Value) {
-	switch addr := addr.(type) {
-	case *ssa.FieldAddr:
-		if field := valueflow.FieldOf(addr).Origin(); !t.isFrameworks(field) {
-			for _, read := range t.fields[field] {
-				t.mark(read)
-			}
-		}
-	case *ssa.IndexAddr:
-		t.markTarget(addr.X)
-	case *ssa.MakeInterface:
-		t.markTarget(addr.X)
-	default:
-		t.mark(addr)
-	}
-}
-
-func (t *trail) markResult(call ssa.CallInstruction, index int) {
-	result := call.Value()
-	if result == nil {
-		return
-	}
-	if call.Common().Signature().Results().Len() == 1 {
-		t.mark(result)
-		return
-	}
-	for _, use := range *result.Referrers() {
-		if extract, ok := use.(*ssa.Extract); ok && extract.Index == index {
-			t.mark(extract)
-		}
-	}
-}
-
 // call follows a marked value into a call.
 func (t *trail) call(call ssa.CallInstruction, v ssa.Value) {
 	common := call.Common()
@@ -212,7 +161,7 @@ func (t *trail) call(call ssa.CallInstruction, v ssa.Value) {
 		return
 	}
 	if at := t.siteAt[call]; at != nil {
-		if at.OwnLoop() && t.kind == sinks.Arguments && t.isComputed(v) {
+		if at.OwnLoop() && t.kind == sinks.Arguments && !t.whole && t.isComputed(v) {
 			t.dispatches(call, "a result that the program works out itself")
 		}
 		return
@@ -243,12 +192,16 @@ func (t *trail) callOutside(call ssa.CallInstruction, fn *types.Func) {
 	case reaches || harmless && fn.Pkg() != nil && strings.HasPrefix(fn.Pkg().Path(), runtimePackages):
 	case harmless || onlyShows(fn):
 		t.markResult(call, 0)
+		if name := fn.FullName(); strings.HasPrefix(name, "(*strings.Builder).Write") || strings.HasPrefix(name, "(*bytes.Buffer).Write") {
+			t.markBuffer(call.Common().Args[0])
+		}
 		for _, arg := range call.Common().Args {
 			if box, ok := arg.(*ssa.MakeInterface); ok && strings.HasPrefix(fn.Name(), "Unmarshal") || ok && fn.Name() == "Decode" {
 				t.markTarget(box)
 			}
 		}
 	case t.kind == sinks.Asked && !reachesOut(fn), fn != nil && t.Partial && t.known.Packages[fn.Pkg().Path()]:
+	case t.whole && !sendsOut(fn), t.wire && fn != nil && fn.Pkg().Path() == "net/http":
 	case fn != nil && t.isForeign(call.Parent()) && !reachesOut(fn) && fn.Pkg().Path() != "os": // it may only translate the call
 	case fn == nil:
 		t.dispatches(call, "a function value")

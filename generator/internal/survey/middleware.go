@@ -193,7 +193,7 @@ func storedIn(addr ssa.Value) (values []ssa.Value) {
 }
 
 // checkOwnTransports reports HTTP handlers that pick out tool calls and run a
-// tool's code, which no server's middleware sees.
+// tool's code, or act in place of the server. No server's middleware sees that.
 func (s *survey) checkOwnTransports() {
 	for _, fn := range s.flow.Funcs() {
 		writes := slices.ContainsFunc(fn.Params, func(p *ssa.Parameter) bool {
@@ -204,12 +204,30 @@ func (s *survey) checkOwnTransports() {
 			continue
 		}
 		for instr := range valueflow.Instructions(fn) {
-			if call, ok := instr.(*ssa.Call); ok && s.callsToolCode(call) {
+			if call, ok := instr.(*ssa.Call); ok && (s.callsToolCode(call) || s.actsInPlaceOfServer(call)) {
 				s.report(RuleBypass, s.start(s.flow.Pos(call)), calleeLabel(call), nil, "this HTTP handler answers a tool call with %s, so the guard "+
 					"never sees it; pass the request on to the guarded server, or accept it with %s <reason>", calleeLabel(call), allowDirective)
 			}
 		}
 	}
+}
+
+// actsInPlaceOfServer reports whether a call in an HTTP middleware acts on a
+// path that the next handler is not on.
+func (s *survey) actsInPlaceOfServer(call *ssa.Call) bool {
+	entry, here := call.Parent().Blocks[0], call.Block()
+	passesOn := false
+	for instr := range valueflow.Instructions(call.Parent()) {
+		next, ok := instr.(*ssa.Call)
+		if !ok || valueflow.Callee(&next.Call) == nil || valueflow.Callee(&next.Call).Name() != "ServeHTTP" {
+			continue
+		}
+		if leads(entry, here, next.Block()) || leads(entry, next.Block(), here) {
+			return false
+		}
+		passesOn = true
+	}
+	return passesOn && s.acts(call, reachesOut)
 }
 
 // callsNext reports whether a step calls the next handler, or starts code that does.

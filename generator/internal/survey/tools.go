@@ -69,6 +69,12 @@ func (s *survey) leaves(set valueflow.Set, depth int) []*valueflow.Origin {
 			inner = s.flow.At(o).Elements()
 		case *types.Map:
 			_, inner = s.flow.At(o).Entries()
+		case *types.Signature:
+			if fn := s.madeBy(o); fn == nil || fn.FullName() != "maps.Values" {
+				found = append(found, o)
+				continue
+			}
+			inner = s.flow.At(o).Elements()
 		default:
 			found = append(found, o)
 			continue

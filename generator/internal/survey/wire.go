@@ -37,12 +37,12 @@ func (s *survey) checkRequests() {
 func (src source) offersTools(literal *ast.CompositeLit) bool {
 	form, k := src.keysOfLiteral(literal)
 	isRequest := k["contents"] != "" || k["model"] != "" && (k["messages"] != "" || k["input"] != "")
-	if !isRequest || k["tools"] == "" {
+	if !isRequest || k["tools"]+k["functions"] == "" {
 		return false
 	}
 	return form == "map" || slices.ContainsFunc(literal.Elts, func(element ast.Expr) bool {
 		entry, keyed := element.(*ast.KeyValueExpr)
-		return !keyed || types.ExprString(entry.Key) == "Tools"
+		return !keyed || slices.Contains([]string{"Tools", "Functions"}, types.ExprString(entry.Key))
 	})
 }
 
@@ -67,6 +67,7 @@ func (s *survey) checkWireLoops() {
 	}
 	fields := s.fieldReads()
 	asked, arguments := s.newTrail(sinks.Asked, fields), s.newTrail(sinks.Arguments, fields)
+	asked.wire, arguments.wire = true, true
 	trails := map[string]*trail{"name": asked, "arguments": arguments, "args": arguments, "input": arguments}
 	for _, call := range s.callStructs() {
 		for key, field := range jsonFields(call) {
