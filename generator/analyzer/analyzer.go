@@ -62,7 +62,7 @@ func run(pass *analysis.Pass) (any, error) {
 		facts = survey.LibraryFacts(in)
 	} else {
 		result := survey.Run(in)
-		failing, err := failures(pass.Pkg, result.Findings)
+		failing, err := failures(pass.Pkg, result)
 		if err != nil {
 			return nil, err
 		}

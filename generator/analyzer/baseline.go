@@ -13,8 +13,8 @@ import (
 // failures returns the findings of one package that fail it: those that are no
 // warning, which a driver cannot report without failing, and that the module's
 // baseline does not accept.
-func failures(pkg *types.Package, findings []survey.Finding) ([]survey.Finding, error) {
-	findings = slices.DeleteFunc(findings, func(f survey.Finding) bool { return f.Warning })
+func failures(pkg *types.Package, result *survey.Result) ([]survey.Finding, error) {
+	findings := slices.DeleteFunc(result.Findings, func(f survey.Finding) bool { return f.Warning })
 	if len(findings) == 0 {
 		return nil, nil
 	}
@@ -27,6 +27,10 @@ func failures(pkg *types.Package, findings []survey.Finding) ([]survey.Finding, 
 		return nil, err
 	}
 	return slices.DeleteFunc(findings, func(f survey.Finding) bool {
+		// Code that is not guarded yet imports no registry, so only check can tell what is declared.
+		if f.Rule == survey.RuleUndeclared && len(result.Facts.Registries) == 0 {
+			return true
+		}
 		i := slices.Index(entries, f.Identity())
 		if i >= 0 {
 			entries[i] = "" // an entry accepts one finding

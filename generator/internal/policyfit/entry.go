@@ -62,6 +62,9 @@ func (r *review) compareFields(t *model.Tool, declared *model.Type, actual *tool
 				fix = saveAgain
 			}
 			r.report(Mismatch, t.Name, path, pos, "%s gives the argument %q of tool %q the type %s, and its code gives it %s (%s); %s", source, path, t.Name, declaredType, field.Type, at, fix)
+		case field != nil && declaredType == "array" && mismatch.Types(itemType(f.Type.Deref()), field.Items):
+			r.report(Mismatch, t.Name, path, pos, "%s gives the items of the argument %q of tool %q the type %s, and its code gives them %s (%s); make the two agree",
+				source, path, t.Name, itemType(f.Type.Deref()), field.Items, at)
 		default:
 			r.compareFields(t, f.Type.Deref(), field, path+".")
 		}
@@ -73,6 +76,8 @@ func (r *review) compareFields(t *model.Tool, declared *model.Type, actual *tool
 		}
 	}
 }
+
+func itemType(array *model.Type) string { return jsonTypes[array.Elem.Deref().Kind] }
 
 func suggest(name string, valid []string) string {
 	if len(valid) == 0 {

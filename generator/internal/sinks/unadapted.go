@@ -20,7 +20,9 @@ type SDK struct {
 var Unadapted = []*SDK{
 	{"google.golang.org/adk", []string{"tool.Tool", "tool.Toolset", "tool.Context", "tool/....*"}},
 	{"github.com/microsoft/agent-framework-go", []string{"tool.*Tool", "tool/....*", "agent.WithTool"}},
-	{"trpc.group/trpc-go/trpc-agent-go", []string{"tool.*Tool", "tool.ToolSet", "tool.Declaration", "tool/....*"}},
+	{"trpc.group/trpc-go/trpc-agent-go", []string{
+		"tool.*Tool", "tool.ToolSet", "tool.Declaration", "tool/....*", "agent/llmagent.WithTools", "agent/llmagent.WithToolSets",
+	}},
 	{"goa.design/goa-ai", []string{
 		"dsl.Tool", "dsl.*Toolset", "dsl.MCP", "runtime/agent/tools.ToolSpec", "runtime/agent/model.ToolDefinition", "runtime/agent/runtime.*Toolset*",
 	}},

@@ -46,7 +46,11 @@ func fromType(t types.Type, depth int) *Shape {
 	case interface{ Elem() types.Type }:
 		// Schema libraries disagree on whether bytes are a string.
 		if !hasOwnForm && !types.Identical(u.Elem(), types.Typ[types.Byte]) {
-			return &Shape{Type: "array"}
+			s := &Shape{Type: "array"}
+			if depth < maxDepth {
+				s.Items = fromType(u.Elem(), depth+1).Type
+			}
+			return s
 		}
 	}
 	return new(Shape)

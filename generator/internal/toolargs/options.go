@@ -17,6 +17,11 @@ var argumentOptions = map[string]string{
 	"WithArray": "array", "WithObject": "object", "WithAny": "",
 }
 
+// itemOptions are mcp-go's options that give the elements of an array a type.
+var itemOptions = map[string]string{
+	"WithStringItems": "string", "WithStringEnumItems": "string", "WithNumberItems": "number", "WithIntegerItems": "integer", "WithBooleanItems": "boolean",
+}
+
 // An edit changes the schema of a tool that exists already: option(tool), a
 // store to its schema or its properties, or an update of its properties.
 type edit struct {
@@ -195,7 +200,7 @@ func (t trail) libraryOption(o *valueflow.Origin) *Shape {
 				s.Complete = false
 				continue
 			}
-			s.add(withField(name.Value, &Shape{Type: jsonType}).asLikelyAs(inner.madeBy(o)))
+			s.add(withField(name.Value, &Shape{Type: jsonType, Items: inner.itemsOf(o, jsonType)}).asLikelyAs(inner.madeBy(o)))
 		}
 		return s
 	case fn.Name() == "WithInputSchema":
@@ -206,4 +211,18 @@ func (t trail) libraryOption(o *valueflow.Origin) *Shape {
 		return &Shape{Complete: !located{t, t.flow.Arg(o, 0)}.given()}
 	}
 	return nil
+}
+
+// itemsOf returns the type of the elements of the argument that an option adds.
+func (t trail) itemsOf(option *valueflow.Origin, jsonType string) string {
+	if jsonType != "array" {
+		return ""
+	}
+	var names []string
+	for o := range t.origins(t.flow.Arg(option, 1).Elements()) {
+		if o.Call() != nil && valueflow.Callee(&o.Call().Call) != nil {
+			names = append(names, itemOptions[valueflow.Callee(&o.Call().Call).Name()])
+		}
+	}
+	return oneType(names)
 }

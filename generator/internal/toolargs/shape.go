@@ -17,6 +17,8 @@ import (
 type Shape struct {
 	// Type is one of JSON Schema's, or empty for several or an unknown one.
 	Type string
+	// Items is the Type of an array's elements.
+	Items string
 	// Fields are the properties that an object has.
 	Fields map[string]*Shape
 	// Complete is set if it has no others, apart from the doubtful ones.
@@ -77,6 +79,9 @@ func Either(a, b *Shape) *Shape {
 	both.Sometimes = a.Sometimes || b.Sometimes
 	if a.Type == b.Type {
 		both.Type = a.Type
+	}
+	if a.Items == b.Items {
+		both.Items = a.Items
 	}
 	for _, one := range []*Shape{a, b} {
 		for name := range one.Fields {
@@ -147,6 +152,9 @@ func fromJSON(text []byte, depth int) *Shape {
 		names = []string{strings.Trim(string(keywords["type"]), `"`)}
 	}
 	s := &Shape{Type: oneType(names)}
+	if s.Type == "array" && depth < maxDepth {
+		s.Items = fromJSON(keywords["items"], depth+1).Type
+	}
 	if properties == nil || depth == maxDepth {
 		return s
 	}

@@ -37,26 +37,37 @@ func GuardLangChainTools(ctx context.Context, tools *Tools, list []langchain.Too
 
 // GuardLangChainExecutor guards, in place, whatever tools the executor's agent
 // has when a run starts. Guarding it again changes nothing; with other tools it
-// returns guard.ErrOtherRegistry.
+// returns guard.ErrOtherRegistry. An agent that it cannot guard loses its tools.
 func GuardLangChainExecutor(tools *Tools, executor *agents.Executor) error {
+	hasAgent := executor != nil && executor.Agent != nil
 	if tools == nil {
+		if hasAgent {
+			executor.Agent = guardLangChainClosed{executor.Agent}
+		}
 		return decl.ErrNilTools
 	}
-	if executor == nil || executor.Agent == nil {
+	if !hasAgent {
 		return errors.New("guard: the executor has no agent")
 	}
 	g := agentguard.New(tools)
+	guarded, err := g.Guards(executor.Agent)
+	if err != nil || guarded {
+		return err
+	}
 	for _, t := range executor.Agent.GetTools() {
 		if _, err := g.Guards(t); err != nil {
+			executor.Agent = guardLangChainClosed{executor.Agent}
 			return err
 		}
 	}
-	guarded, err := g.Guards(executor.Agent)
-	if err == nil && !guarded {
-		executor.Agent = guardLangChainAgent{executor.Agent, g}
-	}
-	return err
+	executor.Agent = guardLangChainAgent{executor.Agent, g}
+	return nil
 }
+
+// A guardLangChainClosed has no tools, for a program that goes on after an error.
+type guardLangChainClosed struct{ agents.Agent }
+
+func (guardLangChainClosed) GetTools() []langchain.Tool { return nil }
 
 type guardLangChainAgent struct {
 	agents.Agent

@@ -167,6 +167,18 @@ func TestAdoption(t *testing.T) {
 	}
 	m.must(guardgen, "generate", "internal/toolguard")
 
+	// A baseline quiets vet too, before any code imports the registry.
+	m.write("early/main.go", `package main
+import ("github.com/mark3labs/mcp-go/mcp"; "github.com/mark3labs/mcp-go/server")
+func main() {
+	s := server.NewMCPServer("", "")
+	s.AddTool(mcp.NewTool("plain"), nil)
+	server.ServeStdio(s)
+}`)
+	m.must(guardgen, "check", "--write-baseline")
+	m.must("go", "vet", "-vettool="+guardgen, "./early")
+	m.must("rm", "-r", "early", "guardgen.baseline")
+
 	guide, err := os.ReadFile("../../../docs/adoption.md")
 	if err != nil {
 		t.Fatal(err)
