@@ -33,8 +33,12 @@ func transfers(instr ssa.Instruction) (all []transfer) {
 // wait starts an operation on channels. It sends, and lets other code run.
 func (r *run) wait(s *state, instr ssa.Instruction) {
 	for _, t := range transfers(instr) {
+		channel := r.value(s, t.channel)
+		if _, followed := s.list(channel); !followed {
+			r.release(s, channel)
+		}
 		if t.sent != nil {
-			r.send(s, r.value(s, t.channel), r.value(s, t.sent))
+			r.send(s, channel, r.value(s, t.sent))
 		}
 	}
 	_, s.top().receiving = instr.(ssa.Value)

@@ -6,6 +6,7 @@ import (
 	"go/types"
 	"maps"
 	"slices"
+	"strconv"
 
 	"golang.org/x/tools/go/ssa"
 
@@ -117,7 +118,7 @@ func (s *survey) reportLibrary(f Finding, use ssa.Instruction) {
 func (s *survey) importIn(pkg, imported *types.Package) token.Pos {
 	for src := range s.sources {
 		for _, spec := range src.file.Imports {
-			if src.Types == pkg && src.Info.PkgNameOf(spec).Imported() == imported {
+			if src.Types == pkg && spec.Path.Value == strconv.Quote(imported.Path()) {
 				return spec.Pos()
 			}
 		}
