@@ -8,6 +8,7 @@ import (
 
 type query struct {
 	Topic string `json:"topic"`
+	Pages int    `json:"pages,omitempty"`
 }
 
 // NewAgent returns an agent with the registry's tools and one that exists already.

@@ -9,6 +9,7 @@ import (
 
 type query struct {
 	Topic string `json:"topic"`
+	Pages int    `json:"pages,omitempty"`
 }
 
 // Ask answers a prompt with the registry's tools and one that exists already.
