@@ -12,8 +12,8 @@ import (
 	"github.com/guardgen/guardgen/templates"
 )
 
-// AdapterFile returns the name of an adapter's generated file.
-func AdapterFile(adapter string) string {
+// adapterFile returns the name of an adapter's generated file.
+func adapterFile(adapter string) string {
 	return "guardgen_" + strings.ReplaceAll(adapter, "-", "") + ".go"
 }
 

@@ -93,13 +93,13 @@ func Files(reg *model.Registry, tools []*policy.Tool, has API) (map[string][]byt
 	}
 	files["guardgen_tools.go"] = text
 	for _, adapter := range reg.Adapters {
-		files[AdapterFile(adapter.Name)], err = e.adapter(adapter.Name, has)
+		files[adapterFile(adapter.Name)], err = e.adapter(adapter.Name, has)
 		if err != nil {
 			return nil, err
 		}
 	}
 	if len(reg.Upstreams) > 0 {
-		files[AdapterFile("gateway")], err = e.adapter("gateway", has)
+		files[adapterFile("gateway")], err = e.adapter("gateway", has)
 		if err != nil {
 			return nil, err
 		}

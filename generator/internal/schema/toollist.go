@@ -22,11 +22,11 @@ func ReadToolList(path string, diags *diag.List) ([]Listed, error) {
 	if doc == nil {
 		return nil, err
 	}
-	return ToolList(doc, diags), nil
+	return toolList(doc, diags), nil
 }
 
-// ToolList is [ReadToolList] for a document that is already parsed.
-func ToolList(doc *yamldoc.Node, diags *diag.List) []Listed {
+// toolList is [ReadToolList] for a document that is already parsed.
+func toolList(doc *yamldoc.Node, diags *diag.List) []Listed {
 	for _, key := range []string{"result", "tools"} {
 		if inner := doc.Get(key); inner != nil {
 			doc = inner

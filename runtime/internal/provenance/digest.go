@@ -34,18 +34,18 @@ func (d *Digest) UnmarshalText(text []byte) error {
 }
 
 // Grants remembers digests that allow something. It always holds the latest
-// MaxGrants, and forgets older ones, which can only make the guard stricter.
+// maxGrants, and forgets older ones, which can only make the guard stricter.
 type Grants struct {
 	Recent map[Digest]bool `json:"recent,omitempty"`
 	Older  map[Digest]bool `json:"older,omitempty"`
 }
 
-// MaxGrants is how many grants are sure to be remembered.
-const MaxGrants = 4096
+// maxGrants is how many grants are sure to be remembered.
+const maxGrants = 4096
 
 // Add remembers a digest.
 func (g *Grants) Add(d Digest) {
-	if len(g.Recent) >= MaxGrants && !g.Recent[d] {
+	if len(g.Recent) >= maxGrants && !g.Recent[d] {
 		clear(g.Older)
 		g.Recent, g.Older = g.Older, g.Recent
 	}

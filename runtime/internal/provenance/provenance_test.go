@@ -62,7 +62,7 @@ func TestGrantsForgetTheOldestAndATallyNothing(t *testing.T) {
 		grants.Add(digest(i))
 		tally.Add(digest(i), 1)
 	}
-	if grants.Has(digest(0)) || !grants.Has(digest(MaxTally+1-MaxGrants)) {
+	if grants.Has(digest(0)) || !grants.Has(digest(MaxTally+1-maxGrants)) {
 		t.Error("grants must keep the latest, and no more than twice as many")
 	}
 	if tally[digest(0)] != 1 || !tally.Fits(digest(0)) || tally.Fits(digest(MaxTally)) {
