@@ -118,10 +118,11 @@ func TestABaseIsNotDodged(t *testing.T) {
 func TestClaimsAreTyped(t *testing.T) {
 	w := newTenantWorld(t)
 	for want, all := range map[string][]map[string]any{
-		`{}`: {{"level": 3}, {"level": 3.0}, {"level": uint8(9), "teams": []string{"dev"}, "share": 0}, {"level": 3, "tenant": 5}},
+		`{}`: {{"level": 3}, {"level": 3.0}, {"level": uint8(9), "teams": []string{"dev"}, "share": 0}, {"level": 3, "tenant": 5}, {"level": 3, "until": time.Now().Add(time.Hour)}},
 		"rule": {
 			nil, {"level": 2}, {"level": "3"}, {"level": 3.5}, {"level": nil}, {"level": make(chan int)},
 			{"level": 3, "teams": []any{"ops"}}, {"level": 3, "teams": "dev"}, {"level": 3, "share": 1},
+			{"level": 3, "until": "2020-01-01T00:00:00Z"}, {"level": 3, "until": "soon"},
 		},
 	} {
 		for _, claims := range all {

@@ -167,7 +167,7 @@ func (p *Program) Instead(expr model.Expr) *Program {
 }
 
 func (c *compiler) asCondition() logic.Condition {
-	scope := logic.Scope{Args: c.env.Args, Result: c.env.Result, Params: c.env.Params, Tool: c.env.Tool, Effect: c.env.Effect}
+	scope := logic.Scope{Args: c.env.Args, Result: c.env.Result, Params: c.env.Params, Claims: c.env.Claims, Tool: c.env.Tool, Effect: c.env.Effect}
 	return logic.Condition{Tree: c.tree, Unquoted: c.unquoted, Scope: scope}
 }
 

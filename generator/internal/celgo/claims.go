@@ -9,13 +9,13 @@ import (
 )
 
 // claimsType returns run.claims as expressions see it, given the declared claims
-// or nil. A claim that is no boolean, number or string is a dyn.
+// or nil. A claim that is no boolean, number, string or time is a dyn.
 func claimsType(declared *model.Type) *model.Type {
 	seen := &model.Type{Kind: model.Object}
 	if declared == nil {
 		return seen
 	}
-	scalars := map[model.Kind]*model.Type{model.Bool: boolType, model.Int: intType, model.Float: floatType, model.String: stringType}
+	scalars := map[model.Kind]*model.Type{model.Bool: boolType, model.Int: intType, model.Float: floatType, model.String: stringType, model.Time: timeType}
 	for _, f := range declared.Fields {
 		t := scalars[f.Type.Deref().Kind]
 		if t == nil {
@@ -43,6 +43,9 @@ func (c *compiler) claim(sel ast.SelectExpr) value {
 	t := c.provider.claims.Field(name).Type
 	if t == floatType { // a whole one is held as an int
 		return c.try(floatType, "Number", v.code)
+	}
+	if t == timeType { // it is held as text
+		return c.try(timeType, "Timestamp", v.code)
 	}
 	v = c.as(v, t)
 	v.enum = c.env.Claims.Field(name).Type.Deref().Enum

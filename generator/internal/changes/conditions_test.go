@@ -149,7 +149,7 @@ func TestEditedConditionsAgreeWithExhaustiveReplay(t *testing.T) {
 			t.Logf("undecided: %s", edits[i])
 		}
 	}
-	t.Logf("of %d pairs: %v", pairs, counts)
+	t.Logf("of %d pairs, %d are looser, %d tighter, %d the same and %d unknown", pairs, counts[Looser], counts[Tighter], counts[same], counts[Unknown])
 	if counts[Unknown] > pairs/20 || min(counts[Looser], counts[Tighter], counts[same]) < pairs/10 {
 		t.Errorf("too few pairs were decided, or too few of some kind: %v", counts)
 	}
@@ -199,9 +199,60 @@ tools:
 	}
 	want := map[string]Direction{
 		"shared": Looser, "large": Looser, "country": Looser, "tainted": Looser, "boss": Looser, "memo": Looser,
-		"often": Looser, "city": Looser, "fee": Looser, "pattern": Unknown, "beside": Tighter,
+		"often": Looser, "city": Looser, "fee": Looser, "pattern": Looser, "beside": Tighter,
 	}
 	if !maps.Equal(got, want) {
 		t.Errorf("got %v\n%s", got, d.Text())
+	}
+}
+
+// The manifest names no package, so its name comes from the repository's folder.
+func TestEditsOfClaimsParamsAndText(t *testing.T) {
+	t.Parallel()
+	edits := []struct {
+		condition string
+		want      Direction
+	}{
+		{"‹size(args.list) > 2|args.list.size() >= 3›", same},
+		{"‹args.to == ''|size(args.to) == 0›", same},
+		{"run.claims.tier ‹!= 'a'|== 'b'›", same},
+		{"‹!(has(run.claims.level) && run.claims.level >= 3)|run.claims.level < 3›", same},
+		{"‹|has(run.claims.level) && ›run.claims.level < 3", Looser},
+		{"‹has(run.claims.level) && |›run.claims.level < 3", Tighter},
+		{"‹args.amount > params.cap|params.cap < args.amount›", same},
+		{"‹args.amount > params.cap|!(args.amount <= params.cap)›", same},
+		{"args.amount ‹>|>=› params.cap", Tighter},
+		{"args.amount ‹>=|>› params.cap", Looser},
+		{"args.amount > params.cap‹| && args.n > 1›", Looser},
+		{"args.amount > ‹params.cap|900›", Looser},
+		{"args.amount > ‹params.cap|10›", Unknown}, // the program may set a lower cap
+		{"‹args.to != run.claims.tenant|!(run.claims.tenant == args.to)›", same},
+		{"args.to != run.claims.tenant‹| && args.n > 2›", Looser},
+		{"args.to.contains('x')‹| && args.n > 2›", Looser},
+		{"args.to.contains('‹x|xy›')", Looser},
+		{"args.to.matches('^rm')‹| && args.n > 2›", Looser},
+		{"args.list.exists(x, x == 'a')‹| && args.n > 2›", Unknown}, // whose examples run out
+	}
+	manifest := `version: 1
+claims: {level: {type: integer}, tier: {type: string, enum: [a, b]}, tenant: {type: string}}
+params: {cap: {type: number, default: 50}}
+tools:
+`
+	const args = "{amount: {type: number}, n: {type: integer, minimum: 1, maximum: 10}, to: {type: string}, list: {type: array, items: {type: string}}}"
+	for i, edit := range edits {
+		manifest += fmt.Sprintf("  t%d: {effect: read, args: %s, rules: [{deny: %q}]}\n", i, args, edit.condition)
+	}
+	d, _ := compareEdit(t, side(manifest, 0), side(manifest, 1))
+	said := map[string]Direction{}
+	for _, c := range d.Changes {
+		said[c.Subject] = c.Direction
+	}
+	if said["all tools"] != same {
+		t.Errorf("only conditions were edited:\n%s", d.Text())
+	}
+	for i, edit := range edits {
+		if got := said[fmt.Sprint("tool t", i)]; got != edit.want {
+			t.Errorf("%s is %q, want %q", edit.condition, got, edit.want)
+		}
 	}
 }

@@ -60,7 +60,7 @@ func trees(ctx context.Context, dir, ref, scratch string) (before, after tree, e
 	}
 	files, current := listing(ctx, after.root, nil, "--others", "--exclude-standard")
 	after.keep(slices.DeleteFunc(files, elsewhere))
-	before.root = filepath.Join(scratch, "tree")
+	before.root = filepath.Join(scratch, "tree", filepath.Base(after.root)) // a registry may be named after its folder
 	index := []string{"GIT_INDEX_FILE=" + filepath.Join(scratch, "index")}
 	_, read := git(ctx, after.root, index, "read-tree", id)
 	_, written := git(ctx, after.root, index, "checkout-index", "--all", "--prefix="+filepath.ToSlash(before.root)+"/")

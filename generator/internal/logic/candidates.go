@@ -33,7 +33,7 @@ func (s *subject) findCandidates(unchecked bool) []candidate {
 		all = append(all, c)
 	}
 	all = append(all, s.whenNotGiven()...)
-	if len(s.path) > 1 && s.path[0] == "params" && s.says == Is && s.field != nil { // a trace cannot set one
+	if s.isParam() { // a trace cannot set one
 		for i := range all {
 			all[i].unusual = s.field.Default != nil && described && all[i].value != decoded(s.field.Default)
 		}
@@ -44,10 +44,14 @@ func (s *subject) findCandidates(unchecked bool) []candidate {
 	return all
 }
 
+func (s *subject) isParam() bool {
+	return len(s.path) > 1 && s.path[0] == "params" && s.says == Is && s.field != nil
+}
+
 // heldToSchema reports whether the subject's constraints have been checked by the
 // time that a condition reads it. Those of a result never are.
 func (s *subject) heldToSchema(unchecked bool) bool {
-	return s.field != nil && (s.path[0] == "args" && !unchecked || s.path[0] == "params")
+	return s.field != nil && (s.path[0] == "args" && !unchecked || s.path[0] == "params" || s.isClaim)
 }
 
 func (s *subject) accepts(value any) bool {
@@ -62,6 +66,8 @@ func decoded(text json.RawMessage) (value any) {
 
 func (s *subject) whenNotGiven() []candidate {
 	switch f := s.field; {
+	case s.isClaim:
+		return []candidate{{absent: true}, {absent: true, miscased: true, unusual: true}}
 	case f == nil && s.mayFail && s.parent != nil && s.says == Is: // an undeclared argument
 		return []candidate{{absent: true}, {absent: true, miscased: true}}
 	case f == nil && s.mayFail:

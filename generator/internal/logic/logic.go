@@ -32,7 +32,7 @@ type Condition struct {
 
 // A Scope is the types of the variables. The conditions of one question share it.
 type Scope struct {
-	Args, Result, Params *model.Type
+	Args, Result, Params, Claims *model.Type
 	// Tool and Effect are empty where they are known only at run time.
 	Tool, Effect string
 	// Unchecked is set where arguments that break their constraints reach the condition.
@@ -41,7 +41,7 @@ type Scope struct {
 
 // Can reports whether a condition may have an outcome.
 func (c Condition) Can(outcome bool) bool {
-	p, outcomes := newProblem(c)
+	p, outcomes := newProblem(proof, c)
 	if outcome {
 		return p.satisfiable(outcomes[0].yes)
 	}
@@ -66,7 +66,7 @@ const (
 
 // Loosens reports whether after may decide some call more loosely than before does.
 func Loosens(before, after Gate) bool {
-	p, looser, _ := loosening(before, after, nil)
+	p, looser, _ := loosening(proof, before, after, nil)
 	return p.satisfiable(looser)
 }
 
@@ -74,23 +74,27 @@ func Loosens(before, after Gate) bool {
 // when the other gates stand beside both. It keeps to values that the schema takes.
 func Examples(before, after Gate, others []Gate) iter.Seq[[]Fact] {
 	return func(yield func([]Fact) bool) {
-		p, looser, othersAllow := loosening(before, after, others)
-		solver := p.solver(p.And(looser, p.usual()))
-		for solveGranting(solver, append(othersAllow, p.plainest()...)) {
+		p, looser, othersAllow := loosening(guess, before, after, others)
+		goal := p.And(looser, p.usual())
+		for {
+			// Each example has a solver of its own, as one that has met a
+			// contradiction cannot be used again.
+			solver := p.solver(goal)
+			if solver.Solve() != 1 {
+				return
+			}
+			grant(solver, append(othersAllow, p.plainest()...))
 			facts, picks := p.read(solver)
 			if !yield(facts) {
 				return
 			}
-			for _, pick := range picks {
-				solver.Add(pick.Not())
-			}
-			solver.Add(z.LitNull)
+			goal = p.And(goal, p.Ands(picks...).Not())
 		}
 	}
 }
 
-// solveGranting looks for a solution, and grants each wish in turn that it can.
-func solveGranting(solver *gini.Gini, wishes []z.Lit) bool {
+// grant moves a solver that has a solution to one with each wish in turn that it can have.
+func grant(solver *gini.Gini, wishes []z.Lit) {
 	var granted []z.Lit
 	for _, wish := range wishes {
 		if wish.Var() > solver.MaxVar() {
@@ -102,7 +106,7 @@ func solveGranting(solver *gini.Gini, wishes []z.Lit) bool {
 		}
 	}
 	solver.Assume(granted...)
-	return solver.Solve() == 1
+	solver.Solve()
 }
 
 // plainest returns the lines on which subjects are absent, false or 0, which makes
@@ -120,13 +124,13 @@ func (p *problem) plainest() (lines []z.Lit) {
 
 // loosening returns the line on which after is looser, and those on which each other
 // gate allows.
-func loosening(before, after Gate, others []Gate) (_ *problem, looser z.Lit, othersAllow []z.Lit) {
+func loosening(aim aim, before, after Gate, others []Gate) (_ *problem, looser z.Lit, othersAllow []z.Lit) {
 	gates := append([]Gate{before, after}, others...)
 	var conditions []Condition
 	for _, g := range gates {
 		conditions = append(conditions, g.Condition)
 	}
-	p, outcomes := newProblem(conditions...)
+	p, outcomes := newProblem(aim, conditions...)
 	var denies, allows []z.Lit
 	for i, o := range outcomes {
 		switch gates[i].Kind {
@@ -150,17 +154,29 @@ func loosening(before, after Gate, others []Gate) (_ *problem, looser z.Lit, oth
 type problem struct {
 	*circuit.C
 	Scope
+	aim      aim
 	tree     *ast.AST // of the condition that is being read
 	byKey    map[string]*subject
 	subjects []*subject
 }
 
+// An aim is what a problem is solved for.
+type aim int
+
+const (
+	// A proof must cover every real call.
+	proof aim = iota
+	// A guess may leave calls out. So it can apply tests to the candidates that tell
+	// apart more values than they stand for, such as matches.
+	guess
+)
+
 // An outcome has the lines on which a condition is true and false. On neither, it fails.
 type outcome struct{ yes, no z.Lit }
 
 // newProblem reads the conditions twice: for their constants, and then as a circuit.
-func newProblem(conditions ...Condition) (*problem, []outcome) {
-	p := &problem{C: circuit.NewC(), Scope: conditions[0].Scope, byKey: map[string]*subject{}}
+func newProblem(aim aim, conditions ...Condition) (*problem, []outcome) {
+	p := &problem{C: circuit.NewC(), Scope: conditions[0].Scope, aim: aim, byKey: map[string]*subject{}}
 	for _, c := range conditions {
 		p.whole(c)
 	}
@@ -190,8 +206,9 @@ func (p *problem) choose(s *subject) {
 
 func (p *problem) solver(goal z.Lit) *gini.Gini {
 	solver := gini.NewVc(p.Len(), 4*p.Len())
+	consistent := p.sizesAgree()
 	p.ToCnf(solver)
-	for _, line := range []z.Lit{p.T, goal} {
+	for _, line := range []z.Lit{p.T, consistent, goal} {
 		solver.Add(line)
 		solver.Add(z.LitNull)
 	}
@@ -200,6 +217,20 @@ func (p *problem) solver(goal z.Lit) *gini.Gini {
 
 func (p *problem) satisfiable(goal z.Lit) bool {
 	return goal != p.F && p.solver(goal).Solve() == 1
+}
+
+// sizesAgree is on when each string is empty just if its size is 0.
+func (p *problem) sizesAgree() z.Lit {
+	all := p.T
+	for _, size := range p.subjects {
+		if size.says != HasSize || size.parent.class != text {
+			continue
+		}
+		empty := p.test(size.parent, func(v any) (bool, bool) { return v == "", true })
+		zero := p.test(size, func(v any) (bool, bool) { return v == 0.0, true })
+		all = p.Ands(all, p.And(empty.yes, zero.no).Not(), p.And(empty.no, zero.yes).Not())
+	}
+	return all
 }
 
 // usual is on when every subject has a value that a trace can give it.

@@ -28,7 +28,8 @@ type subject struct {
 	field     *model.Field // nil if it is not declared
 	undefined bool         // its object cannot have it
 	mayFail   bool         // for one that is not declared
-	only      any          // its one value, if that is known
+	isClaim   bool
+	only      any // its one value, if that is known
 
 	numbers                     []float64
 	strings, prefixes, suffixes []string
@@ -52,7 +53,7 @@ const (
 type candidate struct {
 	value any
 	// absent is set if reading it fails, and unset if only has() is false. With
-	// miscased has() fails too, as the key came in another case.
+	// miscased has() fails too, as the key came in another case or a claim in another type.
 	absent, unset, miscased bool
 	// quoted is set if it stands for strings that spell a number or a boolean.
 	quoted bool
@@ -102,7 +103,23 @@ func (p *problem) subject(e ast.Expr) *subject {
 	if s := p.field(e); s != nil && !e.AsSelect().IsTestOnly() {
 		return s
 	}
-	return p.once(debug.ToDebugString(e), func() *subject { return p.computed(e) })
+	key := debug.ToDebugString(e)
+	if operand := sized(e); operand != nil {
+		key = "size of " + debug.ToDebugString(operand)
+	}
+	return p.once(key, func() *subject { return p.computed(e) })
+}
+
+// sized returns the x of size(x) or x.size(), or else nil.
+func sized(e ast.Expr) ast.Expr {
+	switch call := e.AsCall(); {
+	case call.FunctionName() != overloads.Size:
+		return nil
+	case call.IsMemberFunction():
+		return call.Target()
+	default:
+		return call.Args()[0]
+	}
 }
 
 // root returns args, result or params, if e is one of them.
@@ -122,6 +139,9 @@ func (p *problem) field(e ast.Expr) *subject {
 	}
 	operand := e.AsSelect().Operand()
 	name := e.AsSelect().FieldName()
+	if slices.Equal(selected(operand), []string{"run", "claims"}) {
+		return p.claim(name)
+	}
 	parent := p.root(operand)
 	if parent == nil {
 		parent = p.field(operand)
@@ -142,6 +162,20 @@ func (p *problem) field(e ast.Expr) *subject {
 		return nil
 	}
 	return p.once(fmt.Sprintf("%q", s.path), func() *subject { return s })
+}
+
+// claim returns the subject of a declared claim, which a run may lack.
+func (p *problem) claim(name string) *subject {
+	return p.once("the claim "+name, func() *subject {
+		t := p.Claims.Field(name).Type.Deref()
+		s := &subject{path: []string{"run", "claims", name}, isClaim: true}
+		s.field = &model.Field{Name: name, Optional: true, Type: &model.Type{Kind: model.Pointer, Elem: t}}
+		if slices.Contains([]model.Kind{model.Bool, model.Int, model.Float, model.String}, t.Kind) {
+			s.typ = t
+			s.class = classes[t.Kind]
+		}
+		return s
+	})
 }
 
 var classes = map[model.Kind]class{
@@ -167,12 +201,8 @@ func (p *problem) computed(e ast.Expr) *subject {
 	s := &subject{class: checkedClasses[p.tree.GetType(e.ID()).Kind()], mayFail: true}
 	call, path := e.AsCall(), selected(e)
 	switch {
-	case call.FunctionName() == overloads.Size:
-		operand := call.Target()
-		if !call.IsMemberFunction() {
-			operand = call.Args()[0]
-		}
-		p.placeInside(s, operand, HasSize)
+	case sized(e) != nil:
+		p.placeInside(s, sized(e), HasSize)
 	case call.FunctionName() == "count":
 		s.says, s.mayFail = Counts, constant(call.Args()[0]) == nil
 		if !s.mayFail {

@@ -82,6 +82,10 @@ func (p *problem) knownTest(e ast.Expr) (outcome, bool) {
 		return p.membership(args[0], args[1])
 	case function == overloads.StartsWith, function == overloads.EndsWith:
 		return p.affix(function, e.AsCall().Target(), args[0])
+	case p.aim == guess && (function == overloads.Contains || function == overloads.Matches) && e.AsCall().IsMemberFunction():
+		return p.search(function, e.AsCall().Target(), args[0])
+	case comparisons[function] != nil && !slices.ContainsFunc(args, isLiteral):
+		return p.relation(function, args[0], args[1]), true
 	case comparisons[function] != nil:
 		return p.comparison(function, args[0], args[1])
 	}
@@ -101,7 +105,7 @@ func (p *problem) comparison(operator string, left, right ast.Expr) (outcome, bo
 	}
 	k := constant(right)
 	number, isNumber := k.(float64)
-	equality := operator == operators.Equals || operator == operators.NotEquals
+	equality := isEquality(operator)
 	if k == nil || !equality && !isNumber {
 		return outcome{}, false
 	}
@@ -224,6 +228,8 @@ const exact = 1 << 52
 // Adapted is the function with which the compiler wraps an integer literal that is
 // compared with another kind of number.
 const Adapted = "@adapt"
+
+func isLiteral(e ast.Expr) bool { return e.Kind() == ast.LiteralKind || constant(e) != nil }
 
 // constant returns a literal as a bool, a float64 or a string, or else nil.
 func constant(e ast.Expr) any {

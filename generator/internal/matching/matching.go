@@ -11,17 +11,20 @@ import (
 	"cel.dev/cel-go/cel"
 	"cel.dev/cel-go/common/ast"
 	"cel.dev/cel-go/common/operators"
+	"cel.dev/cel-go/common/overloads"
 	"cel.dev/cel-go/common/types"
 	"cel.dev/cel-go/ext"
 
 	"github.com/guardgen/guardgen/generator/internal/diag"
 	"github.com/guardgen/guardgen/generator/internal/model"
+	"github.com/guardgen/guardgen/generator/internal/sample"
 )
 
 // A Condition is a compiled match.
 type Condition struct {
 	program cel.Program
-	// Words are its constant strings, and the words in them.
+	// Words are its constant strings, the words in them, and strings that its
+	// regular expressions match.
 	Words []string
 	// Tags are those that it looks for, and Names those that it compares tool.name with.
 	Tags  []string
@@ -66,6 +69,10 @@ func Compile(expr model.Expr, diags *diag.List) *Condition {
 	ast.PostOrderVisit(checked.NativeRep().Expr(), ast.NewExprVisitor(func(e ast.Expr) {
 		if text, ok := e.AsLiteral().(types.String); ok {
 			c.Words = append(append(c.Words, string(text)), word.FindAllString(string(text), -1)...)
+		}
+		if call := e.AsCall(); call.FunctionName() == overloads.Matches {
+			pattern, _ := call.Args()[len(call.Args())-1].AsLiteral().(types.String)
+			c.Words = append(c.Words, sample.Matches(string(pattern))...)
 		}
 		variable, constants := compared(e)
 		for _, constant := range constants {

@@ -3,7 +3,9 @@ package resolve
 import (
 	"bytes"
 	"cmp"
+	"encoding/json"
 	"math/big"
+	"reflect"
 	"slices"
 	"time"
 
@@ -116,12 +118,23 @@ func (r *resolver) joinSchemas(what string, of func(*manifest.Policy) *yamldoc.N
 			switch first := earlier.Get(pair.Key.Text); {
 			case first == nil:
 				all.Pairs = append(all.Pairs, pair)
-			case !bytes.Equal(first.JSON(), pair.Value.JSON()):
+			case !sameJSON(first, pair.Value):
 				r.Errorf(pair.Key.Pos, "%s %q is declared at %s, and a base cannot be changed; remove this one, or give it another name", what, pair.Key.Text, first.Pos)
 			}
 		}
 	}
 	return all
+}
+
+// sameJSON reports whether two nodes differ at most in the order of their keys.
+func sameJSON(a, b *yamldoc.Node) bool {
+	decode := func(n *yamldoc.Node) (value any) {
+		decoder := json.NewDecoder(bytes.NewReader(n.JSON()))
+		decoder.UseNumber()
+		_ = decoder.Decode(&value) // a node's JSON is valid
+		return value
+	}
+	return reflect.DeepEqual(decode(a), decode(b))
 }
 
 // claims builds the type of run.claims. It is never Go code.

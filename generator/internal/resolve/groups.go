@@ -1,6 +1,7 @@
 package resolve
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -51,7 +52,7 @@ func (r *resolver) matches(g *manifest.Group, match *matching.Condition, t *mode
 		if err != nil {
 			r.Errorf(g.Match.Locate(0), "match cannot be evaluated for tool %q: %v; correct it", t.Name, err)
 		}
-		nameFor[holds] = name
+		nameFor[holds] = cmp.Or(nameFor[holds], name)
 	}
 	if len(nameFor) > 1 {
 		r.Errorf(t.Pos, "%q covers %s, which the group at %s matches, and %s, which it does not; give the names that it matches an entry of their own",
@@ -60,6 +61,9 @@ func (r *resolver) matches(g *manifest.Group, match *matching.Condition, t *mode
 	return nameFor[true] != ""
 }
 
+// mostPairedWords bounds the names that are made of two words.
+const mostPairedWords = 32
+
 // namesUnder returns the names by which to try an entry: its own, or for a
 // pattern those that can be made of the words in a condition.
 func (r *resolver) namesUnder(t *model.Tool, words []string) []string {
@@ -67,12 +71,17 @@ func (r *resolver) namesUnder(t *model.Tool, words []string) []string {
 		return []string{t.Name}
 	}
 	names := []string{strings.ReplaceAll(t.Name, "*", "…")}
-	for _, word := range words {
-		for _, part := range []string{word, word + "…", "…" + word, "…" + word + "…"} {
-			for _, name := range []string{part, strings.ReplaceAll(t.Name, "*", part)} {
-				if r.reg.Lookup(name) == t {
-					names = append(names, name)
-				}
+	var parts []string
+	for _, word := range slices.Compact(slices.Sorted(slices.Values(words))) {
+		parts = append(parts, word, word+"…", "…"+word, "…"+word+"…")
+		for _, other := range words[:min(len(words), mostPairedWords)] {
+			parts = append(parts, word+"…"+other)
+		}
+	}
+	for _, part := range parts {
+		for _, name := range []string{part, strings.ReplaceAll(t.Name, "*", part)} {
+			if r.reg.Lookup(name) == t {
+				names = append(names, name)
 			}
 		}
 	}

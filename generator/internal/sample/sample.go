@@ -129,6 +129,46 @@ func matching(re *syntax.Regexp, times int) string {
 	return ""
 }
 
+// Matches returns short strings that match a pattern: up to a bound, one for each
+// way through its alternatives.
+func Matches(pattern string) []string {
+	re, err := syntax.Parse(pattern, syntax.Perl)
+	if err != nil {
+		return nil
+	}
+	return alternatives(re)
+}
+
+func alternatives(re *syntax.Regexp) (all []string) {
+	const most = 64
+	switch re.Op {
+	case syntax.OpCapture, syntax.OpAlternate, syntax.OpPlus, syntax.OpQuest:
+		if re.Op == syntax.OpQuest {
+			all = []string{""}
+		}
+		for _, part := range re.Sub {
+			all = append(all, alternatives(part)...)
+		}
+	case syntax.OpConcat:
+		all = []string{""}
+		for _, part := range re.Sub {
+			var longer []string
+			for _, end := range alternatives(part) {
+				for _, start := range all {
+					longer = append(longer, start+end)
+				}
+			}
+			all = longer[:min(len(longer), most)]
+		}
+	default:
+		all = []string{matching(re, 1)}
+		if re.Flags&syntax.FoldCase != 0 { // the parser keeps such a literal in upper case
+			all[0] = strings.ToLower(all[0])
+		}
+	}
+	return all[:min(len(all), most)]
+}
+
 // member returns a character of a class, given as ranges: a plain one if it has one.
 func member(ranges []rune) string {
 	for _, plain := range "aA1" {
