@@ -50,7 +50,7 @@ func CutJSON(result []byte, limit int) (cut []byte, fits bool) {
 
 	var longest span
 	for at := nextString(text, 0); at.to > 0; at = nextString(text, at.to) {
-		isKey := strings.HasPrefix(strings.TrimLeft(text[at.to:], " \t\r\n"), ":")
+		isKey := strings.HasPrefix(strings.TrimLeft(text[at.to:], space), ":")
 		if !isKey && at.to-at.from > longest.to-longest.from {
 			longest = at
 		}

@@ -3,6 +3,7 @@ package mask
 import (
 	"cmp"
 	"encoding/json"
+	"errors"
 	"strings"
 )
 
@@ -41,16 +42,17 @@ func nextString(text string, offset int) span {
 	}
 }
 
-// valueAfterKey returns the value of the member whose key ends at an offset. It
-// reports false if the string that ends there is no key.
-func valueAfterKey(text string, offset int) (span, bool) {
-	const space = " \t\r\n"
+const space = " \t\r\n"
+
+// valueAfterKey returns where the value starts of the member whose key ends at an
+// offset. It reports false if the string that ends there is no key.
+func valueAfterKey(text string, offset int) (from int, isKey bool) {
 	rest, isKey := strings.CutPrefix(strings.TrimLeft(text[offset:], space), ":")
-	if !isKey {
-		return span{}, false
-	}
-	rest = strings.TrimLeft(rest, space)
-	from := len(text) - len(rest)
+	return len(text) - len(strings.TrimLeft(rest, space)), isKey
+}
+
+// endOfValue returns where the value of a member ends, in text that is JSON.
+func endOfValue(text string, from int) int {
 	to := from
 	for depth := 0; depth > 0 || !strings.Contains(",}"+space, text[to:to+1]); to++ {
 		switch text[to] {
@@ -62,7 +64,49 @@ func valueAfterKey(text string, offset int) (span, bool) {
 			depth--
 		}
 	}
-	return span{from, to}, true
+	return to
+}
+
+// findMembers finds the values of the members with a name, in text that has JSON
+// among other things, as a log or an error does. A string keeps its quotes.
+func findMembers(text, name string) (values []span) {
+	for at := 0; ; {
+		skipped := strings.IndexByte(text[at:], '"')
+		if skipped < 0 {
+			return values
+		}
+		before := text[:at+skipped]
+		at += skipped + 1
+		if !endsInName(before, name) || !strings.HasSuffix(before[:len(before)-len(name)], `"`) {
+			continue
+		}
+		from, isKey := valueAfterKey(text, at)
+		if !isKey || from == len(text) {
+			continue
+		}
+		var value json.RawMessage
+		err := json.NewDecoder(strings.NewReader(text[from:])).Decode(&value)
+		at = from + len(value)
+		invalid, isInvalid := errors.AsType[*json.SyntaxError](err)
+		switch {
+		case isInvalid: // as much as reads as the start of a value
+			at += int(invalid.Offset) - 1
+			if strings.Contains(`"{[`, text[from:from+1]) && !strings.HasPrefix(text[from:], Mark) {
+				values = append(values, span{from, at})
+			}
+		case err != nil: // the text was cut off inside the value
+			return append(values, span{from, len(text)})
+		case string(value) == "null" || string(value) == `"`+Mark+`"`:
+		case value[0] == '"':
+			values = append(values, span{from + 1, at - 1})
+		default:
+			values = append(values, span{from, at})
+		}
+	}
+}
+
+func endsInName(text, name string) bool {
+	return len(text) >= len(name) && strings.EqualFold(text[len(text)-len(name):], name)
 }
 
 var shortEscapes = [256]byte{'"': '"', '\\': '\\', '/': '/', 'b': '\b', 'f': '\f', 'n': '\n', 'r': '\r', 't': '\t'}

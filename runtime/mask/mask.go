@@ -16,31 +16,45 @@ const Mark = "[redacted]"
 
 // A Kind is one entry of redact.
 type Kind struct {
-	find  func(text string) []span
-	field string
+	find func(text string) []span
+	// hints finds a place inside each match of a JSON text's strings, without
+	// decoding them. It may find more. If it is nil, every string is searched.
+	hints func(text string) []span
+	// holdsSecret reports whether the text of a member, whose value starts at an
+	// offset, has a match that only its key makes one. It may be nil.
+	holdsSecret func(member string, valueAt int) bool
+	field       string
 }
 
 // Credentials matches well-known formats of keys and tokens.
 func Credentials() Kind {
-	return Kind{find: func(text string) (matches []span) {
+	find := func(text string) (matches []span) {
 		for match, found := credential.Next(text, 0); found; match, found = credential.Next(text, match.To) {
 			matches = append(matches, span{match.From, match.To})
 		}
 		return matches
-	}}
+	}
+	hints := func(text string) (places []span) {
+		for at := credential.NextPrefix(text, 0); at >= 0; at = credential.NextPrefix(text, at+1) {
+			places = append(places, span{at, at})
+		}
+		return places
+	}
+	return Kind{find: find, hints: hints, holdsSecret: credential.IsNamed}
 }
 
 // Email matches e-mail addresses.
-func Email() Kind { return Kind{find: findEmails} }
+func Email() Kind { return Kind{find: findEmails, hints: placesOf("@")} }
 
 // Card matches numbers of payment cards that pass the Luhn check.
-func Card() Kind { return Kind{find: findCards} }
+func Card() Kind { return Kind{find: findCards, hints: findCards} }
 
 // Pattern matches a regular expression, which the generator has checked.
 func Pattern(expr string) Kind {
 	pattern := regexp.MustCompile(expr)
 	prefix, _ := pattern.LiteralPrefix()
-	return Kind{find: func(text string) (matches []span) {
+	var kind Kind
+	kind.find = func(text string) (matches []span) {
 		if !strings.Contains(text, prefix) {
 			return nil
 		}
@@ -50,12 +64,48 @@ func Pattern(expr string) Kind {
 			}
 		}
 		return matches
-	}}
+	}
+	kind.holdsSecret = func(member string, valueAt int) bool {
+		return slices.ContainsFunc(kind.find(member), func(match span) bool { return match.from < valueAt && valueAt < match.to })
+	}
+	if prefix != "" && quote(prefix) == `"`+prefix+`"` {
+		kind.hints = placesOf(prefix)
+	}
+	return kind
 }
 
 // Field matches the whole value of each member of an object that has the name,
 // case aside.
-func Field(name string) Kind { return Kind{field: name} }
+func Field(name string) Kind {
+	find := func(text string) []span { return findMembers(text, name) }
+	hints := func(text string) (places []span) {
+		for _, at := range placesOf(`\"`)(text) {
+			if endsInName(strings.TrimRight(text[:at.from], `\`), name) {
+				places = append(places, at)
+			}
+		}
+		return places
+	}
+	kind := Kind{find: find, field: name}
+	if quote(name) == `"`+name+`"` {
+		kind.hints = hints
+	}
+	return kind
+}
+
+// placesOf returns a function that finds where a literal starts.
+func placesOf(literal string) func(text string) []span {
+	return func(text string) (places []span) {
+		for at := 0; ; at++ {
+			skipped := strings.Index(text[at:], literal)
+			if skipped < 0 {
+				return places
+			}
+			at += skipped
+			places = append(places, span{at, at})
+		}
+	}
+}
 
 // Kinds are the entries of redact that hold for one tool.
 type Kinds []Kind
@@ -63,15 +113,17 @@ type Kinds []Kind
 // A span is a stretch of text, from one byte offset up to another.
 type span struct{ from, to int }
 
+func byStart(a, b span) int { return cmp.Compare(a.from, b.from) }
+
 // Text returns text without its matches, and how many there were. Text that
-// holds a JSON object or list is masked as [Kinds.JSON] does it.
+// holds a JSON object or list is masked as [Kinds.JSON] does it, and in its numbers too.
 func (kinds Kinds) Text(text string) (masked string, count int) {
 	if len(kinds) == 0 {
 		return text, 0
 	}
 	start := strings.TrimSpace(text)
 	if start != "" && (start[0] == '{' || start[0] == '[') && isJSON(text) {
-		return kinds.inJSON(text)
+		return kinds.inJSON(text, true)
 	}
 	return kinds.inPlainText(text)
 }
@@ -82,11 +134,12 @@ func (kinds Kinds) JSON(text []byte) (masked []byte, count int) {
 	if len(kinds) == 0 {
 		return text, 0
 	}
-	whole, mask := string(text), kinds.inPlainText
-	if isJSON(whole) {
-		mask = kinds.inJSON
+	var clean string
+	if whole := string(text); isJSON(whole) {
+		clean, count = kinds.inJSON(whole, false)
+	} else {
+		clean, count = kinds.inPlainText(whole)
 	}
-	clean, count := mask(whole)
 	if count == 0 {
 		return text, 0
 	}
@@ -98,14 +151,12 @@ func (kinds Kinds) JSON(text []byte) (masked []byte, count int) {
 func (kinds Kinds) inPlainText(text string) (string, int) {
 	var matches []span
 	for _, kind := range kinds {
-		if kind.find != nil {
-			matches = append(matches, kind.find(text)...)
-		}
+		matches = append(matches, kind.find(text)...)
 	}
 	if matches == nil {
 		return text, 0
 	}
-	slices.SortFunc(matches, func(a, b span) int { return cmp.Compare(a.from, b.from) })
+	slices.SortFunc(matches, byStart)
 	var out strings.Builder
 	count, copied := 0, 0
 	for _, match := range matches {
@@ -118,44 +169,4 @@ func (kinds Kinds) inPlainText(text string) (string, int) {
 	}
 	out.WriteString(text[copied:])
 	return out.String(), count
-}
-
-// inJSON masks text for which isJSON holds.
-func (kinds Kinds) inJSON(text string) (string, int) {
-	var out strings.Builder
-	count, copied := 0, 0
-	replace := func(at span, with string, matches int) {
-		out.WriteString(text[copied:at.from])
-		out.WriteString(quote(with))
-		copied = at.to
-		count += matches
-	}
-	for at := nextString(text, 0); at.to > 0; at = nextString(text, at.to) {
-		value := unquote(text[at.from:at.to])
-		if masked, matches := kinds.Text(value); matches > 0 {
-			replace(at, masked, matches)
-		}
-		if !kinds.hasField(value) {
-			continue
-		}
-		member, isKey := valueAfterKey(text, at.to)
-		if hidden := text[member.from:member.to]; isKey && hidden != "null" && hidden != `"`+Mark+`"` {
-			replace(member, Mark, 1)
-			at = member
-		}
-	}
-	if count == 0 {
-		return text, 0
-	}
-	out.WriteString(text[copied:])
-	return out.String(), count
-}
-
-func (kinds Kinds) hasField(name string) bool {
-	for _, kind := range kinds {
-		if kind.find == nil && strings.EqualFold(kind.field, name) {
-			return true
-		}
-	}
-	return false
 }

@@ -18,22 +18,35 @@ func TestText(t *testing.T) {
 	armor := func(word string) string { return "-----" + word + " EC PRIVATE KEY-----" }
 	for text, want := range map[string]string{
 		"id=" + key + ".": "id=#.",
-		"a " + armor("BEGIN") + "\nProc-Type: 4\nAB+/\n" + armor("END") + " b": "a # b",
-		armor("BEGIN") + "\nAB+/\nCD":                                          "#",
-		"db://app:" + "letmein@host/x":                                         "db://app:#@host/x",
-		"'o'neil+x@mail.example.co.uk', zoë@exämple.de.":                       "'#', #.",
-		"tool@v1.2.3 @home a@b":                                                "tool@v1.2.3 @home a@b",
-		card + ", 4111-1111-1111-1111 12 26":                                   "#, # 12 26",
-		"4111111111111112 " + card + "00000 0." + card:                         "4111111111111112 " + card + "00000 0." + card,
-		"ACC-123456@example.com":                                               "#",
-		`{"Password": {"a":["}"]}, "b":"password", "n": 1.50}`:                 `{"Password": "#", "b":"password", "n": 1.50}`,
-		`["\u0041CC-123456\n\\", "{\"password\":7}"]`:                          `["#\n\\", "{\"password\":\"#\"}"]`,
-		`{"bob@example.com":null,"password":null}`:                             `{"#":null,"password":null}`,
+		"a " + armor("BEGIN") + "\nProc-Type: 4\nAB+/\n" + armor("END") + " b":               "a # b",
+		armor("BEGIN") + "\nAB+/\nCD":                                                        "#",
+		"db://app:" + "letmein@host/x":                                                       "db://app:#@host/x",
+		"'o'neil+x@mail.example.co.uk', zoë@exämple.de.":                                     "'#', #.",
+		"tool@v1.2.3 @home a@b":                                                              "tool@v1.2.3 @home a@b",
+		card + ", 4111-1111-1111-1111 12 26":                                                 "#, # 12 26",
+		"4111111111111112 " + card + "00000 0." + card:                                       "4111111111111112 " + card + "00000 0." + card,
+		"ACC-123456@example.com":                                                             "#",
+		`{"Password": {"a":["}"]}, "b":"password", "n": 1.50}`:                               `{"Password": "#", "b":"password", "n": 1.50}`,
+		`["\u0041CC-123456\n\\", "{\"password\":7}"]`:                                        `["#\n\\", "{\"password\":\"#\"}"]`,
+		`{"bob@example.com":null,"password":null}`:                                           `{"#":null,"password":null}`,
+		"連絡先はbob@example.comです 用户@例子.中国 bob@example.com.5":                                   "連絡先は#です # #.5",
+		"db://app:" + "p@ss@host/x":                                                          "db://app:#@host/x",
+		`{"n":[1, ` + card + `],"m":0.` + card + `}`:                                         `{"n":[1, "#"],"m":0.` + card + `}`,
+		`{"SecretAccessKey": "` + strings.Repeat("a/", 20) + `","secret_access_key":"none"}`: `{"SecretAccessKey": "#","secret_access_key":"none"}`,
+		`got {"PASSWORD" : "a\"b"}` + "\n" + `{"password":[1]} "password": is needed`:        `got {"PASSWORD" : "#"}` + "\n" + `{"password":#} "password": is needed`,
+		`["cut: {\"password\":\"ab", "db:\/\/app:` + `letmein@host"]`:                        `["cut: {\"password\":#", "db://app:#@host"]`,
 	} {
 		got, count := all.Text(text)
 		if got != strings.ReplaceAll(want, "#", mask.Mark) || count != strings.Count(want, "#") {
 			t.Errorf("%q became %q with a count of %d, want %q", text, got, count, want)
 		}
+	}
+}
+
+func TestAPatternMaySpanAMember(t *testing.T) {
+	got, _ := mask.Kinds{mask.Pattern(`"pin": ?"?\d+`), mask.Pattern(`key=\S+`)}.Text(`[{"pin": 1234},{"pin":"12","a":"key=1","b":2}]`)
+	if want := strings.ReplaceAll(`[{"pin": "#"},{"pin":"#","a":"#","b":2}]`, "#", mask.Mark); got != want {
+		t.Errorf("got %s, want %s", got, want)
 	}
 }
 
@@ -86,6 +99,38 @@ func TestJSONStaysValid(t *testing.T) {
 	}
 }
 
+// A pattern with no literal start has every string decoded and searched.
+func TestNoStringWithAMatchIsSkipped(t *testing.T) {
+	thorough := append(mask.Kinds{mask.Pattern(`[#$]{9}`)}, all...)
+	pieces := []string{
+		`"`, `\`, "\n", "\t", " ", "/", "<", ":", "=", "{", "}", "7", `"password"`, `{"Password":`, "ACC-123456", "bob@example.com", "4111 1111 1111 1111",
+		"AKIA" + strings.Repeat("A", 16), "secret_access_key", strings.Repeat("a/", 20), "db://app:", "letmein@host",
+	}
+	r, matched := rand.New(rand.NewPCG(3, 4)), 0
+	for range 5000 {
+		var value string
+		for range r.IntN(6) {
+			value += pieces[r.IntN(len(pieces))]
+		}
+		text, _ := json.Marshal(value)
+		for range r.IntN(3) {
+			text, _ = json.Marshal("[" + string(text) + "]")
+		}
+		if r.IntN(2) == 0 {
+			text = []byte(strings.ReplaceAll(string(text), "/", `\/`))
+		}
+		got, _ := all.JSON(text)
+		want, count := thorough.JSON(text)
+		if string(got) != string(want) || !json.Valid(got) {
+			t.Fatalf("%s became %s, want %s", text, got, want)
+		}
+		matched += min(count, 1)
+	}
+	if matched < 1000 {
+		t.Errorf("only %d values had a match", matched)
+	}
+}
+
 // BenchmarkMask is to be read beside its case "encode".
 func BenchmarkMask(b *testing.B) {
 	type row struct {
@@ -119,6 +164,7 @@ func FuzzMask(f *testing.F) {
 	f.Fuzz(func(t *testing.T, text []byte) {
 		masked, _ := all.JSON(text)
 		cut, fits := mask.CutJSON(masked, 32)
+		all.Text(string(text)) // which must not panic
 		if json.Valid(text) && (!json.Valid(masked) || fits && !json.Valid(cut)) || strings.Contains(string(masked), "ACC-123456") {
 			t.Errorf("%q became %q and %q", text, masked, cut)
 		}

@@ -51,7 +51,7 @@ var formats = []format{
 	{name: "a Vault token", prefixes: "hvs.|hvb.", rest: `[\w-]{24}`, end: tokenEnd, word: true},
 	{name: "a SendGrid key", prefixes: "SG.", rest: `[\w-]{22}\.[\w-]{43}`, end: tokenEnd},
 	{name: "a JSON web token", prefixes: "eyJ", rest: `[\w-]{8,}\.eyJ[\w-]{8}`, end: dottedEnd, word: true},
-	{name: "a password in a URL", prefixes: "://", rest: `[^\s/:@]*:([^\s/@]{4,})@\w`, may: hasUserInfo},
+	{name: "a password in a URL", prefixes: "://", rest: `[^\s/:@]*:([^\s/]{4,})@\w`, may: hasUserInfo},
 }
 
 func hasUserInfo(rest string) bool {
@@ -68,8 +68,8 @@ type start struct {
 
 type index struct {
 	byFirst [256][]start
-	// pairs has a bit for the first two bytes of each prefix.
-	pairs [256][4]uint64
+	// pairs marks the first two bytes of each prefix, the first as the low one.
+	pairs [1 << 16]bool
 }
 
 var starts = sync.OnceValue(func() *index {
@@ -79,7 +79,7 @@ var starts = sync.OnceValue(func() *index {
 		pattern := regexp.MustCompile("^(?:" + f.rest + ")")
 		for prefix := range strings.SplitSeq(f.prefixes, "|") {
 			all.byFirst[prefix[0]] = append(all.byFirst[prefix[0]], start{f, prefix, pattern})
-			all.pairs[prefix[0]][prefix[1]/64] |= 1 << (prefix[1] % 64)
+			all.pairs[uint16(prefix[0])|uint16(prefix[1])<<8] = true
 		}
 	}
 	return all
@@ -92,13 +92,9 @@ const longestRest = 2048
 // them all, each from the end of the last, takes linear time.
 func Next(text string, offset int) (Match, bool) {
 	all := starts()
-	for at := offset; at+1 < len(text); at++ {
-		first, second := text[at], text[at+1]
-		if all.pairs[first][second/64]&(1<<(second%64)) == 0 {
-			continue
-		}
-		for i := range all.byFirst[first] {
-			if match, found := all.byFirst[first][i].matchAt(text, at); found {
+	for at := NextPrefix(text, offset); at >= 0; at = NextPrefix(text, at+1) {
+		for i := range all.byFirst[text[at]] {
+			if match, found := all.byFirst[text[at]][i].matchAt(text, at); found {
 				return match, true
 			}
 		}
@@ -106,15 +102,50 @@ func Next(text string, offset int) (Match, bool) {
 	return Match{}, false
 }
 
+// NextPrefix returns the first place at or after an offset where a credential may
+// start, or -1. It finds the same places in a JSON string as in its value, unless
+// that string escapes a slash or writes a character by its number.
+func NextPrefix(text string, offset int) int {
+	all := starts()
+	for at := all.nextPair(text, offset); at >= 0; at = all.nextPair(text, at+1) {
+		for i := range all.byFirst[text[at]] {
+			s := &all.byFirst[text[at]][i]
+			if len(text)-at > len(s.prefix) && text[at+2] == s.prefix[2] && s.mayStart(text[at:]) {
+				return at
+			}
+		}
+	}
+	return -1
+}
+
+func (all *index) nextPair(text string, offset int) int {
+	for at := offset; at+1 < len(text); at++ {
+		if all.pairs[uint16(text[at])|uint16(text[at+1])<<8] {
+			return at
+		}
+	}
+	return -1
+}
+
+// IsNamed reports whether the value of a JSON member, which starts at an offset, is a
+// credential that only the member's key shows to be one.
+func IsNamed(member string, valueAt int) bool {
+	member = strings.ReplaceAll(member, `\/`, "/")
+	match, found := Next(member, 0)
+	return found && match.From == valueAt+1 && NextPrefix(member[:valueAt], 0) >= 0
+}
+
+func (s *start) mayStart(text string) bool {
+	rest, hasPrefix := strings.CutPrefix(text, s.prefix)
+	return hasPrefix && (s.may == nil || s.may(rest))
+}
+
 func (s *start) matchAt(text string, at int) (Match, bool) {
-	if !strings.HasPrefix(text[at:], s.prefix) || s.word && insideWord(text[:at]) {
+	if !s.mayStart(text[at:]) || s.word && insideWord(text[:at]) {
 		return Match{}, false
 	}
 	rest := at + len(s.prefix)
 	window := text[rest:min(len(text), rest+longestRest)]
-	if s.may != nil && !s.may(window) {
-		return Match{}, false
-	}
 	found := s.pattern.FindStringSubmatchIndex(window)
 	switch {
 	case found == nil:
