@@ -119,7 +119,8 @@ type survey struct {
 	sites  []*site
 	siteAt map[ssa.Instruction]*site
 
-	spelledOut   bool // some tool is defined in a provider's wire format
+	requests     []token.Pos // the literals that offer tools to a model's HTTP API
+	spelledOut   bool        // some tool is defined in a provider's wire format
 	guards       []*guardCall
 	servers      []*server
 	toolTypes    []*toolType

@@ -137,6 +137,9 @@ func (s *survey) checkSpelledOut(src source, decl ast.Decl) {
 			return n.Op != token.ADD || !report(n.Pos(), "JSON text", keysOfText(src.text(n)))
 		case *ast.CompositeLit:
 			form, k := src.keysOfLiteral(n)
+			if k.offersTools(form, n) {
+				s.requests = append(s.requests, n.Pos())
+			}
 			return k == nil || src.namesFromRegistry(decl) || !report(n.Pos(), form, k)
 		case *ast.GenDecl:
 			s.readEmbedded(n.Doc, func(text string) { report(n.Pos(), "embedded file", keysOfText(text)) })

@@ -19,24 +19,19 @@ import (
 // checkRequests reports a request that offers a model tools, in a program whose
 // definitions of them are nowhere in sight, as when it reads them from a file.
 func (s *survey) checkRequests() {
-	hasRegistrar := s.hasRegistrarIn("")
-	if s.Partial || s.spelledOut || hasRegistrar || s.offersRegistry() || s.flow != nil && s.runsTools() {
+	if len(s.requests) == 0 || s.Partial || s.spelledOut || s.hasRegistrarIn("") || s.offersRegistry() || s.flow != nil && s.runsTools() {
 		return
 	}
-	for src := range s.sources {
-		for n := range ast.Preorder(src.file) {
-			if literal, ok := n.(*ast.CompositeLit); ok && !sinks.Known(src.Types.Path()) && src.offersTools(literal) {
-				s.report(RuleUnknown, literal.Pos(), "request", nil, "this request offers a model tools, and guardgen cannot show "+
-					"what runs them; take the definitions from the generated Tools, or %s", fixUnknown)
-			}
-		}
+	for _, pos := range s.requests {
+		s.report(RuleUnknown, pos, "request", nil, "this request offers a model tools, and guardgen cannot show "+
+			"what runs them; take the definitions from the generated Tools, or %s", fixUnknown)
 	}
 }
 
-// offersTools reports whether a literal is a request to a model that sets its tools.
-func (src source) offersTools(literal *ast.CompositeLit) bool {
-	form, k := src.keysOfLiteral(literal)
-	isRequest := k["contents"] != "" || k["model"] != "" && (k["messages"] != "" || k["input"] != "")
+// offersTools reports whether a literal with these keys is a request to a model
+// that sets its tools.
+func (k keys) offersTools(form string, literal *ast.CompositeLit) bool {
+	isRequest := k["contents"] != "" || k["model"] != "" && (k["messages"] != "" || k["input"] != "" || k["functions"] == "[")
 	if !isRequest || k["tools"]+k["functions"] == "" {
 		return false
 	}
