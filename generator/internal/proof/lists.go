@@ -39,7 +39,8 @@ func (r *run) opened(s *state, o object) object {
 	var elements, keys []value
 	for i, element := range o.elements() {
 		first := element.kind == function && !slices.ContainsFunc(elements, func(v value) bool { return v.fn == element.fn })
-		if !first && !s.reaches(element) && !(s.selects(element) && isFirst(elements, element)) {
+		isKey := s.selects(element) && isFirst(elements, element)
+		if !first && !isKey && !s.reaches(element) {
 			r.release(s, element)
 			continue
 		}
