@@ -63,6 +63,9 @@ func Run[T guard.Tools](t *testing.T, adapter Adapter[T]) {
 		{"taint", (*trial[T]).taint},
 		{"roles", (*trial[T]).roles},
 		{"close", (*trial[T]).closed},
+		{"set", (*trial[T]).set},
+		{"redact", (*trial[T]).redact},
+		{"corrected call", (*trial[T]).corrected},
 		{"guarded twice", (*trial[T]).twice},
 	}
 	if adapter.OwnsReplies {
@@ -89,17 +92,19 @@ type trial[R guard.Tools] struct {
 	world   *world
 }
 
-func (s *trial[T]) registry() T {
-	tools, err := s.Adapter.New(guard.WithClock(s.world.now), guard.WithLogger(slog.New(slog.DiscardHandler)))
+func (s *trial[T]) registry(opts ...guard.Option) T {
+	tools, err := s.Adapter.New(guard.Options(opts...), guard.WithClock(s.world.now), guard.WithLogger(slog.New(slog.DiscardHandler)))
 	if err != nil {
 		s.Fatal(err)
 	}
 	return tools
 }
 
+var caller = guard.RunInfo{Principal: "ann", Roles: []string{"lead"}, Claims: map[string]any{"tenant": "acme"}}
+
 func (s *trial[T]) invoke(run func(context.Context) error) (guard.State, error) {
 	ctx := context.WithValue(s.Context(), worldKey{}, s.world)
-	_, state, err := guard.Invoke(ctx, s.tools, guard.RunInfo{Principal: "ann", Roles: []string{"lead"}},
+	_, state, err := guard.Invoke(ctx, s.tools, caller,
 		func(ctx context.Context) (struct{}, error) { return struct{}{}, run(ctx) })
 	if state.Phase != guard.Answering {
 		s.Errorf("the phase after Invoke is %s", state.Phase)

@@ -14,14 +14,14 @@ type document struct {
 	hints     []span
 	searchAll bool
 
-	out    strings.Builder
+	out    []byte
 	copied int // how much of text is in out
 	count  int
 }
 
-// inJSON masks text for which isJSON holds. It decodes only the strings with a
-// hint, which is what makes it fast.
-func (kinds Kinds) inJSON(text string, numbersToo bool) (string, int) {
+// inJSON masks text for which isJSON holds, and returns nil if nothing matched. It
+// decodes only the strings with a hint, which is what makes it fast.
+func (kinds Kinds) inJSON(text string, numbersToo bool) (masked []byte, count int) {
 	d := &document{kinds: kinds, text: text}
 	d.findHints()
 	for end := 0; end < len(text); {
@@ -38,24 +38,14 @@ func (kinds Kinds) inJSON(text string, numbersToo bool) (string, int) {
 		end = max(at.to, d.copied)
 	}
 	if d.count == 0 {
-		return text, 0
+		return nil, 0
 	}
-	d.out.WriteString(text[d.copied:])
-	return d.out.String(), d.count
+	return append(d.out, text[d.copied:]...), d.count
 }
 
 func (d *document) findHints() {
 	// These two escapes may stand for what a kind looks for.
-	for at := strings.IndexByte(d.text, '\\'); at >= 0; {
-		if next := d.text[at+1]; next == 'u' || next == '/' {
-			d.hints = append(d.hints, span{at, at})
-		}
-		skipped := strings.IndexByte(d.text[at+1:], '\\')
-		if skipped < 0 {
-			break
-		}
-		at += 1 + skipped
-	}
+	d.hints = placesOf(d.text, `\`, func(at int) bool { return d.text[at+1] == 'u' || d.text[at+1] == '/' })
 	for _, kind := range d.kinds {
 		if kind.hints == nil {
 			d.searchAll = true
@@ -75,10 +65,10 @@ func (d *document) hasHint(at span) bool {
 
 func (d *document) replace(at span, with string, matches int) {
 	if d.count == 0 {
-		d.out.Grow(len(d.text) + len(Mark))
+		d.out = make([]byte, 0, len(d.text)+len(Mark))
 	}
-	d.out.WriteString(d.text[d.copied:at.from])
-	d.out.WriteString(quote(with))
+	d.out = append(d.out, d.text[d.copied:at.from]...)
+	d.out = append(d.out, quote(with)...)
 	d.copied = at.to
 	d.count += matches
 }
@@ -132,7 +122,7 @@ func (d *document) maskNumbers(between span) {
 
 func (kinds Kinds) hasField(name string) bool {
 	for i := range kinds {
-		if field := kinds[i].field; field != "" && strings.EqualFold(field, name) {
+		if field := kinds[i].field; field != "" && len(field) == len(name) && strings.EqualFold(field, name) {
 			return true
 		}
 	}

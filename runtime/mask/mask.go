@@ -44,7 +44,7 @@ func Credentials() Kind {
 }
 
 // Email matches e-mail addresses.
-func Email() Kind { return Kind{find: findEmails, hints: placesOf("@")} }
+func Email() Kind { return Kind{find: findEmails, hints: hintsAt("@")} }
 
 // Card matches numbers of payment cards that pass the Luhn check.
 func Card() Kind { return Kind{find: findCards, hints: findCards} }
@@ -69,7 +69,7 @@ func Pattern(expr string) Kind {
 		return slices.ContainsFunc(kind.find(member), func(match span) bool { return match.from < valueAt && valueAt < match.to })
 	}
 	if prefix != "" && quote(prefix) == `"`+prefix+`"` {
-		kind.hints = placesOf(prefix)
+		kind.hints = hintsAt(prefix)
 	}
 	return kind
 }
@@ -78,13 +78,8 @@ func Pattern(expr string) Kind {
 // case aside.
 func Field(name string) Kind {
 	find := func(text string) []span { return findMembers(text, name) }
-	hints := func(text string) (places []span) {
-		for _, at := range placesOf(`\"`)(text) {
-			if endsInName(strings.TrimRight(text[:at.from], `\`), name) {
-				places = append(places, at)
-			}
-		}
-		return places
+	hints := func(text string) []span { // a key inside a string ends in an escaped quote
+		return placesOf(text, `\`, func(at int) bool { return endsInName(text[:at], name) })
 	}
 	kind := Kind{find: find, field: name}
 	if quote(name) == `"`+name+`"` {
@@ -93,18 +88,23 @@ func Field(name string) Kind {
 	return kind
 }
 
-// placesOf returns a function that finds where a literal starts.
-func placesOf(literal string) func(text string) []span {
-	return func(text string) (places []span) {
-		for at := 0; ; at++ {
-			skipped := strings.Index(text[at:], literal)
-			if skipped < 0 {
-				return places
-			}
-			at += skipped
+// placesOf returns the places where a literal starts, of those that count.
+func placesOf(text, literal string, counts func(at int) bool) (places []span) {
+	for at := 0; ; at++ {
+		skipped := strings.Index(text[at:], literal)
+		if skipped < 0 {
+			return places
+		}
+		at += skipped
+		if counts(at) {
 			places = append(places, span{at, at})
 		}
 	}
+}
+
+// hintsAt returns the hints of a kind whose every match holds a literal.
+func hintsAt(literal string) func(text string) []span {
+	return func(text string) []span { return placesOf(text, literal, func(int) bool { return true }) }
 }
 
 // Kinds are the entries of redact that hold for one tool.
@@ -122,10 +122,14 @@ func (kinds Kinds) Text(text string) (masked string, count int) {
 		return text, 0
 	}
 	start := strings.TrimSpace(text)
-	if start != "" && (start[0] == '{' || start[0] == '[') && isJSON(text) {
-		return kinds.inJSON(text, true)
+	if start == "" || start[0] != '{' && start[0] != '[' || !isJSON(text) {
+		return kinds.inPlainText(text)
 	}
-	return kinds.inPlainText(text)
+	clean, count := kinds.inJSON(text, true)
+	if count == 0 {
+		return text, 0
+	}
+	return string(clean), count
 }
 
 // JSON masks each string of a JSON value, keys too, and leaves every other byte
@@ -134,16 +138,16 @@ func (kinds Kinds) JSON(text []byte) (masked []byte, count int) {
 	if len(kinds) == 0 {
 		return text, 0
 	}
-	var clean string
-	if whole := string(text); isJSON(whole) {
-		clean, count = kinds.inJSON(whole, false)
-	} else {
-		clean, count = kinds.inPlainText(whole)
+	whole := string(text)
+	if !isJSON(whole) {
+		clean, count := kinds.inPlainText(whole)
+		return []byte(clean), count
 	}
+	masked, count = kinds.inJSON(whole, false)
 	if count == 0 {
 		return text, 0
 	}
-	return []byte(clean), count
+	return masked, count
 }
 
 // inPlainText looks for every kind in the text as it came, so that one match

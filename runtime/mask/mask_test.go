@@ -6,6 +6,7 @@ import (
 	"reflect"
 	"strings"
 	"testing"
+	"time"
 	"unicode/utf8"
 
 	"github.com/guardgen/guardgen/runtime/mask"
@@ -131,7 +132,8 @@ func TestNoStringWithAMatchIsSkipped(t *testing.T) {
 	}
 }
 
-// BenchmarkMask is to be read beside its case "encode".
+// BenchmarkMask takes turns with json.Marshal, and reports the ratio of their best
+// times, which other load on the machine hardly moves.
 func BenchmarkMask(b *testing.B) {
 	type row struct {
 		ID         int
@@ -143,16 +145,20 @@ func BenchmarkMask(b *testing.B) {
 	}
 	rows[7].Note = "Write to bob@example.com."
 	text, _ := json.Marshal(rows)
-	b.Run("encode", func(b *testing.B) {
-		for b.Loop() {
-			_, _ = json.Marshal(rows)
-		}
-	})
+	timed := func(f func()) time.Duration {
+		start := time.Now()
+		f()
+		return time.Since(start)
+	}
 	for name, kinds := range map[string]mask.Kinds{"credentials": all[:1], "all": all} {
 		b.Run(name, func(b *testing.B) {
+			encoding, masking := time.Hour, time.Hour
 			for b.Loop() {
-				kinds.JSON(text)
+				encoding = min(encoding, timed(func() { _, _ = json.Marshal(rows) }))
+				masking = min(masking, timed(func() { kinds.JSON(text) }))
 			}
+			b.ReportMetric(float64(masking), "ns/op")
+			b.ReportMetric(float64(masking)/float64(encoding), "x-Marshal")
 		})
 	}
 }

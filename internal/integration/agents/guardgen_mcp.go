@@ -105,6 +105,14 @@ func (g *guardMCP) visible(ctx context.Context, list mcp.ListToolsResult) *mcp.L
 		guardMCPWatch.Compare(g.Registry, t.Name, t)
 	}
 	list.Tools = slices.DeleteFunc(slices.Clone(all), func(t *mcp.Tool) bool { return !g.Advertises(ctx, t.Name) })
+	for i, t := range list.Tools {
+		if schema := g.ShownSchema(t.Name, t); schema != nil {
+			shown := *t
+			shown.InputSchema = nil
+			_ = json.Unmarshal(schema, &shown.InputSchema) // it is the tool's own, less some properties
+			list.Tools[i] = &shown
+		}
+	}
 	list.CacheScope = "private" // another caller may be shown other tools, even on a page that has lost none
 	return &list
 }
@@ -230,6 +238,7 @@ func guardMCPList(ctx context.Context, req mcp.Request, next mcp.MethodHandler) 
 // undeclared arguments that its policy reads.
 var guardMCPWatch = mismatch.New(map[string][]string{
 	"calculator":        {},
+	"invoices":          {},
 	"report":            {},
 	"transfer_to_agent": {},
 })

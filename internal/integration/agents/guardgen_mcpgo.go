@@ -94,6 +94,12 @@ func (g *guardMCPGo) visible(ctx context.Context, all []mcp.Tool) []mcp.Tool {
 	for _, t := range all {
 		guardMCPGoWatch.Compare(g.Registry, t.Name, t)
 	}
+	all = slices.Clone(all)
+	for i, t := range all {
+		if schema := g.ShownSchema(t.Name, t); schema != nil {
+			all[i].InputSchema, all[i].RawInputSchema = mcp.ToolInputSchema{}, schema
+		}
+	}
 	return slices.DeleteFunc(slices.Clone(all), func(t mcp.Tool) bool { return !g.Advertises(ctx, t.Name) })
 }
 
@@ -101,6 +107,7 @@ func (g *guardMCPGo) visible(ctx context.Context, all []mcp.Tool) []mcp.Tool {
 // undeclared arguments that its policy reads.
 var guardMCPGoWatch = mismatch.New(map[string][]string{
 	"calculator":        {},
+	"invoices":          {},
 	"report":            {},
 	"transfer_to_agent": {},
 })

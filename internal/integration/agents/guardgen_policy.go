@@ -8,8 +8,10 @@ import (
 
 	"github.com/guardgen/guardgen/internal/conformance"
 	"github.com/guardgen/guardgen/runtime/bind"
+	"github.com/guardgen/guardgen/runtime/celrt"
 	"github.com/guardgen/guardgen/runtime/decl"
 	"github.com/guardgen/guardgen/runtime/guard"
+	mask "github.com/guardgen/guardgen/runtime/mask"
 )
 
 func guardPolicy() decl.Policy {
@@ -18,6 +20,9 @@ func guardPolicy() decl.Policy {
 		Hash: guardHash,
 		Budgets: []decl.Budget{
 			{Name: "spend", Max: "100", Per: "run"},
+		},
+		Claims: []decl.Claim{
+			{Name: "tenant", Schema: `{"type":"string"}`, Binds: true},
 		},
 		Stateful: []string{
 			"delegate",
@@ -41,6 +46,46 @@ func guardExternalDelegate(r *guard.Registry, h Handlers) *bind.Tool[guardDelega
 		Roles:  []string{"lead"},
 		Calls:  1,
 	}, nil)
+}
+
+func guardExternalInvoices(r *guard.Registry, h Handlers) *bind.Tool[guardInvoicesArgs, any] {
+	return bind.Add(r, h, guardShapeOfExternalInvoices, decl.Tool{
+		Name:       "invoices",
+		Effect:     "read",
+		Redact:     mask.Kinds{mask.Email()},
+		ResultSize: 200,
+	}, func(c *bind.Call, args *guardInvoicesArgs, result *any) decl.Gates {
+		return decl.Gates{
+			Sets: []decl.Set{
+				{
+					Argument: "tenant",
+					// run.claims.tenant
+					Value: func() (any, error) {
+						tenant, err := celrt.Claim(c.Claims(), "tenant")
+						if err != nil {
+							return nil, err
+						}
+						tenant2, err := celrt.As[string](tenant)
+						if err != nil {
+							return nil, err
+						}
+						return tenant2, nil
+					},
+				},
+			},
+			Rules: []decl.Rule{
+				{
+					ID:     "broad",
+					Reason: "Policy asks about this call.",
+					Ask:    true,
+					// args.topic == 'everything'
+					When: func() (bool, error) {
+						return args.Topic == "everything", nil
+					},
+				},
+			},
+		}
+	})
 }
 
 func guardExternalLook(r *guard.Registry, h Handlers) *bind.Tool[guardLookArgs, any] {
@@ -70,7 +115,7 @@ func guardExternalLook(r *guard.Registry, h Handlers) *bind.Tool[guardLookArgs, 
 }
 
 func guardToolPay(r *guard.Registry, h Handlers) *bind.Tool[conformance.Payment, string] {
-	return bind.Add(r, h, guardShapeOfToolPay, decl.Tool{Name: "pay", Effect: "write"}, func(c *bind.Call, args *conformance.Payment, result *string) decl.Gates {
+	return bind.Add(r, h, guardShapeOfToolPay, decl.Tool{Name: "pay", Effect: "write", Redact: mask.Kinds{mask.Email()}}, func(c *bind.Call, args *conformance.Payment, result *string) decl.Gates {
 		return decl.Gates{
 			Rules: []decl.Rule{
 				{
@@ -88,6 +133,15 @@ func guardToolPay(r *guard.Registry, h Handlers) *bind.Tool[conformance.Payment,
 					// args.to == 'sanctioned'
 					When: func() (bool, error) {
 						return args.To == "sanctioned", nil
+					},
+				},
+				{
+					ID:     "stranger",
+					Reason: "Policy asks about this call.",
+					Ask:    true,
+					// args.to == 'stranger'
+					When: func() (bool, error) {
+						return args.To == "stranger", nil
 					},
 				},
 			},

@@ -13,6 +13,7 @@ import (
 
 //guardgen:declares external "calculator"
 //guardgen:declares external "delegate"
+//guardgen:declares external "invoices"
 //guardgen:declares external "look*"
 //guardgen:declares external "report"
 //guardgen:declares external "stall"
@@ -21,7 +22,7 @@ import (
 const _ = decl.UpgradeGuardgenIfUndefinedV2 // undefined if the runtime is older than this code
 
 // guardHash identifies this policy and its schemas in an audit log.
-const guardHash = "6c2bf69e7ae1026bf69d5711fd83b1f8"
+const guardHash = "e50c09502b520389919f8886f93e9cce"
 
 // Handlers is what the program implements. The build fails while a method is missing.
 type Handlers interface{}
@@ -47,6 +48,7 @@ func New(h Handlers, opts ...guard.Option) (*Tools, error) {
 	guardExternalCalculator(r, h)
 	t.toolCrash = guardToolCrash(r, h)
 	guardExternalDelegate(r, h)
+	guardExternalInvoices(r, h)
 	guardExternalLook(r, h)
 	t.toolPay = guardToolPay(r, h)
 	guardExternalReport(r, h)

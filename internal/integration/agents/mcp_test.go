@@ -3,6 +3,7 @@ package agents
 import (
 	"context"
 	"encoding/json"
+	"strings"
 	"sync"
 	"testing"
 
@@ -39,6 +40,15 @@ func hostLoop(ctx context.Context, m *conformance.Model, shown []string, call fu
 	return ctx.Err()
 }
 
+// joined returns the text of all parts of a result, as a host gives it to its model.
+func joined[Part any](parts []Part, text func(Part) string) string {
+	var texts []string
+	for _, part := range parts {
+		texts = append(texts, text(part))
+	}
+	return strings.Join(texts, "\n")
+}
+
 func TestMCP(t *testing.T) {
 	conform(t, adapter{Parsed: true, Run: func(ctx context.Context, a agent) error {
 		s := mcp.NewServer(&mcp.Implementation{Name: "test"}, nil)
@@ -71,7 +81,7 @@ func TestMCP(t *testing.T) {
 			if err != nil {
 				return "", err
 			}
-			return result.Content[0].(*mcp.TextContent).Text, nil
+			return joined(result.Content, func(part mcp.Content) string { return part.(*mcp.TextContent).Text }), nil
 		})
 	}})
 }
@@ -107,7 +117,7 @@ func TestMCPGo(t *testing.T) {
 			if err != nil {
 				return "", err
 			}
-			return result.Content[0].(mcpgo.TextContent).Text, nil
+			return joined(result.Content, func(part mcpgo.Content) string { return part.(mcpgo.TextContent).Text }), nil
 		})
 	}})
 }

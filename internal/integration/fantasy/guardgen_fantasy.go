@@ -80,6 +80,18 @@ type guardFantasyTool struct {
 	name string
 }
 
+// Info leaves out the arguments that the guard sets.
+func (t guardFantasyTool) Info() fantasy.ToolInfo {
+	type object struct {
+		Properties map[string]any `json:"properties"`
+		Required   []string       `json:"required"`
+	}
+	info := t.AgentTool.Info()
+	shown, _ := agentguard.Shown(t.Guard, t.name, object{info.Parameters, info.Required}) // what does not encode is not sent either
+	info.Parameters, info.Required = shown.Properties, shown.Required
+	return info
+}
+
 func (t guardFantasyTool) Run(ctx context.Context, call fantasy.ToolCall) (fantasy.ToolResponse, error) {
 	return guardFantasyForm.Run(ctx, t.Guard, t.name, call.Input, func(ctx context.Context, args string) (fantasy.ToolResponse, error) {
 		call.Input = args

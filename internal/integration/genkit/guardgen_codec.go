@@ -51,6 +51,13 @@ func guardShapeOfExternalDelegate(h Handlers, args *guardDelegateArgs, result *a
 	}
 }
 
+func guardShapeOfExternalInvoices(h Handlers, args *guardInvoicesArgs, result *any) decl.Shape {
+	return decl.Shape{
+		Schema: `{"type":"object","properties":{"topic":{"type":"string"}},"required":["topic"]}`,
+		Fields: func(f *codec.Fields) { guardFieldsguardInvoicesArgs(f, args) },
+	}
+}
+
 func guardShapeOfExternalLook(h Handlers, args *guardLookArgs, result *any) decl.Shape {
 	return decl.Shape{
 		Schema: `{"type":"object","properties":{"topic":{"type":"string"},"pages":{"type":"integer"}},"required":["topic"]}`,
@@ -70,6 +77,7 @@ func guardShapeOfToolPay(h Handlers, args *conformance.Payment, result *string) 
 			*result, err = conformance.Pay(ctx, *args)
 			return err
 		},
+		DecodeResult: func(r *codec.Reader) { codec.ReadString[string](r, result) },
 		EncodeResult: func(w *codec.Writer) { codec.WriteString[string](w, result) },
 	}
 }
@@ -172,6 +180,12 @@ func guardEncodeWipeArgs(w *codec.Writer, v *struct{}) {
 }
 
 func guardFieldsguardDelegateArgs(f *codec.Fields, v *guardDelegateArgs) {
+	codec.Others(f, &v.Extra)
+}
+
+func guardFieldsguardInvoicesArgs(f *codec.Fields, v *guardInvoicesArgs) {
+	codec.Required(f.Key("topic"), &v.Topic, codec.Text)
+	codec.Required(f.Key("tenant"), &v.Tenant, codec.Text)
 	codec.Others(f, &v.Extra)
 }
 

@@ -49,7 +49,13 @@ func GuardGenkitTools(ctx context.Context, tools *Tools, g *genkit.Genkit, list 
 		if !ok {
 			return nil, fmt.Errorf("a %T only names a tool; pass the tool itself", ref)
 		}
-		return guardGenkitNew(reg, g, existing.Definition(), func(ctx context.Context, args string) (*ai.MultipartToolResponse, error) {
+		shown := *existing.Definition()
+		schema, err := agentguard.Shown(reg, name, shown.InputSchema)
+		if err != nil {
+			return nil, err
+		}
+		shown.InputSchema = schema
+		return guardGenkitNew(reg, g, &shown, func(ctx context.Context, args string) (*ai.MultipartToolResponse, error) {
 			return guardGenkitForm.Run(ctx, reg, name, args, func(ctx context.Context, args string) (*ai.MultipartToolResponse, error) {
 				return existing.RunRawMultipart(ctx, json.RawMessage(args))
 			})

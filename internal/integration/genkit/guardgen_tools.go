@@ -12,6 +12,7 @@ import (
 )
 
 //guardgen:declares external "delegate"
+//guardgen:declares external "invoices"
 //guardgen:declares external "look*"
 //guardgen:declares external "report"
 //guardgen:declares external "stall"
@@ -19,7 +20,7 @@ import (
 const _ = decl.UpgradeGuardgenIfUndefinedV2 // undefined if the runtime is older than this code
 
 // guardHash identifies this policy and its schemas in an audit log.
-const guardHash = "cd98a8af152375b939f35d9ceb1e3ecb"
+const guardHash = "691d62d25a180000930a0eafae6b489d"
 
 // Handlers is what the program implements. The build fails while a method is missing.
 type Handlers interface{}
@@ -44,6 +45,7 @@ func New(h Handlers, opts ...guard.Option) (*Tools, error) {
 	t := &Tools{}
 	t.toolCrash = guardToolCrash(r, h)
 	guardExternalDelegate(r, h)
+	guardExternalInvoices(r, h)
 	guardExternalLook(r, h)
 	t.toolPay = guardToolPay(r, h)
 	guardExternalReport(r, h)

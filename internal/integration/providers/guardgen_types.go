@@ -8,6 +8,12 @@ type guardDelegateArgs struct {
 	Extra map[string]any `json:"-"` // The properties that the schema does not declare.
 }
 
+type guardInvoicesArgs struct {
+	Topic  string         `json:"topic"`
+	Tenant string         `json:"tenant"`
+	Extra  map[string]any `json:"-"` // The properties that the schema does not declare.
+}
+
 type guardLookArgs struct {
 	Topic string         `json:"topic"`
 	Pages *int64         `json:"pages,omitempty"`
