@@ -29,13 +29,14 @@ func (s *trial[T]) redact() {
 	s.wantRead(m, "paid 3 to [redacted]", "[redacted]", "[cut to 200 bytes]")
 	_, _, read := m.Seen()
 
-	// Some frameworks end their loop on a tool's error, and give it to the program.
+	// Some frameworks end their loop on a tool's error, so that the model never reads it.
 	failing := Tool{"invoices", func(context.Context, string) (string, error) { return "", errors.New("ask " + address) }}
 	m = Script("invoices", onTopic)
 	_, err := s.attempt(Agent[T]{Model: m, Existing: []Tool{failing}})
-	if err == nil {
+	if requests, _, _ := m.Seen(); requests > 1 {
 		s.wantRead(m, "ask [redacted]")
-	} else {
+	}
+	if err != nil {
 		read = append(read, err.Error())
 	}
 	if all := strings.Join(read, "\n"); strings.Contains(all, address) || strings.Contains(all, long) {
