@@ -184,7 +184,7 @@ func guardGatewayError(err error) *mcp.CallToolResult {
 // spoils no other. It keeps numbers exact.
 func guardGatewayResult(text json.RawMessage) (*mcp.CallToolResult, error) {
 	var sent struct {
-		Meta              mcp.Meta          `json:"_meta"`
+		Meta              any               `json:"_meta"`
 		Content           []json.RawMessage `json:"content"`
 		StructuredContent any               `json:"structuredContent"`
 		IsError           bool              `json:"isError"`
@@ -194,7 +194,8 @@ func guardGatewayResult(text json.RawMessage) (*mcp.CallToolResult, error) {
 	if decoder.Decode(&sent) != nil {
 		return nil, errors.New("it is not an object with a list of content")
 	}
-	result := &mcp.CallToolResult{Meta: sent.Meta, StructuredContent: sent.StructuredContent, IsError: sent.IsError}
+	meta, _ := sent.Meta.(map[string]any) // PHP writes an empty one as []
+	result := &mcp.CallToolResult{Meta: meta, StructuredContent: sent.StructuredContent, IsError: sent.IsError}
 	for _, block := range sent.Content {
 		result.Content = append(result.Content, guardGatewayBlock(block))
 	}
@@ -219,6 +220,7 @@ func guardGatewayBlock(block json.RawMessage) mcp.Content {
 			return content
 		case *mcp.EmbeddedResource:
 			if content.Resource != nil {
+				guardGatewayKeepEmpty(content.Resource)
 				return content
 			}
 		}
@@ -227,6 +229,14 @@ func guardGatewayBlock(block json.RawMessage) mcp.Content {
 		return &mcp.TextContent{Text: head.Text}
 	}
 	return &mcp.TextContent{Text: fmt.Sprintf("[The gateway left out a block of type %.40q, which it cannot read.]", head.Type)}
+}
+
+// guardGatewayKeepEmpty gives an empty resource an empty blob. The SDK leaves out
+// an empty text, and clients reject a resource that has neither.
+func guardGatewayKeepEmpty(resource *mcp.ResourceContents) {
+	if resource != nil && resource.Text == "" && resource.Blob == nil {
+		resource.Blob = []byte{}
+	}
 }
 
 // forward decodes the upstream's result into result.
@@ -268,6 +278,11 @@ func guardGatewayComplete(req mcp.Request, text []byte, result mcp.Result) (mcp.
 	}
 	if err != nil {
 		return nil, err
+	}
+	if read, ok := result.(*mcp.ReadResourceResult); ok {
+		for _, resource := range read.Contents {
+			guardGatewayKeepEmpty(resource)
+		}
 	}
 	return result, nil
 }

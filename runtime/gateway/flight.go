@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"strings"
 	"time"
 
 	"github.com/guardgen/guardgen/runtime/gateway/internal/rpc"
@@ -40,6 +41,18 @@ type failure struct {
 
 func (f *failure) Error() string { return f.reason.Error() }
 func (f *failure) Unwrap() error { return f.reason }
+
+// mayBeOfSession reports whether this is how some server says that it has
+// forgotten a session.
+func (f *failure) mayBeOfSession() bool {
+	switch f.status {
+	case http.StatusNotFound, http.StatusBadRequest, http.StatusGone:
+		return true
+	case http.StatusUnauthorized, http.StatusForbidden, http.StatusUnprocessableEntity:
+		return strings.Contains(strings.ToLower(f.Error()), "session")
+	}
+	return false
+}
 
 // exchange makes one request. Its context is cancelled with ctx but shares no
 // values with it, so nothing of the client's request can travel upstream. Its
@@ -145,9 +158,9 @@ func (l *Link) restartTimeout(f *flight) {
 // lost reports whether a request failed only because the link is of no more use,
 // and did not run, so that it may go out on a new link.
 //
-// MCP says that 404 means a forgotten session, and some servers say it with 400.
-// Either may also be about the one request. So only a request's first 404 is
-// taken at its word, and anything else is tested with a ping.
+// MCP says that 404 means a forgotten session, and some servers say it with 400, 410
+// or in words. Each may also be about the one request. So only a request's first
+// 404 is taken at its word, and anything else is tested with a ping.
 func (l *Link) lost(ctx context.Context, err error, firstTry bool) bool {
 	f, ok := errors.AsType[*failure](err)
 	if !ok || f.mayHaveRun || ctx.Err() != nil {
@@ -156,7 +169,7 @@ func (l *Link) lost(ctx context.Context, err error, firstTry bool) bool {
 	if !l.usable() {
 		return true
 	}
-	if f.status != http.StatusNotFound && f.status != http.StatusBadRequest {
+	if !f.mayBeOfSession() {
 		return false
 	}
 	forgotten := firstTry && f.status == http.StatusNotFound

@@ -29,9 +29,10 @@ func (e *Error) Error() string {
 // A session speaks MCP with an upstream.
 type session struct {
 	*rpc.Session
-	link     *Link
-	roots    []root
-	hasTools bool
+	link  *Link
+	roots []root
+	// declaresTools may be false of a server that has some, so it is asked all the same.
+	declaresTools bool
 }
 
 type object = map[string]any
@@ -70,7 +71,7 @@ func Dial(ctx context.Context, link *Link) (_ Conn, err error) {
 	if err != nil {
 		return nil, err
 	}
-	s.hasTools = rpc.Present(offers["tools"])
+	s.declaresTools = rpc.Present(offers["tools"])
 	if link.Allows(Logging) && rpc.Present(offers["logging"]) {
 		_, _ = s.Request(ctx, "logging/setLevel", object{"level": "debug"}) // it works without its log
 	}
@@ -90,12 +91,12 @@ func (s *session) ping(ctx context.Context) (status int) {
 
 func (s *session) Tools(ctx context.Context) (listed []json.RawMessage, _ error) {
 	const mostPages = 1000
-	if !s.hasTools {
-		return nil, nil
-	}
 	size, params := 0, object{}
 	for range mostPages {
 		text, err := s.Request(ctx, "tools/list", params)
+		if _, answered := errors.AsType[*rpc.Error](err); answered && !s.declaresTools {
+			return nil, nil
+		}
 		if err != nil {
 			return nil, err
 		}

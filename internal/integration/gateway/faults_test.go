@@ -1,6 +1,7 @@
 package gateway
 
 import (
+	"encoding/json"
 	"fmt"
 	"math/rand/v2"
 	"net/http"
@@ -8,6 +9,8 @@ import (
 	"strings"
 	"sync"
 	"testing"
+
+	"github.com/modelcontextprotocol/go-sdk/mcp"
 )
 
 // A fault is something that an upstream does to one call, and what the caller reads.
@@ -21,6 +24,7 @@ var faults = func() []fault {
 	all := []fault{
 		{"pipe", "log lines", "ok: done", 1, false},
 		{"pipe", "unended line", "ok: done", 1, false},
+		{"pipe", "unended objects", "ok: done", 1, false},
 		{"pipe", "indented", "ok: done", 1, false},
 		{"web", "HTTP 400", "did not run: the upstream web answered HTTP 400", 0, false},
 		{"web", "HTTP 401", "the shop is shut to Bearer [redacted]", 0, false},
@@ -31,11 +35,14 @@ var faults = func() []fault {
 		{"web", "HTTP 503", "the shop is shut", 1, true},
 		{"web", "cut", "closed the connection before it answered", 1, true},
 		{"web", "page", "HTTP 200 with no MCP reply", 1, true},
+		{"web", "byte-order mark", "ok: done", 1, false},
 		{"web", "resumed", "ok: done", 1, false},
 	}
 	everywhere := []fault{
 		{"", "odd blocks", `ok: kept [The gateway left out a block of type "hologram"`, 1, false},
 		{"", "odd content", "a result that is malformed", 1, true},
+		{"", "float id", "ok: done", 1, false},
+		{"", "list as _meta", "ok: kept", 1, false},
 		{"", "not JSON", "a reply that is not valid JSON", 1, true},
 		{"", "no result", "neither a result nor an error", 1, true},
 		{"", "oversized", "a reply of over 16 MiB", 1, true},
@@ -92,6 +99,8 @@ func TestAnExpiredSessionIsRenewed(t *testing.T) {
 		{http.StatusNotFound, `{"jsonrpc":"2.0","id":"server-error",` + problem},
 		{http.StatusNotFound, `{"jsonrpc":"2.0","id":ID,` + problem},
 		{http.StatusBadRequest, `{"jsonrpc":"2.0",` + problem},
+		{http.StatusGone, ""},
+		{http.StatusUnauthorized, "Unauthorized: Session not found"},
 	} {
 		r.web.forget(answer.status, answer.body)
 		fault{"web", "", "ok: done", 1, false}.try(r, c, fmt.Sprint(i))
@@ -106,6 +115,22 @@ func TestAnExpiredSessionIsRenewed(t *testing.T) {
 	r.set("web.tools", `[{"name":"web_do","description":"Changed.","inputSchema":{"type":"object"}}]`)
 	r.web.forget(http.StatusNotFound, "")
 	fault{"web", "", "snapshot is updated", 0, false}.try(r, c, "changed")
+}
+
+func TestToolsThatAreNotDeclaredAreServed(t *testing.T) {
+	for _, capabilities := range []string{"{}", "[]"} {
+		r := newRig(t)
+		r.set("pipe.capabilities", capabilities)
+		fault{"pipe", "", "ok: done", 1, false}.try(r, r.stdio(), "1")
+	}
+}
+
+func TestAnEmptyResourceStaysValid(t *testing.T) {
+	c := newRig(t).stdio()
+	called := must(c.CallTool(t.Context(), &mcp.CallToolParams{Name: "pipe_do", Arguments: object{"id": "1", "fault": "empty resource"}}))
+	read := must(c.ReadResource(t.Context(), &mcp.ReadResourceParams{URI: "test://a"}))
+	holds(t, string(must(json.Marshal(called))), `"blob":""`)
+	holds(t, string(must(json.Marshal(read))), `"blob":""`)
 }
 
 func TestOnlyAnUpstreamThatAnswersNothingIsRestarted(t *testing.T) {

@@ -2,6 +2,7 @@ package gateway
 
 import (
 	"bufio"
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"os"
@@ -73,7 +74,8 @@ func (m mock) answer(req message) string {
 	switch req.Method {
 	case "initialize":
 		m.note(m.name+".starts", string(req.Params.Capabilities))
-		return result(req.ID, `{"protocolVersion":"2025-06-18","capabilities":{"tools":{}},"serverInfo":{"name":"mock","version":"1"}}`)
+		capabilities := cmp.Or(m.file(m.name+".capabilities"), `{"tools":{}}`)
+		return result(req.ID, `{"protocolVersion":"2025-06-18","capabilities":`+capabilities+`,"serverInfo":{"name":"mock","version":"1"}}`)
 	case "tools/list":
 		return result(req.ID, `{"tools":`+m.tools()+`}`)
 	case "tools/call":
@@ -83,7 +85,7 @@ func (m mock) answer(req message) string {
 	case "resources/templates/list":
 		return result(req.ID, `{"resourceTemplates":[]}`)
 	case "resources/read":
-		return result(req.ID, `{"contents":[{"uri":"test://a","text":"A."}],"cacheScope":""}`)
+		return result(req.ID, `{"contents":[{"uri":"test://a","text":"A."},{"uri":"test://a/empty","text":""}],"cacheScope":""}`)
 	case "prompts/list":
 		return result(req.ID, `{"prompts":[{"name":"p"}]}`)
 	}
@@ -110,6 +112,12 @@ func (m mock) call(req message) string {
 		return result(req.ID, `{"content":[{"type":"text","text":"kept"},{"type":"hologram"},null,{"type":"image","data":"?","mimeType":"image/png"}]}`)
 	case "odd content":
 		return result(req.ID, `{"content":"just text"}`)
+	case "float id":
+		return textResult(fmt.Appendf(nil, "%s.0", req.ID), "done")
+	case "list as _meta":
+		return result(req.ID, `{"content":[{"type":"text","text":"kept"}],"_meta":[]}`)
+	case "empty resource":
+		return result(req.ID, `{"content":[{"type":"resource","resource":{"uri":"test://a","text":""}}]}`)
 	case "not JSON":
 		return result(req.ID, `{"content":[],"structuredContent":{"ratio":NaN}}`)
 	case "no result":
@@ -179,6 +187,8 @@ func withNoise(fault, request, reply string) string {
 		return "loading...\n\n{\"level\":\"info\",\"id\":3}\n[1, 2]\n42\n\xff\xfe\n{\ngot " + request + "\n" + reply
 	case "unended line":
 		return "50% {done}... " + reply
+	case "unended objects":
+		return strings.Repeat(`{'row': {}} {"row": 1} `, 20) + reply
 	case "indented":
 		return string(must(json.MarshalIndent(json.RawMessage(reply), "", "  ")))
 	}

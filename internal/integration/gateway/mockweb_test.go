@@ -100,6 +100,9 @@ func (m *webMock) serve(w http.ResponseWriter, r *http.Request) {
 		m.rest.Store(event, m.answer(req))
 		w.Header().Set("Content-Type", "text/event-stream")
 		fmt.Fprintf(w, "id: %s\nretry: 10\ndata:\n\n", event)
+	case fault == "byte-order mark":
+		w.Header().Set("Content-Type", "text/event-stream")
+		fmt.Fprintf(w, "\ufeffdata: %s\n\n", m.answer(req))
 	case streamed:
 		w.Header().Set("Content-Type", "text/event-stream")
 		fmt.Fprintf(w, ": hello\r\n\r\ndata: not MCP\r\n\r\nevent: message\r\ndata: %s\r\n\r\n", m.answer(req))

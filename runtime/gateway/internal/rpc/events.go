@@ -91,6 +91,7 @@ func (s *stream) read(body io.Reader) {
 		var line frame
 		err := line.readLine(lines)
 		text := bytes.TrimRight(line.text, "\r\n")
+		text = bytes.TrimPrefix(text, []byte("\ufeff")) // a stream may start with a byte-order mark
 		field, value, _ := bytes.Cut(text, []byte(":"))
 		value = bytes.TrimPrefix(value, []byte(" "))
 		switch {

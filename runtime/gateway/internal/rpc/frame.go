@@ -5,6 +5,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"errors"
+	"regexp"
 )
 
 // MaxMessage is the size of the longest message that is read.
@@ -143,16 +144,19 @@ func (s *Session) dispatchAll(text []byte, owner int64) (found bool) {
 	return found
 }
 
+var objectStart = regexp.MustCompile(`\{\s*"`)
+
 // salvage finds a reply on a line that it shares with other text, as after a
 // print with no line end. It takes no request, since that may be one of ours
 // that the server has logged.
 func (s *Session) salvage(text []byte, owner int64) (found bool) {
-	const mostTries = 8
+	const mostTries = 64
 	for range mostTries {
-		start := bytes.IndexByte(text, '{')
-		if start < 0 {
+		at := objectStart.FindIndex(text)
+		if at == nil {
 			break
 		}
+		start := at[0]
 		var m incoming
 		decoder := json.NewDecoder(bytes.NewReader(text[start:]))
 		if decoder.Decode(&m) != nil {

@@ -11,6 +11,7 @@ import (
 	"encoding/json"
 	"errors"
 	"log/slog"
+	"math"
 	"strconv"
 	"strings"
 	"sync"
@@ -90,11 +91,11 @@ func (s *Session) Initialize(ctx context.Context, params any) (map[string]json.R
 		return nil, err
 	}
 	var result struct {
-		ProtocolVersion string                     `json:"protocolVersion"`
-		Capabilities    map[string]json.RawMessage `json:"capabilities"`
+		ProtocolVersion string          `json:"protocolVersion"`
+		Capabilities    json.RawMessage `json:"capabilities"`
 	}
 	if err := json.Unmarshal(text, &result); err != nil || result.ProtocolVersion == "" {
-		return nil, &Failure{Reason: "answered initialize with no protocol version or capabilities", Cause: err}
+		return nil, &Failure{Reason: "answered initialize with no protocol version", Cause: err}
 	}
 	s.transport.initialized(result.ProtocolVersion)
 	if failure := s.send(ctx, outgoing{Method: "notifications/initialized"}, noID); failure != nil {
@@ -103,7 +104,9 @@ func (s *Session) Initialize(ctx context.Context, params any) (map[string]json.R
 	if web, ok := s.transport.(*web); ok {
 		web.startListening()
 	}
-	return result.Capabilities, nil
+	var capabilities map[string]json.RawMessage
+	_ = json.Unmarshal(result.Capabilities, &capabilities) // anything but an object, such as PHP's [], declares none
+	return capabilities, nil
 }
 
 // Request sends a request, once. Its error is an [*Error] or a [*Failure].
@@ -204,10 +207,14 @@ type incoming struct {
 // Present reports whether a key was there, and not null.
 func Present(value json.RawMessage) bool { return len(value) > 0 && string(value) != "null" }
 
-// number returns the id of one of our requests, which some servers quote.
+// number returns the id of one of our requests, which some servers quote, and
+// some write as a float.
 func (m incoming) number() int64 {
-	id, _ := strconv.ParseInt(strings.Trim(string(m.ID), `"`), 10, 64) // 0 is noID
-	return id
+	id, _ := strconv.ParseFloat(strings.Trim(string(m.ID), `"`), 64) // 0 is noID
+	if id != math.Trunc(id) || math.Abs(id) > 1<<53 {
+		return noID
+	}
+	return int64(id)
 }
 
 func (m incoming) isMessage() bool {

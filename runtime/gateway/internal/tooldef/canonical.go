@@ -2,31 +2,34 @@ package tooldef
 
 import (
 	"bytes"
+	"maps"
 	"regexp"
 	"slices"
 )
 
 // noConstraint holds, as JSON, the value with which a keyword says nothing.
 var noConstraint = map[string]string{
-	"required": "[]", "allOf": "[]", "examples": "[]",
+	"required": "[]", "allOf": "[]", "examples": "[]", "prefixItems": "[]", "dependencies": "{}",
 	"properties": "{}", "patternProperties": "{}", "dependentRequired": "{}", "dependentSchemas": "{}", "$defs": "{}", "definitions": "{}",
-	"propertyNames": "{}", "minLength": "0", "minItems": "0", "minProperties": "0",
+	"propertyNames": "{}", "minLength": "0", "minItems": "0", "minProperties": "0", "minContains": "1",
 	"uniqueItems": "false", "deprecated": "false", "readOnly": "false", "writeOnly": "false", "nullable": "false",
-	"title": `""`, "description": `""`,
+	"title": `""`, "description": `""`, "pattern": `""`, "exclusiveMinimum": "false", "exclusiveMaximum": "false",
 }
 
 var (
 	// knownDraft matches the drafts that agree on every keyword but those of draftMatters.
 	knownDraft   = regexp.MustCompile(`^https?://json-schema\.org/(draft-0[67]|draft/2019-09|draft/2020-12)/schema#?$`)
-	draftMatters = regexp.MustCompile(`"(\$ref|\$recursiveRef|\$dynamicRef|prefixItems|additionalItems|dependen\w+|unevaluated\w+|m..Contains)":|"items":\[`)
+	draftMatters = regexp.MustCompile(`"(\$recursiveRef|\$dynamicRef|prefixItems|additionalItems|dependen\w+|unevaluated\w+|m..Contains)":|"items":\[`)
 	refIntoList  = regexp.MustCompile(`"\$ref":"[^"]*Of/`)
 )
 
 // canonical returns one spelling for schemas that JSON Schema does not tell apart.
 func canonical(schema any) any {
+	besideRef := constrainsBesideRef(schema)
+	schema = writtenOut(schema)
 	text := encode(schema)
 	c := canon{
-		draftMatters:     draftMatters.Match(text),
+		draftMatters:     besideRef || draftMatters.Match(text),
 		branchOrder:      refIntoList.Match(text),
 		tracksEvaluation: bytes.Contains(text, []byte(`"unevaluated`)),
 	}
@@ -50,6 +53,7 @@ func (c canon) spell(schema any) any {
 	}
 	delete(s, "$comment")
 	c.spellDraft(s)
+	joinTypes(s)
 	c.sortSets(s)
 	if types, ok := s["type"].([]any); ok && len(types) == 1 {
 		s["type"] = types[0]
@@ -59,6 +63,9 @@ func (c canon) spell(schema any) any {
 		delete(s, "const")
 	}
 	for key, value := range s {
+		if value == 0.0 { // so that -0 is 0
+			s[key] = 0.0
+		}
 		silent, ok := noConstraint[key]
 		if !c.tracksEvaluation && (key == "additionalProperties" || key == "items" || key == "additionalItems") {
 			silent, ok = "{}", true
@@ -70,7 +77,38 @@ func (c canon) spell(schema any) any {
 	if not, ok := s["not"].(object); ok && len(not) == 0 && len(s) == 1 {
 		return false
 	}
-	return s
+	return unwrap(s)
+}
+
+// joinTypes writes an anyOf of bare types as a list of types.
+func joinTypes(s object) {
+	branches, _ := s["anyOf"].([]any)
+	var types []any
+	for _, branch := range branches {
+		if b, _ := branch.(object); len(b) == 1 && kindOf(b["type"]) == "string" {
+			types = append(types, b["type"])
+		}
+	}
+	if s["type"] == nil && len(types) > 0 && len(types) == len(branches) {
+		s["type"] = types
+		delete(s, "anyOf")
+	}
+}
+
+// unwrap merges an allOf of one schema with the annotations beside it.
+func unwrap(s object) any {
+	parts, _ := s["allOf"].([]any)
+	if len(parts) != 1 || !onlyAnnotates(s, "allOf") {
+		return s
+	}
+	inner, ok := parts[0].(object)
+	merged := maps.Clone(s)
+	delete(merged, "allOf")
+	maps.Copy(merged, inner)
+	if !ok || len(merged) < len(s)-1+len(inner) { // a keyword is in both
+		return s
+	}
+	return merged
 }
 
 func (c canon) spellDraft(s object) {

@@ -2,10 +2,8 @@ package tooldef
 
 import (
 	"maps"
-	"net/url"
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 )
 
@@ -150,32 +148,13 @@ func compiles(schema any, root object) bool {
 	if values, ok := s["enum"].([]any); ok && len(values) == 0 || s["nullable"] != nil && len(types) == 0 {
 		return false
 	}
-	if ref, ok := s["$ref"].(string); ok && !resolves(ref, root) {
+	if ref, ok := s["$ref"].(string); ok && target(ref, root) == nil {
 		return false
 	}
 	byPattern, _ := s["patternProperties"].(object)
 	pattern, _ := s["pattern"].(string)
 	patterns := append(slices.Collect(maps.Keys(byPattern)), pattern)
 	return !slices.ContainsFunc(patterns, func(p string) bool { return !portable(p) })
-}
-
-// resolves reports whether ref points at something in root.
-func resolves(ref string, root any) bool {
-	unescaped, err := url.PathUnescape(ref)
-	steps := strings.Split(unescaped, "/")
-	if err != nil || steps[0] != "#" {
-		return false
-	}
-	at := root
-	for _, step := range steps[1:] {
-		named, _ := at.(object)
-		list, _ := at.([]any)
-		at = named[strings.NewReplacer("~1", "/", "~0", "~").Replace(step)]
-		if i, err := strconv.Atoi(step); err == nil && i >= 0 && i < len(list) {
-			at = list[i]
-		}
-	}
-	return at != nil
 }
 
 // ecma matches a pattern that is made only of what ECMA-262 has in its Unicode mode.

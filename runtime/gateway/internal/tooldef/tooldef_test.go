@@ -16,6 +16,11 @@ func read(t *testing.T, keys string) (d Definition) {
 // property returns the keys of a tool whose one argument has a schema.
 func property(schema string) string { return `"inputSchema":{"properties":{"p":` + schema + `}}` }
 
+// referring is property with more keys at the schema's root.
+func referring(schema, keys string) string {
+	return `"inputSchema":{"properties":{"p":` + schema + `},` + keys + `}`
+}
+
 func TestOnlyMeaningCounts(t *testing.T) {
 	const draft7 = `"$schema":"http://json-schema.org/draft-07/schema#"`
 	same := [][2]string{
@@ -27,6 +32,11 @@ func TestOnlyMeaningCounts(t *testing.T) {
 		{property(`true`), property(`{"additionalProperties":true,"items":{},"minLength":0,"uniqueItems":false}`)},
 		{property(`{"additionalProperties":false}`), property(`{"additionalProperties":{"not":{}}}`)},
 		{property(`{` + draft7 + `}`), property(`{}`)},
+		{property(`{"type":["string","null"],"title":"P"}`), property(`{"anyOf":[{"type":"null"},{"type":"string"}],"title":"P"}`)},
+		{property(`{"minimum":0}`), property(`{"minimum":-0.0,"exclusiveMinimum":false,"pattern":"","minContains":1,"dependencies":{},"prefixItems":[]}`)},
+		{referring(`{"$ref":"#/$defs/a"}`, `"$defs":{"a":{"minimum":1}}`), property(`{"minimum":1}`)},
+		{referring(`{"$ref":"#/$defs/a","title":"P"}`, `"$defs":{"a":{"minimum":1}}`), referring(`{"$ref":"#/definitions/b","title":"P"}`, draft7+`,"definitions":{"b":{"minimum":1}}`)},
+		{referring(`{"items":{"$ref":"#"}}`, draft7), property(`{"items":{"$ref":"#"}}`)},
 		{`"annotations":{"readOnlyHint":false,"idempotentHint":false},"description":""`, `"_meta":{"a":1},"icons":[],"outputSchema":null`},
 	}
 	different := [][2]string{
@@ -42,6 +52,13 @@ func TestOnlyMeaningCounts(t *testing.T) {
 		{property(`{"additionalProperties":true,"unevaluatedProperties":false}`), property(`{"unevaluatedProperties":false}`)},
 		{property(`{"$ref":"#/anyOf/0","anyOf":[{"type":"null"},{}]}`), property(`{"$ref":"#/anyOf/0","anyOf":[{},{"type":"null"}]}`)},
 		{property(`{` + draft7 + `,"prefixItems":[false]}`), property(`{"prefixItems":[false]}`)},
+		{property(`{"type":["string","null"]}`), property(`{"anyOf":[{"type":"null"},{"type":"string","minLength":1}]}`)},
+		{property(`{"type":"string","anyOf":[{"type":"null"}]}`), property(`{"type":"null"}`)},
+		{referring(`{"$ref":"#/$defs/a"}`, `"$defs":{"a":{"minimum":1}}`), referring(`{"$ref":"#/$defs/a"}`, `"$defs":{"a":{"minimum":2}}`)},
+		{referring(`{"$ref":"#/$defs/a","title":"P"}`, `"$defs":{"a":{"minimum":1}}`), referring(`{"$ref":"#/$defs/a","title":"P"}`, `"$defs":{"a":{"minimum":2}}`)},
+		{referring(`{"$ref":"#/$defs/a","maximum":1}`, `"$defs":{"a":{}}`), referring(`{"$ref":"#/$defs/a","maximum":1}`, draft7+`,"$defs":{"a":{}}`)},
+		{referring(`{"$ref":"#/$defs/a"}`, `"$defs":{"a":{"not":{"$ref":"#/$defs/a"}}}`), referring(`{"$ref":"#/$defs/a"}`, `"$defs":{"a":{"items":{"$ref":"#/$defs/a"}}}`)},
+		{referring(`{"$ref":"#x"}`, `"$defs":{"a":{"$anchor":"x","minimum":1}}`), referring(`{"$ref":"#x"}`, `"$defs":{"a":{"$anchor":"x"}}`)},
 		{`"annotations":{"destructiveHint":false}`, `"annotations":{}`},
 		{`"title":"A"`, `"title":"B"`},
 		{`"icons":[{"src":"a"}]`, `"icons":[{"src":"b"}]`},
