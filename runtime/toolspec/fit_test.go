@@ -134,6 +134,11 @@ func TestNames(t *testing.T) {
 	if want := []string{"files_read", "files.read", "_9lives", "a/b"}; !slices.Equal(got, want) {
 		t.Errorf("got %q, want %q", got, want)
 	}
+	for p, longest := range map[*Provider]int{OpenAI: 64, Anthropic: 128, Bedrock: 64, Genkit: 64} {
+		if name := strings.Repeat("x", longest); !p.TakesName(name) || p.TakesName(name+"x") {
+			t.Errorf("the names of %s do not end at %d characters", p.Name, longest)
+		}
+	}
 }
 
 func TestAKeptNullIsNotStrict(t *testing.T) {

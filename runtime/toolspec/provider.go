@@ -55,10 +55,11 @@ var (
 			most:    size{properties: 5000, depth: 10, enumValues: 1000, text: 120_000, longEnumText: 15_000},
 		},
 	}
+	// Anthropic's patterns are those that its API quotes when it refuses a name.
 	Anthropic = &Provider{
 		Name:     "Anthropic",
 		Source:   "https://docs.anthropic.com/en/docs/agents-and-tools/tool-use/implement-tool-use",
-		names:    plainNames,
+		names:    nameRule{longest: 128, punctuation: "_-"},
 		argNames: claudeArgs,
 	}
 	// Bedrock passes a schema on to the model's maker, so it has Anthropic's limits too.
@@ -68,6 +69,8 @@ var (
 		names:    plainNames,
 		argNames: claudeArgs,
 	}
+	// Gemini's source gives names 128 characters, but its API has refused any over 64.
+	// The keywords are those that the same package lists for a JSON Schema.
 	Gemini = &Provider{
 		Name:     "Gemini",
 		Source:   "https://pkg.go.dev/google.golang.org/genai#FunctionDeclaration",
