@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"fmt"
 	"strings"
 
 	"github.com/guardgen/guardgen/runtime/decl"
@@ -36,6 +37,9 @@ type ToolCall struct {
 	FreeText bool
 	// CutOff is set if the provider marks this call as unfinished.
 	CutOff bool
+	// Unconfirmed is set if the reply may have ended in this call, and nothing says
+	// whether it did. The call is then judged by its arguments.
+	Unconfirmed bool
 }
 
 // Run returns what the model is to read of a call.
@@ -43,18 +47,19 @@ func (t *Turn) Run(ctx context.Context, call ToolCall) guard.Result {
 	if t.guard.reg == nil {
 		return t.note(t.guard.Call(ctx, call.Name, call.Args))
 	}
-	if t.cutOff || call.CutOff {
-		return guard.ErrorResult(&guard.Refusal{
-			Tool: call.Name, Code: guard.CodeInvalidArgs,
-			Reason: "The reply was cut off, so this call did not run. Make it again, in a shorter reply.",
-		})
-	}
 	name, err := t.guard.ownName(ctx, t.provider, call.Name)
 	if err != nil {
 		return guard.ErrorResult(&guard.Refusal{
 			Tool: call.Name, Code: guard.CodeInternal,
 			Reason: "Listing the tools failed. This is not caused by the arguments; try again later.",
 		})
+	}
+	if t.cutOff || call.CutOff {
+		return t.note(guard.ErrorResult(t.guard.reg.RefuseCutOff(ctx, name)))
+	}
+	if call.Unconfirmed && t.guard.looksCutOff(name, call.Args) {
+		const ifWhole = "%w If it was whole, and you meant to leave out every argument, send null for one of them"
+		return t.note(guard.ErrorResult(fmt.Errorf(ifWhole, t.guard.reg.RefuseCutOff(ctx, name))))
 	}
 	if call.FreeText && t.guard.takesOnlyInput(name) {
 		call.Args = JSON(map[string]string{"input": call.Args})
@@ -73,6 +78,24 @@ func (t *Turn) Err() error {
 		return decl.ErrNilTools
 	}
 	return t.halt
+}
+
+// looksCutOff reports whether args may be all that is left of a call that had
+// more, and would do harm. A cut leaves no text, or {} where an SDK has mended it.
+// A model may mean {} too, so that counts only for a destructive tool.
+func (g Guard) looksCutOff(name, args string) bool {
+	info, _ := g.reg.Lookup(name)
+	schema, _ := Split(info.InputSchema)
+	if len(schema.Properties) == 0 || len(schema.Required) > 0 { // nothing is lost, or the schema refuses it
+		return false
+	}
+	switch strings.TrimSpace(args) {
+	case "":
+		return info.Effect != guard.Read
+	case "{}":
+		return info.Effect == guard.Destructive
+	}
+	return false
 }
 
 func (g Guard) takesOnlyInput(name string) bool {
@@ -109,7 +132,7 @@ func (t *Turn) RunResponsesItem(ctx context.Context, item string, answer json.Un
 	}
 	result := t.Run(ctx, ToolCall{
 		Name: name, Args: cmp.Or(call.Arguments, call.Input), FreeText: call.Type == "custom_tool_call",
-		CutOff: call.Status != "" && call.Status != "completed",
+		CutOff: call.Status != "" && call.Status != "completed", Unconfirmed: call.Status == "" && call.Arguments == "",
 	})
 	fields := map[string]any{"type": call.Type + "_output", "call_id": call.CallID, "output": result.Text()}
 	if call.Caller != nil {

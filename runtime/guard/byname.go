@@ -87,14 +87,34 @@ func (c *call) handOut(text []byte) []byte {
 	return own
 }
 
-// refuseUnknown takes an undeclared name through a pipeline of one stage, which
-// refuses it. So it is traced, counted and reported as any refusal is.
+// RefuseCutOff is for a loop that finds a call in a reply that the model did not
+// finish. It returns the refusal for the model to read, which is logged and
+// counted as any other is.
+func (r *Registry) RefuseCutOff(ctx context.Context, name string) error {
+	return r.refuseUnread(ctx, name, func(c *call) verdict {
+		if checkLiveAt(c, c.runNow()) != passed {
+			return refused
+		}
+		return c.reject(&Refusal{Code: CodeInvalidArgs, Reason: "The reply was cut off, so this call did not run. Make it again, in a shorter reply."})
+	})
+}
+
 func (r *Registry) refuseUnknown(ctx context.Context, name string) error {
+	return r.refuseUnread(ctx, name, checkUnknown)
+}
+
+// refuseUnread takes a call through a pipeline of one stage, which refuses it
+// without reading its arguments. So it is traced, counted and reported as any
+// refusal is.
+func (r *Registry) refuseUnread(ctx context.Context, name string, check func(*call) verdict) error {
 	if r == nil {
 		return closed(name)
 	}
 	c := &call{reg: r, tool: &tool{Tool: decl.Tool{Enforcement: r.policy.Enforcement}, reg: r}}
-	c.stages = newPipeline([]plan{stateless(stage{check: checkUnknown})})
+	if declared := r.lookup(name); declared != nil {
+		c.tool.Effect = declared.Effect
+	}
+	c.stages = newPipeline([]plan{stateless(stage{check: check})})
 	c.deciding = step{do: c.decideHolding}
 	c.undecoded = true
 	_, refusal := c.admit(ctx, name)

@@ -59,23 +59,29 @@ func AnthropicMessageResults(ctx context.Context, tools *Tools, message *anthrop
 	}
 	// A stream that broke off leaves no stop reason.
 	cutOff := message.StopReason != anthropic.StopReasonToolUse && message.StopReason != anthropic.StopReasonEndTurn
-	turn := agentguard.NewTurn(tools, toolspec.Anthropic, cutOff)
+	return guardAnthropicAnswers(ctx, agentguard.NewTurn(tools, toolspec.Anthropic, cutOff), message.Content, false)
+}
+
+// AnthropicResults runs the calls in a message's content in order, and returns
+// the answer to each. It cannot see the stop reason, so of the calls that were cut
+// off it knows only one of a destructive tool that has lost all its arguments.
+//
+// Deprecated: Use [AnthropicMessageResults], which runs no call that was cut off.
+func AnthropicResults(ctx context.Context, tools *Tools, content []anthropic.ContentBlockUnion) (answers []anthropic.ContentBlockParamUnion, halt error) {
+	return guardAnthropicAnswers(ctx, agentguard.NewTurn(tools, toolspec.Anthropic, false), content, true)
+}
+
+func guardAnthropicAnswers(ctx context.Context, turn *agentguard.Turn, content []anthropic.ContentBlockUnion, endUnknown bool) ([]anthropic.ContentBlockParamUnion, error) {
 	var answers []anthropic.ContentBlockParamUnion
-	for _, block := range message.Content {
+	for i, block := range content {
 		if block.Type != "tool_use" {
 			continue
 		}
-		result := turn.Run(ctx, agentguard.ToolCall{Name: block.Name, Args: string(block.Input)})
+		result := turn.Run(ctx, agentguard.ToolCall{Name: block.Name, Args: string(block.Input), Unconfirmed: endUnknown && i == len(content)-1})
 		answer := anthropic.NewToolResultBlock(block.ID, agentguard.NonBlank(result), result.IsError)
 		answers = append(answers, answer)
 	}
 	return answers, turn.Err()
-}
-
-// AnthropicResults is AnthropicMessageResults for content that is known to be
-// whole. It cannot see the stop reason, so it runs what is left of a cut-off call.
-func AnthropicResults(ctx context.Context, tools *Tools, content []anthropic.ContentBlockUnion) (answers []anthropic.ContentBlockParamUnion, halt error) {
-	return AnthropicMessageResults(ctx, tools, &anthropic.Message{Content: content, StopReason: anthropic.StopReasonToolUse})
 }
 
 type guardAnthropicContent = []anthropic.BetaToolResultBlockParamContentUnion

@@ -30,17 +30,22 @@ func OpenAIChatTools(ctx context.Context, tools *Tools) ([]openai.ChatCompletion
 func OpenAIChoiceResults(ctx context.Context, tools *Tools, choice openai.ChatCompletionChoice) ([]openai.ChatCompletionMessageParamUnion, error) {
 	turn := agentguard.NewTurn(tools, toolspec.OpenAI, agentguard.ChatCutOff(choice.FinishReason))
 	var answers []openai.ChatCompletionMessageParamUnion
-	for _, call := range choice.Message.ToolCalls {
+	for i, call := range choice.Message.ToolCalls {
+		endsReply := choice.FinishReason == "" && i == len(choice.Message.ToolCalls)-1
 		result := turn.Run(ctx, agentguard.ToolCall{
 			Name: cmp.Or(call.Function.Name, call.Custom.Name), Args: cmp.Or(call.Function.Arguments, call.Custom.Input), FreeText: call.Type == "custom",
+			Unconfirmed: endsReply && call.Function.Arguments == "", // this SDK mends no arguments
 		})
 		answers = append(answers, openai.ToolMessage(result.Text(), call.ID))
 	}
 	return answers, turn.Err()
 }
 
-// OpenAIChatResults is OpenAIChoiceResults for calls that are known to be whole.
-// It cannot see the finish reason, and reads empty arguments as {}.
+// OpenAIChatResults runs the calls of a message in order, and returns the answer
+// to each. It cannot see the finish reason, so it knows a call that was cut off
+// only by its arguments: they are not JSON, or are empty for a tool with effects.
+//
+// Deprecated: Use [OpenAIChoiceResults], which runs no call of a reply that was cut off.
 func OpenAIChatResults(ctx context.Context, tools *Tools, calls []openai.ChatCompletionMessageToolCallUnion) (answers []openai.ChatCompletionMessageParamUnion, halt error) {
 	return OpenAIChoiceResults(ctx, tools, openai.ChatCompletionChoice{Message: openai.ChatCompletionMessage{ToolCalls: calls}})
 }
