@@ -42,7 +42,7 @@ const drawnArgs = `{n: {type: integer, minimum: 0, maximum: 4}, x: {type: number
 // domain has a value of each argument in every class that the drawn tests can tell apart.
 var domain = map[string][]string{
 	"n": {"0", "1", "2", "3", "4"}, "x": {"", "0.5", "1", "1.25", "1.5", "2"}, "e": {"", `"b"`, `"c"`}, "b": {"true", "false"},
-	"s":          {"", `"a"`, `"ab"`, `"abz"`, `"az"`, `"z"`},
+	"s":          {"", `"0"`, `"a"`, `"aa"`, `"ab"`, `"abz"`, `"az"`, `"z"`},
 	"undeclared": {"", "0", "1", "2", `"1"`, `"a"`, `"z"`, "true", "null"}, // it is not declared
 }
 
@@ -52,7 +52,7 @@ func drawTest(r *rand.Rand, name string) string {
 	tests := map[string][]string{
 		"n":          {"args.n " + compared + " " + pick("0", "1", "2", "4", "7"), pick("1", "3") + " " + compared + " args.n", "args.n in [1, 3]"},
 		"x":          {"args.x " + compared + " " + pick("0", "1", "1.5"), "has(args.x)"},
-		"s":          {"args.s == " + pick("'a'", "'ab'"), "args.s.startsWith(" + pick("'a'", "'ab'") + ")", "args.s in ['a', 'ab']", "has(args.s)"},
+		"s":          {"args.s == " + pick("'a'", "'ab'"), "args.s.startsWith(" + pick("'a'", "'ab'") + ")", "args.s in ['a', 'ab']", "has(args.s)", "args.s " + compared + " 'ab'"},
 		"e":          {"args.e " + pick("==", "!=") + " " + pick("'a'", "'b'"), "args.e in ['a', 'c']"},
 		"b":          {"args.b", "args.b == false"},
 		"undeclared": {"args.undeclared " + compared + " 1", "args.undeclared == 'a'", "has(args.undeclared)"},
@@ -231,6 +231,9 @@ func TestEditsOfClaimsParamsAndText(t *testing.T) {
 		{"args.to.contains('x')‹| && args.n > 2›", Looser},
 		{"args.to.contains('‹x|xy›')", Looser},
 		{"args.to.matches('^rm')‹| && args.n > 2›", Looser},
+		{"args.to > '‹2026-01-31|2026-06-30›'", Looser},
+		{"args.to ‹>= 'a' && args.to < 'b'|.startsWith('a')›", same},
+		{"args.to in {'a': 1‹, 'b': 2|›}", Looser},
 		{"args.list.exists(x, x == 'a')‹| && args.n > 2›", Unknown}, // whose examples run out
 	}
 	manifest := `version: 1

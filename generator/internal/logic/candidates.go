@@ -223,6 +223,9 @@ func (s *subject) textCandidates(checked bool) (all []candidate) {
 			all = append(all, candidate{value: k})
 		}
 	}
+	if s.ordered {
+		all = append(all, s.gapCandidates()...)
+	}
 	filler, used := 'x', strings.Join(constants, "")
 	for strings.ContainsRune(used, filler) {
 		filler++
@@ -242,6 +245,28 @@ func (s *subject) textCandidates(checked bool) (all []candidate) {
 				middle := valid[min(len(prefix), len(valid)):max(len(valid)-len(suffix), min(len(prefix), len(valid)))]
 				all = append(all, candidate{value: prefix + middle + suffix}, candidate{value: prefix + valid + suffix})
 			}
+		}
+	}
+	return all
+}
+
+// lowest is the character that sorts before all others.
+const lowest = "\x00"
+
+// gapCandidates lie straight after each constant, and after all that has each
+// prefix. There is one for each suffix.
+func (s *subject) gapCandidates() (all []candidate) {
+	starts := append(slices.Clone(s.strings), "")
+	for _, prefix := range s.prefixes {
+		if runes := []rune(prefix); len(runes) > 0 {
+			runes[len(runes)-1]++
+			starts = append(starts, string(runes))
+			all = append(all, candidate{value: string(runes)})
+		}
+	}
+	for _, start := range starts {
+		for _, suffix := range append([]string{""}, s.suffixes...) {
+			all = append(all, candidate{value: start + "0" + suffix}, candidate{value: start + lowest + suffix, unusual: true})
 		}
 	}
 	return all

@@ -33,6 +33,7 @@ type subject struct {
 
 	numbers                     []float64
 	strings, prefixes, suffixes []string
+	ordered                     bool // it is compared with strings by order
 
 	candidates []candidate
 }

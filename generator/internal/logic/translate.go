@@ -104,6 +104,15 @@ func (p *problem) comparison(operator string, left, right ast.Expr) (outcome, bo
 		left, right, sign = right, left, -1
 	}
 	k := constant(right)
+	if bound, isText := k.(string); isText && !isEquality(operator) && !strings.Contains(bound, lowest) {
+		s := p.subject(left)
+		s.note(bound)
+		s.ordered = true
+		return p.test(s, func(v any) (bool, bool) {
+			text, ok := v.(string)
+			return slices.Contains(comparisons[operator], sign*cmp.Compare(text, bound)), ok
+		}), true
+	}
 	number, isNumber := k.(float64)
 	equality := isEquality(operator)
 	if k == nil || !equality && !isNumber {
@@ -148,12 +157,19 @@ func isScalar(v any) bool {
 }
 
 func (p *problem) membership(item, container ast.Expr) (outcome, bool) {
-	if k := constant(item); k != nil && container.Kind() != ast.ListKind {
+	if k := constant(item); k != nil && container.Kind() != ast.ListKind && container.Kind() != ast.MapKind {
 		return p.test(p.member(container, k), func(v any) (bool, bool) { return v == true, true }), true
 	}
 	var constants []any
 	for _, element := range container.AsList().Elements() {
 		constants = append(constants, constant(element))
+	}
+	for _, entry := range container.AsMap().Entries() {
+		// Another value might fail, and so might looking up a number or an untyped value.
+		if constant(entry.AsMapEntry().Value()) == nil || p.tree.GetType(item.ID()).Kind() != types.StringKind {
+			return outcome{}, false
+		}
+		constants = append(constants, constant(entry.AsMapEntry().Key()))
 	}
 	if len(constants) == 0 || slices.Contains(constants, nil) {
 		return outcome{}, false
