@@ -82,6 +82,9 @@ func (p *Provider) fit(n node) node {
 	if hasType(n, "array") && n["items"] == nil {
 		n["items"] = node{}
 	}
+	if values, ok := n["enum"].([]any); ok && p.plainEnums && hasType(n, "null") && len(values) > 1 {
+		n["enum"] = slices.DeleteFunc(slices.Clone(values), func(value any) bool { return value == nil })
+	}
 	describeKeywords(n, func(key string) bool { return !p.takes(key, n[key]) })
 	return n
 }
@@ -91,10 +94,21 @@ func (p *Provider) takes(keyword string, value any) bool {
 	switch {
 	case keyword == "pattern" && p.refusedPatterns != nil && p.refusedPatterns.MatchString(text):
 		return false
+	case keyword == "patternProperties" && p.refusedPatterns != nil && slices.ContainsFunc(sortedKeys(asNode(value)), p.refusedPatterns.MatchString):
+		return false
+	case keyword == "enum" && p.plainEnums:
+		values, _ := value.([]any)
+		return !slices.ContainsFunc(values, isOddConstant)
 	case keyword == "format" && p.formats != nil:
 		return slices.Contains(p.formats, text)
 	}
 	return p.keywords == nil || slices.Contains(p.keywords, keyword)
+}
+
+func isOddConstant(value any) bool {
+	text, _ := value.(string)
+	_, isNumber := value.(float64)
+	return !isNumber && text == ""
 }
 
 // plainer returns n, which has no references, in the keywords that every subset has.

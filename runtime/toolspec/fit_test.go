@@ -47,6 +47,10 @@ func TestARootBecomesOneObject(t *testing.T) {
 			`{"properties":{"id":{}},"allOf":[{"properties":{` + id + `}},{"required":["id"]}],"not":{"required":["x"]}}`,
 			`{"type":"object","required":["id"],"properties":{` + id + `}}`, `{"not":{"required":["x"]}}`,
 		},
+		{
+			`{"oneOf":[{"properties":{"kind":{"enum":["a"]}},"required":["kind"]},{"properties":{"kind":{"enum":["b"]}},"required":["kind"]}]}`,
+			`{"type":"object","required":["kind"],"properties":{"kind":{"type":"string","enum":["a","b"]}}}`, `{kind: "a"} or {kind: "b"}.`,
+		},
 		{`{"$ref":"#"}`, `{"type":"object","properties":{}}`, ""},
 		{``, `{"type":"object","properties":{}}`, ""},
 	} {
@@ -70,8 +74,14 @@ func TestProperties(t *testing.T) {
 		{Anthropic, `{"type":"string","pattern":"^(?!x)"}`, `{"type":"string","pattern":"^(?!x)"}`},
 		{Gemini, `{"oneOf":[{"const":"x"},{"$ref":"#"}],"minLength":1}`, `{"anyOf":[{"enum":["x"]},{"type":"object"}],"description":"(minLength: 1)"}`},
 		{Gemini, `{"allOf":[{"type":"integer"},{"minimum":1}]}`, `{"type":"integer","minimum":1}`},
+		{OpenAI, `{"type":"object","patternProperties":{"^(?!x)":{}}}`, `{"type":"object","description":"(patternProperties: {\"^(?!x)\":{}})"}`},
+		{Gemini, `{"type":"boolean","const":true}`, `{"type":"boolean","description":"(enum: [true])"}`},
+		{Gemini, `{"type":"string","enum":["","a"]}`, `{"type":"string","description":"(enum: [\"\",\"a\"])"}`},
+		{Gemini, `{"type":"integer","enum":[0,1]}`, `{"type":"integer","enum":[0,1]}`},
+		{Genkit, `{"type":["string","null"],"enum":["a",null]}`, `{"type":"string","enum":["a"],"description":"(may be null)"}`},
+		{Genkit, `{"type":"string","enum":["","a"]}`, `{"type":"string","description":"(enum: [\"\",\"a\"])"}`},
 		{Ollama, `{"type":"integer","minimum":1,"description":"N."}`, `{"type":"integer","description":"N. (minimum: 1)"}`},
-		{Genkit, `{"type":["integer","null"],"enum":[1,null]}`, `{"type":"integer","description":"(enum: [1,null]) (may be null)"}`},
+		{Genkit, `{"type":["integer","null"],"enum":[1,null]}`, `{"type":"integer","description":"(enum: [1]) (may be null)"}`},
 		{Genkit, `{"anyOf":[{"type":"null"},{"type":"string","format":"uri"}]}`, `{"type":"string","description":"(format: \"uri\") (may be null)"}`},
 		{Genkit, `{"type":["string","integer"]}`, `{"anyOf":[{"type":"string"},{"type":"integer"}]}`},
 	} {
@@ -146,6 +156,14 @@ func TestAKeptNullIsNotStrict(t *testing.T) {
 		spec := fit(t, OpenAI, `{"type":"object","additionalProperties":false,"properties":{"due":{"type":["string","null"],"$comment":"`+comment+`"}}}`)
 		if spec.Strict != want {
 			t.Errorf("%s: strict is %t", comment, spec.Strict)
+		}
+	}
+}
+
+func TestStrictModeTakesNoLineBreakOrQuoteInAConstant(t *testing.T) {
+	for keyword, want := range map[string]bool{`"enum":["a b"]`: true, `"enum":["a","\n"]`: false, `"const":"5\""`: false} {
+		if got := fit(t, OpenAI, closed(`{"type":"string",`+keyword+`}`)).Strict; got != want {
+			t.Errorf("%s: strict is %t", keyword, got)
 		}
 	}
 }

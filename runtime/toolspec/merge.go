@@ -103,7 +103,7 @@ func anyOf(schemas []any) any {
 	}
 	var constants []any
 	for _, schema := range nodesOf(schemas) {
-		if text, ok := schema["const"].(string); ok {
+		if text, ok := constantOf(schema).(string); ok {
 			constants = append(constants, text)
 		}
 	}
@@ -111,6 +111,14 @@ func anyOf(schemas []any) any {
 		return node{"type": "string", "enum": constants}
 	}
 	return node{"anyOf": schemas}
+}
+
+// constantOf returns the one value that a schema takes, or nil.
+func constantOf(n node) any {
+	if values, _ := n["enum"].([]any); len(values) == 1 {
+		return values[0]
+	}
+	return n["const"]
 }
 
 // formOf writes an object briefly, as {kind: "card", number, note (optional)}.
@@ -121,8 +129,8 @@ func formOf(object node) string {
 	var members []string
 	for _, name := range slices.Compact(names) {
 		member := name
-		if property, _ := propertiesOf(object)[name].(node); property["const"] != nil {
-			member += ": " + jsonText(property["const"])
+		if property, _ := propertiesOf(object)[name].(node); constantOf(property) != nil {
+			member += ": " + jsonText(constantOf(property))
 		}
 		if !slices.Contains(required, name) {
 			member += " (optional)"

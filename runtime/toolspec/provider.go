@@ -28,6 +28,8 @@ type Provider struct {
 	keywords, formats []string
 	// refusedPatterns matches the regular expressions that may not be sent.
 	refusedPatterns *regexp.Regexp
+	// plainEnums is set if an enum may hold only numbers, and strings that are not empty.
+	plainEnums bool
 	// oneType is set if each value needs exactly one type.
 	oneType bool
 	// strict holds the limits of a mode that binds the model to the schema.
@@ -52,7 +54,9 @@ var (
 			keywords: strings.Fields(`type title description enum const properties required additionalProperties items anyOf
 				$ref $defs pattern format multipleOf minimum maximum exclusiveMinimum exclusiveMaximum minItems maxItems`),
 			formats: strings.Fields("date-time time date duration email hostname ipv4 ipv6 uuid"),
-			most:    size{properties: 5000, depth: 10, enumValues: 1000, text: 120_000, longEnumText: 15_000},
+			// The source is silent on these, but the API refuses them.
+			refusedInConstants: "\n\"",
+			most:               size{properties: 5000, depth: 10, enumValues: 1000, text: 120_000, longEnumText: 15_000},
 		},
 	}
 	// Anthropic's patterns are those that its API quotes when it refuses a name.
@@ -79,16 +83,18 @@ var (
 		inline:   true,
 		keywords: strings.Fields(`type format title description enum items prefixItems minItems maxItems minimum maximum
 			anyOf properties additionalProperties required`),
+		plainEnums: true,
 	}
 	// Genkit is Gemini behind Genkit's plugin, which converts each schema to a
 	// smaller subset and skips the keywords that it does not know.
 	Genkit = &Provider{
-		Name:    "Gemini through Genkit",
-		Source:  "https://github.com/firebase/genkit/tree/main/go/plugins/googlegenai",
-		names:   nameRule{longest: 64, punctuation: "_-.", letterFirst: true},
-		inline:  true,
-		formats: []string{"date-time"},
-		oneType: true,
+		Name:       "Gemini through Genkit",
+		Source:     "https://github.com/firebase/genkit/tree/main/go/plugins/googlegenai",
+		names:      nameRule{longest: 64, punctuation: "_-.", letterFirst: true},
+		inline:     true,
+		formats:    []string{"date-time"},
+		plainEnums: true,
+		oneType:    true,
 	}
 	// Ollama refuses little, but its types drop every other keyword.
 	Ollama = &Provider{

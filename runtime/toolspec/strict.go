@@ -9,6 +9,8 @@ import (
 type strictMode struct {
 	keywords, formats []string
 	most              size
+	// refusedInConstants are the characters that no enum or const may hold.
+	refusedInConstants string
 }
 
 // KeepsNull is the $comment on a property for which null does not mean absent.
@@ -41,6 +43,10 @@ func (m *strictMode) tighten(n node) (ok bool) {
 		delete(n, "oneOf")
 	}
 	if slices.ContainsFunc(structural, func(key string) bool { return n[key] != nil }) {
+		return false
+	}
+	constants := slices.Concat(stringsOf(n["enum"]), stringsOf(n["const"]))
+	if strings.ContainsAny(strings.Join(constants, ""), m.refusedInConstants) {
 		return false
 	}
 	ref, refers := n["$ref"].(string)
