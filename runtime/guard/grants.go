@@ -61,6 +61,9 @@ func (c *call) rememberable(a Ask, remember *decl.Remember) Ask {
 	var conditions []string
 	secret := false
 	for _, name := range remember.Arguments {
+		if hasInOtherCase(values, name) {
+			return a
+		}
 		same = fmt.Appendf(same, "%q %q ", name, values[name])
 		secret = secret || !bytes.Equal(values[name], shown[name])
 		if shown[name] == nil {
@@ -74,6 +77,17 @@ func (c *call) rememberable(a Ask, remember *decl.Remember) Ask {
 		covers += " with " + strings.Join(conditions, " and ")
 	}
 	return c.covering(a, covers, same, secret)
+}
+
+// hasInOtherCase reports whether a member has a name in another case, which a
+// handler that uses encoding/json would take for that name.
+func hasInOtherCase(members map[string]json.RawMessage, name string) bool {
+	for key := range members {
+		if key != name && strings.EqualFold(key, name) {
+			return true
+		}
+	}
+	return false
 }
 
 // covering lets a yes to an ask cover the later asks of its tool and rule that have

@@ -135,6 +135,21 @@ func TestClaimsAreTyped(t *testing.T) {
 	}
 }
 
+func TestABaseRemembersAnUndeclaredArgument(t *testing.T) {
+	d := &desk{remembers: true}
+	w := newTenantWorld(t, guard.WithApprover(d))
+	ctx, _ := guardtest.Begin(t, w.Tools, ofTenant("acme"))
+	for _, call := range []struct {
+		args string
+		asks int
+	}{{`{"to":"a"}`, 1}, {`{"to":"a"}`, 0}, {`{"to":"b"}`, 1}, {`{}`, 1}, {`{}`, 0}, {`{"TO":"c"}`, 1}} {
+		d.asked = nil
+		if got := w.echo(ctx, "remember", call.args); got != call.args || len(d.asked) != call.asks {
+			t.Errorf("%s gave %s after %d asks, want %d", call.args, got, len(d.asked), call.asks)
+		}
+	}
+}
+
 func TestSetFillsAnArgument(t *testing.T) {
 	w := newTenantWorld(t)
 	ctx, _ := guardtest.Begin(t, w.Tools, ofTenant("acme"))
