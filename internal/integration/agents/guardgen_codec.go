@@ -136,6 +136,13 @@ func guardEncodePayment(w *codec.Writer, v *conformance.Payment) {
 	w.End()
 }
 
+func guardShapeOfExternalPurge(h Handlers, args *guardPurgeArgs, result *any) decl.Shape {
+	return decl.Shape{
+		Schema: `{"type":"object","properties":{"before":{"type":"string"}}}`,
+		Fields: func(f *codec.Fields) { guardFieldsguardPurgeArgs(f, args) },
+	}
+}
+
 func guardShapeOfExternalReport(h Handlers, args *guardReportArgs, result *string) decl.Shape {
 	return decl.Shape{
 		Schema:       `{"type":"object","properties":{"topic":{"type":"string"}},"required":["topic"]}`,
@@ -221,6 +228,11 @@ func guardFieldsguardInvoicesArgs(f *codec.Fields, v *guardInvoicesArgs) {
 func guardFieldsguardLookArgs(f *codec.Fields, v *guardLookArgs) {
 	codec.Required(f.Key("topic"), &v.Topic, codec.Text)
 	codec.Optional(f.Key("pages").SkipBlank(), &v.Pages, codec.Integer)
+	codec.Others(f, &v.Extra)
+}
+
+func guardFieldsguardPurgeArgs(f *codec.Fields, v *guardPurgeArgs) {
+	codec.Optional(f.Key("before"), &v.Before, codec.Text)
 	codec.Others(f, &v.Extra)
 }
 

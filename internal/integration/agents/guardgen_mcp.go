@@ -239,6 +239,7 @@ func guardMCPList(ctx context.Context, req mcp.Request, next mcp.MethodHandler) 
 var guardMCPWatch = mismatch.New(map[string][]string{
 	"calculator":        {},
 	"invoices":          {},
+	"purge":             {},
 	"report":            {},
 	"transfer_to_agent": {},
 })

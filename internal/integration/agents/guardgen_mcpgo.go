@@ -108,6 +108,7 @@ func (g *guardMCPGo) visible(ctx context.Context, all []mcp.Tool) []mcp.Tool {
 var guardMCPGoWatch = mismatch.New(map[string][]string{
 	"calculator":        {},
 	"invoices":          {},
+	"purge":             {},
 	"report":            {},
 	"transfer_to_agent": {},
 })

@@ -158,6 +158,10 @@ func guardToolPay(r *guard.Registry, h Handlers) *bind.Tool[conformance.Payment,
 	})
 }
 
+func guardExternalPurge(r *guard.Registry, h Handlers) *bind.Tool[guardPurgeArgs, any] {
+	return bind.Add(r, h, guardShapeOfExternalPurge, decl.Tool{Name: "purge", Effect: "destructive"}, nil)
+}
+
 func guardExternalReport(r *guard.Registry, h Handlers) *bind.Tool[guardReportArgs, string] {
 	return bind.Add(r, h, guardShapeOfExternalReport, decl.Tool{Name: "report", Effect: "read"}, func(c *bind.Call, args *guardReportArgs, result *string) decl.Gates {
 		return decl.Gates{

@@ -15,6 +15,7 @@ import (
 //guardgen:declares external "delegate"
 //guardgen:declares external "invoices"
 //guardgen:declares external "look*"
+//guardgen:declares external "purge"
 //guardgen:declares external "report"
 //guardgen:declares external "stall"
 //guardgen:declares external "transfer_to_agent"
@@ -22,7 +23,7 @@ import (
 const _ = decl.UpgradeGuardgenIfUndefinedV2 // undefined if the runtime is older than this code
 
 // guardHash identifies this policy and its schemas in an audit log.
-const guardHash = "e50c09502b520389919f8886f93e9cce"
+const guardHash = "8fe8eaeee1547c8adeb7c99912c4462b"
 
 // Handlers is what the program implements. The build fails while a method is missing.
 type Handlers interface{}
@@ -51,6 +52,7 @@ func New(h Handlers, opts ...guard.Option) (*Tools, error) {
 	guardExternalInvoices(r, h)
 	guardExternalLook(r, h)
 	t.toolPay = guardToolPay(r, h)
+	guardExternalPurge(r, h)
 	guardExternalReport(r, h)
 	guardExternalStall(r, h)
 	guardExternalTransferToAgent(r, h)

@@ -25,6 +25,11 @@ type guardLookArgs struct {
 	Extra map[string]any `json:"-"` // The properties that the schema does not declare.
 }
 
+type guardPurgeArgs struct {
+	Before *string        `json:"before,omitempty"`
+	Extra  map[string]any `json:"-"` // The properties that the schema does not declare.
+}
+
 type guardReportArgs struct {
 	Topic string         `json:"topic"`
 	Extra map[string]any `json:"-"` // The properties that the schema does not declare.

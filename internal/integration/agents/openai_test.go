@@ -12,6 +12,7 @@ import (
 	"github.com/openai/openai-go/v3/responses"
 	"github.com/xeipuuv/gojsonschema"
 
+	"github.com/anthropics/anthropic-sdk-go/v2"
 	"github.com/guardgen/guardgen/internal/conformance"
 	"github.com/guardgen/guardgen/runtime/agentguard"
 	"github.com/guardgen/guardgen/runtime/guard"
@@ -132,5 +133,19 @@ func TestOpenAIChatResultsRunsWholeCalls(t *testing.T) {
 	answers := must(OpenAIChatResults(ctx, tools, []openai.ChatCompletionMessageToolCallUnion{call}))
 	if len(answers) != 1 || len(effects()) != 1 {
 		t.Errorf("the bodies did %q, and the answers are %s", effects(), agentguard.JSON(answers))
+	}
+}
+
+func TestWithNoStopReasonOnlyALastCallWithNoArgumentsIsDoubted(t *testing.T) {
+	tools, ctx, _, effects := begin(t, guard.WithWorkbench(conformance.Toolbox{conformance.Echo("purge")}))
+	var call openai.ChatCompletionMessageToolCallUnion
+	call.Function.Name = "purge"
+	block := anthropic.ContentBlockUnion{Type: "tool_use", Name: "purge", Input: []byte(`{}`)}
+	chat := must(OpenAIChatResults(ctx, tools, []openai.ChatCompletionMessageToolCallUnion{call, call}))
+	messages := must(AnthropicResults(ctx, tools, []anthropic.ContentBlockUnion{block, block}))
+	for _, last := range []string{agentguard.JSON(chat[1]), agentguard.JSON(messages[1])} {
+		if !strings.Contains(last, "cut off") || len(effects()) != 2 {
+			t.Errorf("the bodies did %q, and the last answer is %s", effects(), last)
+		}
 	}
 }

@@ -65,10 +65,10 @@ func GuardEinoTools(ctx context.Context, tools *Tools, list []tool.BaseTool) ([]
 // GuardEinoNode guards a tools node in place, before it is built: its tools,
 // those that are added later or for one call, and its UnknownToolsHandler.
 // Guarding it again changes nothing; with other tools it returns
-// guard.ErrOtherRegistry.
+// guard.ErrOtherRegistry. A node that it cannot guard fails every call.
 func GuardEinoNode(ctx context.Context, tools *Tools, config *compose.ToolsNodeConfig) error {
 	if tools == nil {
-		return decl.ErrNilTools
+		return guardEinoClose(config, decl.ErrNilTools)
 	}
 	g := agentguard.New(tools)
 	guarded, err := g.Guards(config.UnknownToolsHandler)
@@ -77,7 +77,7 @@ func GuardEinoNode(ctx context.Context, tools *Tools, config *compose.ToolsNodeC
 	}
 	list, err := GuardEinoTools(ctx, tools, config.Tools)
 	if err != nil {
-		return err
+		return guardEinoClose(config, err)
 	}
 	config.Tools = list
 	if !guarded {
@@ -85,6 +85,25 @@ func GuardEinoNode(ctx context.Context, tools *Tools, config *compose.ToolsNodeC
 		config.ToolCallMiddlewares = append(slices.Clip(config.ToolCallMiddlewares), guardEinoMiddleware(g, config))
 	}
 	return nil
+}
+
+// guardEinoClose makes every call of a node fail with err, for a program that
+// goes on after it. It returns err.
+func guardEinoClose(config *compose.ToolsNodeConfig, err error) error {
+	config.UnknownToolsHandler = nil
+	config.ToolCallMiddlewares = []compose.ToolMiddleware{{
+		Invokable:          guardEinoFail[compose.InvokableToolEndpoint](err),
+		Streamable:         guardEinoFail[compose.StreamableToolEndpoint](err),
+		EnhancedInvokable:  guardEinoFail[compose.EnhancedInvokableToolEndpoint](err),
+		EnhancedStreamable: guardEinoFail[compose.EnhancedStreamableToolEndpoint](err),
+	}}
+	return err
+}
+
+func guardEinoFail[E ~func(context.Context, *compose.ToolInput) (*R, error), R any](err error) func(E) E {
+	return func(E) E {
+		return func(context.Context, *compose.ToolInput) (*R, error) { return nil, err }
+	}
 }
 
 // GuardEinoAgent is GuardEinoNode for an agent. It also covers the tools that
