@@ -43,6 +43,7 @@ Exit codes: 0 success; 1 findings or an invalid manifest; 2 wrong usage or code 
 		return fmt.Errorf("%w; run '%s --help' for usage", err, cmd.CommandPath())
 	})
 	root.AddCommand(commands()...)
+	addUsageToArgErrors(root)
 	if len(os.Args) > 1 && strings.HasPrefix(os.Args[1], cobra.ShellCompRequestCmd) {
 		root.SetErr(io.Discard) // PowerShell would show cobra's debugging line
 	}
@@ -81,6 +82,24 @@ func commands() []*cobra.Command {
 		switchCommand("disable", "Turn off a tool, a tag, a principal or everything, through a console"),
 		switchCommand("enable", "Turn on again what was disabled"),
 		schemaCommand(),
+	}
+}
+
+// addUsageToArgErrors makes each command, given too few or too many arguments,
+// say which it takes.
+func addUsageToArgErrors(cmd *cobra.Command) {
+	for _, sub := range cmd.Commands() {
+		addUsageToArgErrors(sub)
+	}
+	validate := cmd.Args
+	if validate == nil {
+		return
+	}
+	cmd.Args = func(cmd *cobra.Command, args []string) error {
+		if err := validate(cmd, args); err != nil {
+			return fmt.Errorf("%w; the usage is '%s', and --help says more", err, cmd.UseLine())
+		}
+		return nil
 	}
 }
 

@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"path/filepath"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -23,7 +25,8 @@ func replayCommand() *cobra.Command {
 		Short: "Decide recorded calls with the compiled policy; run no tool",
 		Long: `Replay reads one run per line, from a file or from - for standard input:
 
-  {"id","prompt","principal","roles","calls":[{"tool","args","result","error","time"}]}
+  {"id","prompt","principal","roles","claims","tainted",
+   "calls":[{"tool","args","result","error","time"}]}
 
 Only calls and tool are required. Each run starts from fresh state, an ask counts
 as approved, and verdicts are those of enforce mode. It exits 0 whatever the
@@ -31,6 +34,9 @@ verdicts, and 1 if a line cannot be read.`,
 		Example: "  guardgen replay --dir ./bank --format json traces.jsonl",
 		Args:    cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) (err error) {
+			if strings.HasSuffix(args[0], "_test.yaml") {
+				return fmt.Errorf("%s holds policy tests, and replay reads JSON lines; run 'guardgen test', with --explain to see the gates", args[0])
+			}
 			var values map[string]json.RawMessage
 			if err := json.Unmarshal([]byte(params), &values); err != nil {
 				return fmt.Errorf("--params must be a JSON object: %w", err)
@@ -82,15 +88,22 @@ func openInput(cmd *cobra.Command, name string) (io.ReadCloser, error) {
 }
 
 func testCommand() *cobra.Command {
-	var strict bool
+	var strict, explain bool
 	var tags []string
 	cmd := &cobra.Command{
 		Use:   "test [dir]",
 		Short: "Run the policy tests beside the manifest",
 		Long: `Test plays the cases of guardgen_test.yaml, and of any other guardgen*_test.yaml in
 dir, against the compiled policy. It needs no handlers, and names the rules that no
-case fired.`,
-		Example:           "  guardgen test --strict ./bank",
+case fired. A call with no expect must be allowed:
+
+  version: 1
+  cases:
+    - name: a large refund is refused
+      calls:
+        - {tool: refund, args: {amount: 20}}
+        - {tool: refund, args: {amount: 900}, expect: deny, rule: cap}`,
+		Example:           "  guardgen test --strict ./bank\n  guardgen test --explain",
 		Args:              cobra.MaximumNArgs(1),
 		ValidArgsFunction: folders,
 		RunE: func(cmd *cobra.Command, args []string) error {
@@ -101,13 +114,17 @@ case fired.`,
 				return err
 			}
 			if len(cases) == 0 {
-				return fmt.Errorf("%s has no policy tests; write some cases in guardgen_test.yaml, beside the manifest", dir)
+				return fmt.Errorf("there are no policy tests; write some cases in %s, as 'guardgen help test' shows", filepath.Join(dir, "guardgen_test.yaml"))
 			}
 			engine, err := replay.Start(cmd.Context(), dir, dir, tags, cmd.ErrOrStderr())
 			if err != nil {
 				return err
 			}
-			passed, err := policytest.Run(engine, cases, strict, diags)
+			options := policytest.Options{Strict: strict}
+			if explain {
+				options.Failed = &replay.Printer{Out: cmd.OutOrStdout(), Explain: true, Engine: engine}
+			}
+			passed, err := policytest.Run(engine, cases, options, diags)
 			err = errors.Join(err, engine.Close())
 			if err != nil {
 				return err
@@ -117,7 +134,8 @@ case fired.`,
 			return err
 		},
 	}
-	cmd.Flags().BoolVar(&strict, "strict", false, "fail if no case fires some rule")
+	cmd.Flags().BoolVar(&strict, "strict", false, "fail if there is a rule that no case fires")
+	cmd.Flags().BoolVar(&explain, "explain", false, "for each case that fails, list the gates that its calls met")
 	addTags(cmd, &tags)
 	return cmd
 }

@@ -16,9 +16,10 @@ func scanCommand() *cobra.Command {
 		Use:   "scan [packages]",
 		Short: "List the agent tools in Go code",
 		Long: `Scan lists the tools that the packages (by default ./...) give to agent
-frameworks: name, framework, hints, position and whether each is guarded. It
-also lists the names that it could not resolve. It needs no manifest, changes
-nothing, and exits 0 whatever it finds.`,
+frameworks: name, framework, whether each is guarded, its hints (the MCP
+annotations, such as readOnly) and its position. It also lists the names that it
+could not resolve. It needs no manifest, changes nothing, and exits 0 whatever
+it finds.`,
 		Example: `  guardgen scan
   guardgen scan --format json ./cmd/server`,
 	}

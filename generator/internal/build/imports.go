@@ -67,17 +67,17 @@ type loss struct {
 const mcpGo = "github.com/mark3labs/mcp-go"
 
 var losses = []loss{
-	{"mcp-go", mcpGo + "/mcp", []string{"CallToolParams", "RawArguments"}, "it decodes arguments before the guard sees them, so repeated keys are merged and integers past 2^53 are rounded"},
+	{"mcp-go", mcpGo + "/mcp", []string{"CallToolParams", "RawArguments"}, "arguments are decoded before the guard sees them, so repeated keys are merged and integers past 2^53 are rounded"},
 	{"mcp-go", mcpGo + "/server", []string{"MCPServer", "GetHooks"}, "a run resolver sees every request's headers only if MCPGoHTTPContext is given to server.WithHTTPContextFunc"},
-	{"mcp-go", mcpGo + "/server", []string{"MCPServer", "passesToolFilters"}, "a call that runs as a task, if it has tasks, skips the guard, and only guardgen check finds such tools"},
-	{"mcp-go", mcpGo + "/mcp", []string{"ElicitationCapability", "Form"}, "it has no elicitation with forms, so the client cannot be asked for approval"},
+	{"mcp-go", mcpGo + "/server", []string{"MCPServer", "passesToolFilters"}, "any tool that runs as an MCP task skips the guard, though guardgen check reports it"},
+	{"mcp-go", mcpGo + "/mcp", []string{"ElicitationCapability", "Form"}, "the client's user cannot be asked for approval, since elicitation has no forms"},
 }
 
 func warnOfLosses(reg *model.Registry, deps *imports, diags *diag.List) {
 	for _, l := range losses {
 		i := slices.IndexFunc(reg.Adapters, func(a model.Ref) bool { return a.Name == l.adapter })
 		if i >= 0 && !deps.has(l.importPath, l.needs...) {
-			diags.Warnf(reg.Adapters[i].Pos, "this version of %s is supported, but %s; a newer one lifts this", l.adapter, l.lost)
+			diags.Warnf(reg.Adapters[i].Pos, "with this version of %s, %s; upgrade it if that matters to you", l.adapter, l.lost)
 		}
 	}
 }

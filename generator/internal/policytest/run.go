@@ -1,6 +1,7 @@
 package policytest
 
 import (
+	"encoding/json"
 	"errors"
 	"slices"
 	"strings"
@@ -11,9 +12,17 @@ import (
 	engine "github.com/guardgen/guardgen/internal/replay"
 )
 
+// Options adjust what Run reports.
+type Options struct {
+	// Strict makes a rule that no case fired an error.
+	Strict bool
+	// Failed, if set, prints the calls of each case that fails.
+	Failed *replay.Printer
+}
+
 // Run plays the cases, and returns how many passed. Each failure is an error in
-// diags, and each rule that no case fired a warning, or if strict an error.
-func Run(e *replay.Engine, cases []Case, strict bool, diags *diag.List) (passed int, err error) {
+// diags, and each rule that no case fired a warning.
+func Run(e *replay.Engine, cases []Case, options Options, diags *diag.List) (passed int, err error) {
 	fired := map[*model.Rule]bool{}
 	for _, c := range cases {
 		verdicts, err := e.Decide(c.trace)
@@ -37,14 +46,26 @@ func Run(e *replay.Engine, cases []Case, strict bool, diags *diag.List) (passed 
 		}
 		if ok {
 			passed++
+		} else if options.Failed != nil {
+			if err := c.print(options.Failed, verdicts); err != nil {
+				return passed, err
+			}
 		}
 	}
 	for _, rule := range rulesOf(e.Registry, e.Registry.Tools...) {
 		if !fired[rule] && !rule.From.InBase() { // a base has rules that no tool here can fire
-			diags.Add(diag.Diagnostic{Pos: rule.Pos, Message: "no case fired rule " + rule.ID + "; add a call that it refuses or asks about", Warning: !strict})
+			diags.Add(diag.Diagnostic{Pos: rule.Pos, Message: "no case fired rule " + rule.ID + "; add a call that it refuses or asks about", Warning: !options.Strict})
 		}
 	}
 	return passed, nil
+}
+
+func (c Case) print(printer *replay.Printer, verdicts []engine.Verdict) error {
+	name, err := json.Marshal(c.name)
+	if err != nil {
+		return err
+	}
+	return printer.Print(replay.Line{Number: c.pos.Line, ID: name, Trace: c.trace}, verdicts)
 }
 
 func rulesOf(reg *model.Registry, tools ...*model.Tool) []*model.Rule {

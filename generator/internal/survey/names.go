@@ -324,7 +324,7 @@ func (s *survey) fixUndeclared(name, manifest string) string {
 			}
 		}
 	}
-	fix := fmt.Sprintf("add it to %s, with 'external: true' and its effect, and run go generate", manifest)
+	fix := fmt.Sprintf("add it to %s, with 'external: true' and its effect, and run go generate ('guardgen sync' drafts the entry)", manifest)
 	if near, ok := spell.Nearest(name, unused); ok {
 		fix += fmt.Sprintf("; or did you mean %q?", near)
 	}

@@ -87,6 +87,7 @@ func converse(ctx context.Context, out io.Writer, dir string, auditor guard.Audi
 		return err
 	}
 	defer client.Close()
+	fmt.Fprint(out, "Below, > is the model's call, ? is what an approver is shown, and < is what the model reads.\n\n")
 	for _, step := range script {
 		fmt.Fprintf(out, "%s\n  > %s %s\n", step.title, step.tool, step.args)
 		result, err := client.CallTool(ctx, &mcp.CallToolParams{Name: step.tool, Arguments: json.RawMessage(step.args)})
