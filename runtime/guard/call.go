@@ -4,7 +4,6 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"fmt"
 
 	"github.com/guardgen/guardgen/runtime/codec"
 	"github.com/guardgen/guardgen/runtime/decl"
@@ -194,11 +193,6 @@ func (c *call) deny(e decl.Enforcement, code Code, rule, reason string) verdict 
 	}
 	c.refusal = &Refusal{Code: code, Rule: rule, Reason: reason, Halt: e.Halt}
 	return refused
-}
-
-// denyf is deny under the tool's own mode.
-func (c *call) denyf(code Code, rule, format string, args ...any) verdict {
-	return c.deny(c.tool.Enforcement, code, rule, fmt.Sprintf(format, args...))
 }
 
 // reject refuses the call, whatever the mode.

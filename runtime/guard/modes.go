@@ -2,6 +2,7 @@ package guard
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/guardgen/guardgen/runtime/decl"
@@ -21,12 +22,14 @@ func (c *call) denyAt(gate string, code Code, rule, format string, args ...any) 
 	return c.deny(c.tool.mode(gate), code, rule, fmt.Sprintf(format, args...))
 }
 
+var statelessGates = []string{"approval", "limits.concurrent", "within", "except", "hosts", commandsRule}
+
 // modeOfState returns the mode under which a call needs a run: it is enforced if
 // any gate that keeps state is.
 func (t *tool) modeOfState() decl.Enforcement {
 	mode := t.Enforcement
 	for gate, own := range t.Modes {
-		keepsState := gate != "approval" && gate != "limits.concurrent" && !strings.HasPrefix(gate, "checks ")
+		keepsState := !slices.Contains(statelessGates, gate) && !strings.HasPrefix(gate, "checks ")
 		if mode.Observe && keepsState && !own.Observe {
 			mode = decl.Enforcement{}
 		}

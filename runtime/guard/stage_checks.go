@@ -50,7 +50,7 @@ func (s *checksStage) await(c *call) verdict {
 	for _, v := range c.values.List {
 		if m := &c.tool.Marks[v.Mark]; m.Confine != nil && goesOn() {
 			if err := m.Confine(v.Text, m.Allowed); err != nil {
-				s.objections = append(s.objections, objection{rule: m.Rule, reason: m.Path + ": " + err.Error()})
+				s.objections = append(s.objections, objection{rule: m.Rule, gate: m.Rule, reason: m.Path + ": " + err.Error()})
 			}
 		}
 	}

@@ -49,12 +49,12 @@ func (s *commandsStage) prepare(c *call) {
 func (s *commandsStage) check(c *call) verdict {
 	for _, f := range s.found {
 		if f.Denied || f.mark.Commands.DenyOthers {
-			return c.deny(c.tool.Enforcement, CodeRule, commandsRule, f.reason(c))
+			return c.deny(c.tool.mode(commandsRule), CodeRule, commandsRule, f.reason(c))
 		}
 	}
 	for _, f := range s.found {
 		ask := Ask{Code: CodeRule, Rule: commandsRule, Reason: f.reason(c), grant: provenance.Sum(f.mark.Path+"\x00"+f.Why, f.Part)}
-		c.ask(c.tool.Enforcement, f.rememberable(c, ask))
+		c.ask(c.tool.mode(commandsRule), f.rememberable(c, ask))
 	}
 	return passed
 }

@@ -58,7 +58,7 @@ func (s *originStage) check(c *call) verdict {
 		}
 	}
 	if len(s.asked) > mostValueAsks {
-		return c.denyf(CodeFlow, "origin", "More than %d values of this call are of unknown origin. Use fewer in one call.", mostValueAsks)
+		return c.denyAt("origin", CodeFlow, "origin", "More than %d values of this call are of unknown origin. Use fewer in one call.", mostValueAsks)
 	}
 	return passed
 }
@@ -91,7 +91,7 @@ func (s *originStage) ask(c *call, m *decl.Mark, a Ask, value string) {
 	s.asked = append(s.asked, a.grant)
 	if len(s.asked) <= mostValueAsks {
 		a.Code, a.secret = CodeFlow, c.isSecret(value)
-		c.ask(c.tool.Enforcement, explainValue(c, m, a, value))
+		c.ask(c.tool.mode(a.Rule), explainValue(c, m, a, value))
 	}
 }
 

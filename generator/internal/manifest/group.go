@@ -28,7 +28,7 @@ func (r reader) groups(n *yamldoc.Node, prefix string) (groups []*Group) {
 		known := r.gateKeys(g.Entry, fmt.Sprintf("%sgroup-%d-", prefix, i+1))
 		maps.Copy(known, keys{
 			"match": func(n *yamldoc.Node) { g.Match = r.expr(n, "match") },
-			"args":  func(n *yamldoc.Node) { g.Tool.Sets = r.groupSets(n) },
+			"args":  func(n *yamldoc.Node) { g.Args, g.Tool.Sets = r.groupArgs(n) },
 		})
 		r.Object(item, "a group", known, "match")
 		isGate := func(p yamldoc.Pair) bool {
@@ -43,15 +43,25 @@ func (r reader) groups(n *yamldoc.Node, prefix string) (groups []*Group) {
 	return groups
 }
 
-func (r reader) groupSets(n *yamldoc.Node) (sets []model.Named) {
-	for _, p := range r.Pairs(n, "args") {
-		set := model.Named{Ref: r.name(p.Key, "an argument's name")}
-		r.Object(p.Value, "an argument of a group, whose schema each tool declares", keys{
-			"set": func(n *yamldoc.Node) { set.Expr = r.expr(n, "set") },
-		}, "set")
-		sets = append(sets, set)
+// groupArgs parts a group's args into their marks and the expressions under set.
+func (r reader) groupArgs(n *yamldoc.Node) (marks *yamldoc.Node, sets []model.Named) {
+	later := func(*yamldoc.Node) {} // set is read below, and a mark with the schemas
+	known := keys{
+		"set": later, "secret": later, "origin": later, "links": later, "words": later,
+		"within": later, "except": later, "hosts": later, "commands": later,
 	}
-	return sets
+	marks = new(*n)
+	marks.Pairs = nil
+	for _, p := range r.Pairs(n, "args") {
+		r.Object(p.Value, "an argument of a group, whose schema each tool declares", known)
+		if len(p.Value.Pairs) == 0 {
+			r.Errorf(p.Key.Pos, "the group does nothing to the argument %q; give it set or a mark, such as origin, or remove it", p.Key.Text)
+		}
+		valid := *p.Value
+		valid.Pairs = slices.DeleteFunc(slices.Clone(valid.Pairs), func(mark yamldoc.Pair) bool { return known[mark.Key.Text] == nil })
+		marks.Pairs = append(marks.Pairs, yamldoc.Pair{Key: p.Key, Value: &valid})
+	}
+	return r.withoutSets(marks)
 }
 
 // withoutSets parts a tool's args, which may be nil, into their schemas and the

@@ -118,8 +118,9 @@ type Tool struct {
 	MoreLimits []Limit
 	// Origins holds the gates that a base or a group has a part in, by name: approval,
 	// egress, secrecy, trust, limits.KEY, run.KEY, after TOOL, not_after TOOL,
-	// checks NAME, spends BUDGET, vouches KIND and set ARGUMENT. Rules, lists of
-	// roles, further limits and redactions carry their own.
+	// checks NAME, spends BUDGET, vouches KIND, set ARGUMENT, and the key of a mark,
+	// which stands for all marks with that key. Rules, lists of roles, further limits
+	// and redactions carry their own.
 	Origins map[string]Origin
 }
 

@@ -78,14 +78,14 @@ func Gates(reg *model.Registry, t *policy.Tool) (list []Gate) {
 	}
 	for _, m := range marks {
 		if c := m.Commands; c != nil {
-			add(true, "rules", "%s is a command line: allow [%s], deny [%s], otherwise %s", m.Path, strings.Join(c.Allow, ", "), strings.Join(c.Deny, ", "), c.Otherwise()).
+			addFrom(t.Origin("commands"), true, "rules", "%s is a command line: allow [%s], deny [%s], otherwise %s", m.Path, strings.Join(c.Allow, ", "), strings.Join(c.Deny, ", "), c.Otherwise()).
 				is(guard.CodeRule, "commands", argument(m))
 		}
 	}
 	for _, m := range marks {
 		confines := func(l *model.List, rule, relation string) {
 			if l != nil {
-				add(true, "rules", "%s is %s %s", m.Path, relation, strings.Join(l.Entries, ", ")).
+				addFrom(t.Origin(rule), true, "rules", "%s is %s %s", m.Path, relation, strings.Join(l.Entries, ", ")).
 					is(guard.CodeRule, rule, argument(m))
 			}
 		}
@@ -97,11 +97,11 @@ func Gates(reg *model.Registry, t *policy.Tool) (list []Gate) {
 		addFrom(t.Origin("checks "+c.Name), true, "rules", "the check %s, in Go", c.Name)
 	}
 	for _, m := range marks {
-		add(m.Origin != "", "data flow", "%s has the origin %s", m.Path, m.Origin).
+		addFrom(t.Origin("origin"), m.Origin != "", "data flow", "%s has the origin %s", m.Path, m.Origin).
 			is(guard.CodeFlow, "origin", argument(m))
-		add(m.Links != "", "data flow", "each link in %s has the origin %s", m.Path, m.Links).
+		addFrom(t.Origin("links"), m.Links != "", "data flow", "each link in %s has the origin %s", m.Path, m.Links).
 			is(guard.CodeFlow, "links", argument(m))
-		add(m.Words != "", "data flow", "%s has the user's words, and at most one value of the kind %s", m.Path, m.Words).
+		addFrom(t.Origin("words"), m.Words != "", "data flow", "%s has the user's words, and at most one value of the kind %s", m.Path, m.Words).
 			is(guard.CodeFlow, "words", argument(m))
 	}
 	addFrom(t.Origin("egress"), t.Egress != "", "data flow", "sends out at most %s data", t.Egress).

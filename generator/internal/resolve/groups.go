@@ -116,7 +116,8 @@ type gatherer struct {
 	own  model.Tool // as its entry has it
 }
 
-func (r *resolver) gather(t *model.Tool, groups []*manifest.Group, keys map[string]diag.Pos) {
+// gather adds all gates but the marks, which must wait for the tool's types.
+func (r *resolver) gather(t *model.Tool, groups []*manifest.Group, keys map[string]diag.Pos) gatherer {
 	g := gatherer{r, t, *t}
 	t.Origins = map[string]model.Origin{}
 	t.Rules, t.Ensures, t.Redact = nil, nil, nil
@@ -140,6 +141,7 @@ func (r *resolver) gather(t *model.Tool, groups []*manifest.Group, keys map[stri
 	for _, spend := range t.Spends {
 		g.placeSpend(spend.Name)
 	}
+	return g
 }
 
 // note records that a layer gives the tool a gate. If it had that gate already, the

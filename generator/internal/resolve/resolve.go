@@ -65,8 +65,11 @@ func Resolve(file *manifest.File, code *goscan.Result, diags *diag.List) *model.
 	}
 	groups := r.matchGroups()
 	for _, t := range reg.Tools {
-		r.gather(t, groups[t], entries[t.Name].Keys)
+		g := r.gather(t, groups[t], entries[t.Name].Keys)
 		r.describe(t, entries[t.Name]) // which asks whether the tool has checks
+		for _, group := range groups[t] {
+			g.addMarks(group)
+		}
 		r.checkSets(t)
 	}
 

@@ -61,12 +61,25 @@ func (b *Builder) putExcept(t *model.Type, m mark) {
 		return
 	}
 	t.Within = new(*t.Within) // other uses of a type share the list
-	b.putList(&t.Within.Except, m)
+	t.Within.Except = joinLists(t.Within.Except, m.list)
 	for _, pattern := range m.list.Values {
 		for _, dir := range t.Within.Values {
 			if below, ok := strings.CutPrefix(pattern, strings.TrimSuffix(dir, "/")+"/"); ok && dir != "." {
 				b.diags.Warnf(m.pos, "a pattern is relative to each directory, so %q means %s/%s; did you mean %q?", pattern, dir, pattern, below)
 			}
 		}
+	}
+}
+
+// joinLists returns the entries of both lists. The first may be nil.
+func joinLists(first, second *model.List) *model.List {
+	if first == nil || first.Pos == second.Pos {
+		return second
+	}
+	return &model.List{
+		Pos:     first.Pos,
+		Values:  slices.Concat(first.Values, second.Values),
+		Params:  slices.Concat(first.Params, second.Params),
+		Entries: slices.Concat(first.Entries, second.Entries),
 	}
 }
