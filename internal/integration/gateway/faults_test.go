@@ -156,6 +156,8 @@ func TestACrowdOfClients(t *testing.T) {
 	// Each oversized reply costs a second under the race detector, so only one client gets them.
 	isOversized := func(f fault) bool { return strings.HasSuffix(f.name, "oversized") }
 	small := slices.DeleteFunc(slices.Clone(faults), isOversized)
+	// A continuation rightly fails if its session is forgotten between two rounds.
+	small = slices.DeleteFunc(small, func(f fault) bool { return f.upstream == "web" && strings.HasSuffix(f.name, "continued") })
 	large := slices.DeleteFunc(slices.Clone(faults), func(f fault) bool { return !isOversized(f) })
 	healthy := []fault{{"pipe", "", "ok: done", 1, false}, {"web", "", "ok: done", 1, false}, {"web", "streamed ", "ok: done", 1, false}}
 
