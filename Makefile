@@ -35,8 +35,7 @@ RELEASE := 86c7fa2
 released: MODULES := $(addprefix .released/examples/,agents bank fantasy gateway genkit injection mcp notes)
 released: $(NODE)
 	rm -rf .released && mkdir .released && git archive $(RELEASE) | tar -x -C .released
-	rm -r .released/runtime .released/internal/replay
-	cp -R runtime source.go .released && cp -R internal/replay .released/internal
+	rm -r .released/runtime && cp -R runtime source.go .released
 	ln -s $(CURDIR)/internal/integration/node/node_modules .released/examples/node/
 	$(call each,go test -count=1 -timeout 40m -skip 'RealServers|OldVersions' ./...)
 
