@@ -11,5 +11,5 @@ import "embed"
 //go:embed runtime/celrt runtime/codec/*.go runtime/confine/*.go runtime/decl/*.go runtime/guard/*.go runtime/spell/*.go
 //go:embed internal/replay/*.go runtime/bind/*.go runtime/internal/asking runtime/internal/budget runtime/internal/clock runtime/internal/ledger
 //go:embed runtime/internal/provenance runtime/internal/redact runtime/internal/runstate runtime/internal/session runtime/internal/unrecorded
-//go:embed runtime/mask/*.go runtime/internal/credential
+//go:embed runtime/mask/*.go runtime/internal/credential runtime/internal/apart
 var RuntimeSource embed.FS

@@ -5,6 +5,7 @@ import (
 
 	"github.com/guardgen/guardgen/runtime/codec"
 	"github.com/guardgen/guardgen/runtime/decl"
+	"github.com/guardgen/guardgen/runtime/internal/apart"
 )
 
 // This file holds all of the generic code on the path of a call. The compiler
@@ -22,7 +23,7 @@ type Bound[A, R any] struct{ tool *tool }
 // Deprecated: Only generated code uses it, as bind.Add.
 func Bind[A, R any](r *Registry, d decl.Tool, stages func(c *Call, args *A, result *R) decl.Stages) *Bound[A, R] {
 	t := r.add(d, func(c *Call) frame {
-		v := new(variables[A, R])
+		v := apart.New[variables[A, R]]()
 		return frame{stages(c, &v.args, &v.result), v}
 	})
 	if t == nil {

@@ -7,6 +7,7 @@ import (
 
 	"github.com/guardgen/guardgen/runtime/codec"
 	"github.com/guardgen/guardgen/runtime/decl"
+	"github.com/guardgen/guardgen/runtime/internal/apart"
 	"github.com/guardgen/guardgen/runtime/internal/asking"
 	"github.com/guardgen/guardgen/runtime/internal/provenance"
 )
@@ -124,7 +125,9 @@ func (c *call) noted() *notes {
 func (c *call) isPlain() bool { return c.notes == nil && len(c.asks) == 0 && len(c.observed) == 0 }
 
 func newCall(t *tool) *call {
-	c := &call{reg: t.reg, tool: t, stages: newPipeline(t.plans)}
+	c := apart.New[call]()
+	*c = call{reg: t.reg, tool: t, stages: newPipeline(t.plans)}
+	c.values.List = apart.Slice[decl.Value](len(t.Marks))[:0]
 	c.frame = t.newFrame((*Call)(c))
 	c.deciding = step{do: c.decideHolding, undo: c.release}
 	return c

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/guardgen/guardgen/runtime/decl"
+	"github.com/guardgen/guardgen/runtime/internal/apart"
 	"github.com/guardgen/guardgen/runtime/internal/budget"
 	"github.com/guardgen/guardgen/runtime/internal/ledger"
 )
@@ -75,7 +76,8 @@ type spend struct {
 }
 
 func newBudgetsStage(meters []*budget.Meter) *budgetsStage {
-	s, records := new(budgetsStage), 0
+	s := &budgetsStage{spends: apart.Slice[spend](len(meters))[:0]}
+	records := 0
 	for _, m := range meters {
 		if m.InStore() {
 			s.spends = append(s.spends, spend{Meter: m, record: records})

@@ -6,6 +6,7 @@ import (
 
 	"github.com/guardgen/guardgen/runtime/celrt"
 	"github.com/guardgen/guardgen/runtime/decl"
+	"github.com/guardgen/guardgen/runtime/internal/apart"
 	"github.com/guardgen/guardgen/runtime/internal/provenance"
 	"github.com/guardgen/guardgen/runtime/internal/runstate"
 )
@@ -24,7 +25,7 @@ func planOrigin(t *tool) plan {
 		return nil
 	}
 	return func() stage {
-		s := new(originStage)
+		s := apart.New[originStage]()
 		return stage{check: s.check, reserve: rememberApproved}
 	}
 }

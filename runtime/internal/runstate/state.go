@@ -6,6 +6,7 @@ import (
 	"crypto/rand"
 	"time"
 
+	"github.com/guardgen/guardgen/runtime/internal/apart"
 	"github.com/guardgen/guardgen/runtime/internal/ledger"
 	"github.com/guardgen/guardgen/runtime/internal/provenance"
 )
@@ -139,7 +140,7 @@ func (s *State) Succeed(tool int) {
 
 func (s *State) use(tool int) *Usage {
 	if s.tools == nil {
-		s.tools = make([]Usage, len(s.layout.Tools))
+		s.tools = apart.Slice[Usage](len(s.layout.Tools))
 	}
 	if s.changes != nil {
 		s.changes.tools = append(s.changes.tools, tool)
@@ -219,7 +220,7 @@ func (s *State) Refund(budget int, amount ledger.Amount, at int64, window time.D
 
 func (s *State) account(budget int) *account {
 	if s.accounts == nil {
-		s.accounts = make([]account, len(s.layout.Budgets))
+		s.accounts = apart.Slice[account](len(s.layout.Budgets))
 	}
 	if s.changes != nil {
 		s.changes.budgets = append(s.changes.budgets, budget)
