@@ -20,7 +20,7 @@ console:
 	cd internal/integration/operations && go run ./cmd/desk --console 127.0.0.1:0 --approval-timeout 30m --open
 
 test: MODULES := . $(EXAMPLES)
-test:
+test: $(NODE)
 	$(call each,go test -count=1 -timeout 40m ./...)
 	go test -count=1 -race ./runtime/...
 
