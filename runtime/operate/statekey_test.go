@@ -28,7 +28,9 @@ func TestTheStateKeyReachesTheGuard(t *testing.T) {
 		var said strings.Builder
 		opts, _, err := config.Start(t.Context())
 		if err == nil {
-			_, err = shop.New(struct{ shop.Handlers }{}, append(opts, guard.WithLogger(slog.New(slog.NewTextHandler(&said, nil))))...)
+			var tools *shop.Tools
+			tools, err = shop.New(struct{ shop.Handlers }{}, append(opts, guard.WithLogger(slog.New(slog.NewTextHandler(&said, nil))))...)
+			_ = guard.RegistryOf(tools).Close() // or it would go on reading the store, and logging
 		}
 		if err != nil {
 			said.WriteString(err.Error())
