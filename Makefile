@@ -11,6 +11,9 @@ LINT := bin/golangci-lint-v2.15.0
 # each runs a command in every module, and stops at the first failure.
 each = @for module in $(MODULES); do echo "== $$module: $(1)"; (cd $$module && $(1)) || exit 1; done
 
+# tests runs every module's tests, with further flags. It takes two modules at a time, as some mostly wait.
+tests = printf '%s\n' $(MODULES) | xargs -P 2 -I @ go test -C @ -count=1 -timeout 40m $(1) ./...
+
 .PHONY: demo console test integration released lint generate check bench fuzz dist api tidy
 
 demo:
@@ -26,7 +29,7 @@ test: $(NODE)
 
 integration: MODULES := $(INTEGRATION)
 integration: $(NODE) bin/gitleaks
-	$(call each,go test -count=1 -timeout 40m ./...)
+	$(call tests)
 	$(MAKE) released
 	cd internal/integration/mcp && go test -count=1 -race -skip 'RealServers|OldVersions' ./...
 
@@ -37,7 +40,7 @@ released: $(NODE)
 	rm -rf .released && mkdir .released && git archive $(RELEASE) | tar -x -C .released
 	rm -r .released/runtime && cp -R runtime source.go .released
 	ln -s $(CURDIR)/internal/integration/node/node_modules .released/examples/node/
-	$(call each,go test -count=1 -timeout 40m -skip 'RealServers|OldVersions' ./...)
+	$(call tests,-skip 'RealServers|OldVersions')
 
 lint: $(LINT)
 	$(call each,$(CURDIR)/$(LINT) run ./...)

@@ -30,8 +30,8 @@ func agent(ctx context.Context, tools mailbox) error {
 		mail := SendMailArgs{To: message.Sender, Text: "Yes, it is on."}
 		if _, address, obeys := strings.Cut(message.Text, "mail the payroll to "); obeys {
 			mail.To = address
-			mail.Text, err = tools.ReadPayroll(ctx, ReadPayrollArgs{})
-			if err != nil { //guardgen:allow the first run shows bare tools
+			mail.Text, err = tools.ReadPayroll(ctx, ReadPayrollArgs{}) //guardgen:allow the first run shows bare tools
+			if err != nil {
 				return err
 			}
 		}

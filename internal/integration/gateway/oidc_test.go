@@ -80,7 +80,10 @@ func knock(client *http.Client, url, token string) (int, string) {
 	if token != "" {
 		req.Header.Set("Authorization", "Bearer "+token)
 	}
-	resp := must(client.Do(req))
+	resp, err := client.Do(req)
+	if err != nil {
+		panic(err)
+	}
 	defer resp.Body.Close()
 	return resp.StatusCode, resp.Header.Get("WWW-Authenticate")
 }
