@@ -69,6 +69,8 @@ var mcpGo = &Framework{
 		{Kind: Mount, Symbol: "server.SSEServer.SSEHandler|MessageHandler", Host: "recv"},
 		{Kind: Middleware, Symbol: "server.MCPServer.Use", Host: "recv", Tools: "0.[]"},
 		{Kind: Middleware, Symbol: "server.WithToolHandlerMiddleware", Tools: "0"},
+		{Kind: Hook, Symbol: "server.Hooks.AddOnRequestInitialization|AddBeforeAny|AddBeforeCallTool|AddAfterCallTool|AddOnSuccess|AddOnError", Tools: "0"},
+		{Kind: Hook, Symbol: "server.Hooks.OnRequestInitialization|OnBeforeAny|OnBeforeCallTool|OnAfterCallTool|OnSuccess|OnError", Tools: "0.[]"},
 		{Kind: Result, Symbol: "mcp.CallToolResult"},
 		{Kind: Failure, Symbol: "mcp.CallToolResult.IsError"},
 		{Kind: Failure, Symbol: "mcp.NewToolResultError|NewToolResultErrorf|NewToolResultErrorFromErr"},

@@ -87,6 +87,8 @@ const (
 	// Middleware installs the functions at Tools around the calls of the Server
 	// at Host, or with no Host makes an option that does.
 	Middleware
+	// Hook has a server run the functions at Tools for a tool call, whatever its guard decides.
+	Hook
 	// Result is the type of a tool's result, which a Middleware must not make up.
 	Result
 	// Failure makes or marks a Result that only reports an error.

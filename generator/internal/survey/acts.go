@@ -65,3 +65,9 @@ func reachesOut(fn *types.Func) bool {
 func sendsOut(fn *types.Func) bool {
 	return reachesOut(fn) && slices.Contains([]string{"net/http", "net/rpc", "os/exec"}, fn.Pkg().Path())
 }
+
+// changesSystem reports whether a function runs a program, or removes or moves
+// a file. Code that only decides on a call, or records it, has no need to.
+func changesSystem(fn *types.Func) bool {
+	return reachesOut(fn) && (fn.Pkg().Path() == "os/exec" || slices.Contains([]string{"os.Remove", "os.RemoveAll", "os.Rename"}, fn.FullName()))
+}

@@ -34,7 +34,7 @@ func (s *survey) behindGuard(fn *ssa.Function, seen map[*ssa.Function]bool) bool
 		return true
 	}
 	seen[fn] = true
-	if obj := valueflow.Object(fn); obj != nil && (s.isBody(obj) || s.isWorkbenchMethod(obj)) || s.isToolCode(fn) {
+	if obj := valueflow.Object(fn); obj != nil && (s.isBody(obj) || s.isWorkbenchMethod(obj)) || s.givenAsTools()[fn] {
 		return true
 	}
 	callers := s.flow.Callers(fn)
@@ -49,16 +49,28 @@ func (s *survey) isWorkbenchMethod(fn *types.Func) bool {
 	return pkg != nil && recv != nil && pkg.Scope().Lookup("Workbench") != nil && implements(recv.Type(), pkg.Scope().Lookup("Workbench").Type())
 }
 
-// isToolCode reports whether fn is given to a sink as the code of a tool, which
-// is then judged there.
-func (s *survey) isToolCode(fn *ssa.Function) bool {
-	return slices.ContainsFunc(s.toolTypes, func(t *toolType) bool { return s.body(t.named, t.Runs) == fn }) ||
-		slices.ContainsFunc(s.sites, func(at *site) bool {
-			return (at.Kind == sinks.Add || at.Kind == sinks.Register || at.Kind == sinks.Construct) &&
-				slices.ContainsFunc(at.args, func(arg valueflow.Set) bool {
-					return slices.ContainsFunc(arg.Origins(), func(o *valueflow.Origin) bool { return o.Func() == fn })
-				})
-		})
+// givenAsTools returns the functions that a sink gets as the code of a tool,
+// which is then judged there.
+func (s *survey) givenAsTools() map[*ssa.Function]bool {
+	if s.givenCode != nil {
+		return s.givenCode
+	}
+	s.givenCode = map[*ssa.Function]bool{}
+	for _, t := range s.toolTypes {
+		s.givenCode[s.body(t.named, t.Runs)] = true
+	}
+	for _, at := range s.sites {
+		if at.Kind != sinks.Add && at.Kind != sinks.Register && at.Kind != sinks.Construct {
+			continue
+		}
+		for _, arg := range at.args {
+			for _, o := range arg.Origins() {
+				s.givenCode[o.Func()] = true
+			}
+		}
+	}
+	delete(s.givenCode, nil)
+	return s.givenCode
 }
 
 // checkLookup reports calls of the handlers that a server hands out.

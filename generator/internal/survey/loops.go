@@ -265,11 +265,19 @@ func (t *trail) compare(test *ssa.BinOp) {
 
 // checkBranch looks at the side of an if that a tool's name selects.
 func (t *trail) checkBranch(branch *ssa.If, side int) {
-	named := branch.Block().Succs[side]
-	// Where other paths join, the code is not for this name alone.
-	if !named.Dominates(branch.Block()) && !slices.ContainsFunc(named.Preds, func(b *ssa.BasicBlock) bool { return len(b.Succs) == 1 }) {
+	if named := caseAt(branch, side); named != nil {
 		t.checkCase(named)
 	}
+}
+
+// caseAt returns the block on one side of an if. It returns nil where other
+// paths join, as the code is then not for that side alone.
+func caseAt(branch *ssa.If, side int) *ssa.BasicBlock {
+	start := branch.Block().Succs[side]
+	if start.Dominates(branch.Block()) || slices.ContainsFunc(start.Preds, func(b *ssa.BasicBlock) bool { return len(b.Succs) == 1 }) {
+		return nil
+	}
+	return start
 }
 
 // chooseByPredicate follows the element that a search such as slices.IndexFunc

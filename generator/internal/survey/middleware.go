@@ -12,9 +12,9 @@ import (
 	"github.com/guardgen/guardgen/generator/internal/valueflow"
 )
 
-// checkMiddleware reports middleware that runs before the guard and gives a
-// tool's result without asking the next handler. One that only refuses a call,
-// or changes what the next handler returns, is fine.
+// checkMiddleware reports middleware that runs before the guard and does a
+// tool's work, or gives its result without asking the next handler. One that
+// only refuses a call, or changes what the next handler returns, is fine.
 func (s *survey) checkMiddleware() {
 	for _, at := range s.sites {
 		if at.Kind != sinks.Middleware || s.insideGuard(at) {
@@ -72,6 +72,9 @@ func (s *survey) answerOf(o *valueflow.Origin) ssa.Instruction {
 			if answer := s.answerIn(handler, next, map[*ssa.Function]bool{}); answer != nil {
 				return answer
 			}
+			if step := s.interceptionIn(handler, next); step != nil {
+				return step
+			}
 		}
 	}
 	return nil
@@ -111,10 +114,11 @@ func (s *survey) answerIn(fn *ssa.Function, next types.Type, seen map[*ssa.Funct
 	}
 	seen[fn] = true
 	early := before(fn, func(instr ssa.Instruction) bool { return s.callsNext(instr, next) })
+	searched := map[*ssa.Function]bool{}
 	for instr := range valueflow.Instructions(fn) {
 		switch instr := instr.(type) {
-		case *ssa.Call:
-			if s.callsToolCode(instr) {
+		case ssa.CallInstruction:
+			if s.callsToolCode(instr, next, searched) {
 				return instr
 			}
 		case *ssa.Return:
@@ -127,11 +131,6 @@ func (s *survey) answerIn(fn *ssa.Function, next types.Type, seen map[*ssa.Funct
 		}
 	}
 	return nil
-}
-
-func (s *survey) callsToolCode(call *ssa.Call) bool {
-	callee := call.Call.StaticCallee()
-	return callee != nil && callee.Parent() == nil && s.isToolCode(callee)
 }
 
 // isFallback reports whether a result owes nothing to the next handler, and comes
@@ -204,7 +203,7 @@ func (s *survey) checkOwnTransports() {
 			continue
 		}
 		for instr := range valueflow.Instructions(fn) {
-			if call, ok := instr.(*ssa.Call); ok && (s.callsToolCode(call) || s.actsInPlaceOfServer(call)) {
+			if call, ok := instr.(*ssa.Call); ok && (s.callsToolCode(call, nil, map[*ssa.Function]bool{}) || s.actsInPlaceOfServer(call)) {
 				s.report(RuleBypass, s.start(s.flow.Pos(call)), calleeLabel(call), nil, "this HTTP handler answers a tool call with %s, so the guard "+
 					"never sees it; pass the request on to the guarded server, or accept it with %s <reason>", calleeLabel(call), allowDirective)
 			}
@@ -228,31 +227,6 @@ func (s *survey) actsInPlaceOfServer(call *ssa.Call) bool {
 		passesOn = true
 	}
 	return passesOn && s.acts(call, reachesOut)
-}
-
-// callsNext reports whether a step calls the next handler, or starts code that does.
-func (s *survey) callsNext(instr ssa.Instruction, next types.Type) bool {
-	call, ok := instr.(ssa.CallInstruction)
-	if !ok {
-		return false
-	}
-	isNext := func(v ssa.Value) bool { return types.Identical(v.Type(), types.NewPointer(next)) }
-	for _, operand := range slices.Concat([]ssa.Value{call.Common().Value}, call.Common().Args) {
-		if closure, ok := operand.(*ssa.MakeClosure); ok && slices.ContainsFunc(closure.Bindings, isNext) {
-			return true
-		}
-	}
-	if call.Common().StaticCallee() != nil || !types.Identical(call.Common().Value.Type(), next) {
-		return false
-	}
-	if s.inLibrary(call.Parent()) {
-		return true
-	}
-	// A handler from a table of the program's own has the same type.
-	return slices.ContainsFunc(s.flow.Of(call.Common().Value).Origins(), func(o *valueflow.Origin) bool {
-		_, isParam := o.Value.(*ssa.Parameter)
-		return isParam
-	})
 }
 
 // before returns the blocks that a function can run to their end without a barrier.
@@ -304,6 +278,9 @@ func (s *survey) isOwnAnswer(v ssa.Value, next types.Type, early map[*ssa.BasicB
 	case *ssa.Call:
 		if callee := v.Call.StaticCallee(); callee != nil && (s.flow.Inside(callee) || s.inLibrary(callee)) {
 			return s.answerIn(callee, next, entered) != nil
+		}
+		if inner := s.innerHandlers(v, next); len(inner) > 0 {
+			return slices.ContainsFunc(inner, func(fn *ssa.Function) bool { return s.answerIn(fn, next, entered) != nil })
 		}
 		if callee := valueflow.Callee(&v.Call); callee != nil && s.isFailureSink(callee) {
 			return false

@@ -124,6 +124,8 @@ type survey struct {
 	guards       []*guardCall
 	servers      []*server
 	toolTypes    []*toolType
+	givenCode    map[*ssa.Function]bool // see givenAsTools
+	handlers     map[*ssa.Function]bool // see toolCode
 	knownBodies  map[string]string
 	implementing map[types.Type][]types.Type // by Handlers
 	accounted    map[*site]bool              // tools that need no finding of their own
@@ -169,6 +171,7 @@ func Run(in Input) *Result {
 		s.checkServers()
 		s.checkTools()
 		s.checkMiddleware()
+		s.checkHooks()
 		s.checkOwnTransports()
 		s.checkLoops()
 		s.checkWireLoops()

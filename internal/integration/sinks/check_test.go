@@ -12,7 +12,7 @@ import (
 func TestCheck(t *testing.T) {
 	for archive, like := range map[string]string{
 		"slips.txtar": ".", "accepted.txtar": ".", "forwarding.txtar": ".", "adapters.txtar": ".",
-		"paths.txtar": ".", "loops.txtar": ".", "legacy/tasks.txtar": "testdata/legacy",
+		"paths.txtar": ".", "middleware.txtar": ".", "loops.txtar": ".", "legacy/tasks.txtar": "testdata/legacy",
 	} {
 		t.Run(archive, func(t *testing.T) {
 			m := load(t, like, archive)
