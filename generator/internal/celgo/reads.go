@@ -24,6 +24,8 @@ type Read struct {
 	// ComparedWith is set where the value is untyped and is compared with a
 	// boolean, a number or a string. It is that word.
 	ComparedWith string
+	// Equals is set where the value is tested for being this constant string.
+	Equals string
 }
 
 // bindings holds the paths that the variable of each macro stands for.
@@ -50,6 +52,7 @@ func (c *compiler) findReads(e ast.Expr, bound bindings) {
 	}
 	if e.Kind() == ast.CallKind {
 		c.findComparisons(e.AsCall(), bound)
+		c.findEqualities(e.AsCall(), bound)
 		c.findResultAsText(e, bound)
 	}
 	for _, child := range children(e) {
@@ -84,6 +87,28 @@ func (c *compiler) findComparisons(call ast.CallExpr, bound bindings) {
 		}
 		if c.typeOf(value).Kind() != types.StringKind { // a string may be a key
 			note(list, bound.items(list), item, c.typeOf(value))
+		}
+	}
+}
+
+func (c *compiler) findEqualities(call ast.CallExpr, bound bindings) {
+	note := func(value, constant ast.Expr) {
+		text, isText := constant.AsLiteral().(types.String)
+		if !isText || text == "" {
+			return
+		}
+		for _, path := range bound.paths(value) {
+			c.uses.Reads = append(c.uses.Reads, Read{Path: path, Pos: c.locate(c.offset(value)), Equals: string(text)})
+		}
+	}
+	args := call.Args()
+	switch call.FunctionName() {
+	case operators.Equals, operators.NotEquals:
+		note(args[0], args[1])
+		note(args[1], args[0])
+	case operators.In:
+		for _, listed := range args[1].AsList().Elements() {
+			note(args[0], listed)
 		}
 	}
 }

@@ -72,6 +72,9 @@ type sighting struct {
 	siblings     []string // the names that stand beside it
 	types        []string // what the code of each tool that may have it gives it
 	compared     []string // the types that the expression compares it with
+	equals       []string // the strings that the expression tests it for
+	enum         []string // the values that the code of its tools lists
+	anyValue     bool     // some tool has it, with no such list
 }
 
 // reviewReads reports the arguments that an expression reads and none of its tools has.
@@ -108,6 +111,10 @@ func (r *review) reviewReads(tool string, rule *model.Rule, uses []use) {
 			r.report(Mismatch, tool, rule.ID+" "+path, s.Pos, "%q compares args.%s with a %s, and the code gives that argument the type %s; compare it with a value of that type",
 				rule.ID, path, s.compared[0], s.types[0])
 		}
+		if s.had && !s.unknown && s.missesEnum() {
+			r.report(Mismatch, tool, rule.ID+" "+path, s.Pos, "%q compares args.%s with %q, which is not in the enum that the code gives that argument; %s",
+				rule.ID, path, s.equals[0], diag.Suggest(s.equals[0], slices.Compact(slices.Sorted(slices.Values(s.enum)))))
+		}
 	}
 }
 
@@ -129,14 +136,20 @@ func (s *sighting) add(read celgo.Read, t *model.Tool, actual *toolargs.Shape) {
 	case field != nil:
 		s.had = true
 		s.types = append(s.types, field.Type)
+		s.enum = append(s.enum, field.Enum...)
+		s.anyValue = s.anyValue || field.Enum == nil
 	case declared.Field(name) != nil:
 		s.had = true
 		s.types = append(s.types, "")
+		s.anyValue = true
 	case !closed && !listed && !actual.Lacks(name):
 		s.unknown = true
 	}
 	if read.ComparedWith != "" {
 		s.compared = append(s.compared, read.ComparedWith)
+	}
+	if read.Equals != "" {
+		s.equals = append(s.equals, read.Equals)
 	}
 	for _, f := range declared.Fields {
 		s.siblings = append(s.siblings, f.Name)
@@ -154,6 +167,13 @@ func (s *sighting) comparesAmiss() bool {
 		}
 	}
 	return len(s.compared) > 0
+}
+
+// missesEnum reports whether every string that the value is tested for is
+// outside its enum. One such string among others only guards a second spelling.
+func (s *sighting) missesEnum() bool {
+	listed := func(text string) bool { return slices.Contains(s.enum, text) }
+	return len(s.equals) > 0 && !s.anyValue && !slices.ContainsFunc(s.equals, listed)
 }
 
 // reviewResult reports a test that takes a whole result for text. Where the

@@ -96,10 +96,23 @@ func fromStruct(t *types.Struct, depth int) *Shape {
 				s.Fields[name] = new(Shape)
 			default:
 				s.Fields[name] = fromType(field.Type(), depth+1)
+				if s.Fields[name].Type == "string" {
+					s.Fields[name].Enum = taggedEnum(tag)
+				}
 			}
 		}
 	}
 	return s
+}
+
+// taggedEnum returns the values in a tag such as jsonschema:"enum=a,enum=b".
+func taggedEnum(tag reflect.StructTag) (values []string) {
+	for option := range strings.SplitSeq(tag.Get("jsonschema"), ",") {
+		if value, ok := strings.CutPrefix(strings.TrimSpace(option), "enum="); ok {
+			values = append(values, value)
+		}
+	}
+	return values
 }
 
 func deref(t types.Type) types.Type {

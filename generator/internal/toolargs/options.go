@@ -200,7 +200,8 @@ func (t trail) libraryOption(o *valueflow.Origin) *Shape {
 				s.Complete = false
 				continue
 			}
-			s.add(withField(name.Value, &Shape{Type: jsonType, Items: inner.itemsOf(o, jsonType)}).asLikelyAs(inner.madeBy(o)))
+			argument := &Shape{Type: jsonType, Items: inner.itemsOf(o, jsonType), Enum: inner.valuesOf(o, jsonType)}
+			s.add(withField(name.Value, argument).asLikelyAs(inner.madeBy(o)))
 		}
 		return s
 	case fn.Name() == "WithInputSchema":
@@ -225,4 +226,18 @@ func (t trail) itemsOf(option *valueflow.Origin, jsonType string) string {
 		}
 	}
 	return oneType(names)
+}
+
+// valuesOf returns the enum of the argument that an option adds.
+func (t trail) valuesOf(option *valueflow.Origin, jsonType string) []string {
+	if jsonType != "string" {
+		return nil
+	}
+	var lists []located
+	for o, inner := range t.origins(t.flow.Arg(option, 1).Elements()) {
+		if o.Call() != nil && valueflow.Callee(&o.Call().Call) != nil && valueflow.Callee(&o.Call().Call).Name() == "Enum" {
+			lists = append(lists, located{inner, t.flow.Arg(o, 0)})
+		}
+	}
+	return enumOf(lists)
 }

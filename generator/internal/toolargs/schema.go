@@ -138,6 +138,9 @@ func (t trail) keywords(values func(keyword string) []located) *Shape {
 		names = append(names, value.typeNames()...)
 	}
 	s := &Shape{Type: oneType(names)}
+	if s.Type == "string" {
+		s.Enum = enumOf(values("enum"))
+	}
 	if t.depth == maxDepth || s.Type != "" && s.Type != "object" {
 		return s
 	}
@@ -153,6 +156,19 @@ func (t trail) keywords(values func(keyword string) []located) *Shape {
 		listed.Complete = listed.Complete && !slices.ContainsFunc(values(keyword), located.given)
 	}
 	return listed
+}
+
+// enumOf reads the strings in some lists. It returns nil unless all are known.
+func enumOf(lists []located) (values []string) {
+	for _, list := range lists {
+		for text := range list.texts(list.set.Elements()) {
+			if text.Unknown != nil {
+				return nil
+			}
+			values = append(values, text.Value)
+		}
+	}
+	return values
 }
 
 // typeNames reads a string or a list of them.

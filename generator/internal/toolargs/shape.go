@@ -19,6 +19,8 @@ type Shape struct {
 	Type string
 	// Items is the Type of an array's elements.
 	Items string
+	// Enum lists the values of a string, where the code shows them all.
+	Enum []string
 	// Fields are the properties that an object has.
 	Fields map[string]*Shape
 	// Complete is set if it has no others, apart from the doubtful ones.
@@ -82,6 +84,9 @@ func Either(a, b *Shape) *Shape {
 	}
 	if a.Items == b.Items {
 		both.Items = a.Items
+	}
+	if a.Enum != nil && b.Enum != nil {
+		both.Enum = slices.Concat(a.Enum, b.Enum)
 	}
 	for _, one := range []*Shape{a, b} {
 		for name := range one.Fields {
@@ -152,6 +157,9 @@ func fromJSON(text []byte, depth int) *Shape {
 		names = []string{strings.Trim(string(keywords["type"]), `"`)}
 	}
 	s := &Shape{Type: oneType(names)}
+	if s.Type == "string" && json.Unmarshal(keywords["enum"], &s.Enum) != nil {
+		s.Enum = nil
+	}
 	if s.Type == "array" && depth < maxDepth {
 		s.Items = fromJSON(keywords["items"], depth+1).Type
 	}
