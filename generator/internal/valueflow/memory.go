@@ -311,9 +311,9 @@ func (p *Program) contents(at *Origin) *node {
 		for _, l := range p.landed[here] {
 			p.deliver(l, at)
 		}
-		p.placeWrites("", at.Type)
+		p.placeWrites("", at)
 		if at.parent != nil {
-			p.placeWrites(at.step, at.Type)
+			p.placeWrites(at.step, at)
 			if at.step != pointee && inline(at.parent.Type) {
 				p.contents(at.parent).choose(func(source *Origin, when Cond) {
 					p.readInto(n, p.part(source, at.step), when)
@@ -359,10 +359,10 @@ func isVariable(v ssa.Value) bool {
 }
 
 // placeWrites finds out where the writes through pointers land, for those that
-// end in the step and write a t.
-func (p *Program) placeWrites(step string, t types.Type) {
+// end in the step and suit the location.
+func (p *Program) placeWrites(step string, at *Origin) {
 	for _, w := range p.indirect[step] {
-		if w.placed || !mayEqual(w.typ, t) || t == nil && step == "" {
+		if w.placed || !mayEqual(w.typ, at.Type) || at.Type == nil && step == "" || step != "" && w.misses(at.parent) {
 			continue
 		}
 		w.placed = true
@@ -380,6 +380,25 @@ func (p *Program) placeWrites(step string, t types.Type) {
 			}
 		})
 	}
+}
+
+// misses reports whether w writes to a struct or map of another type than the holder.
+func (w *write) misses(holder *Origin) bool {
+	written := deref(w.base.Type())
+	for _, step := range w.steps[:len(w.steps)-1] {
+		written = typeAt(written, step)
+	}
+	return isKeyed(written) && isKeyed(holder.Type) && !parameterized(written) && !parameterized(holder.Type) &&
+		!types.IdenticalIgnoreTags(written.Underlying(), holder.Type.Underlying())
+}
+
+func isKeyed(t types.Type) bool {
+	if t == nil {
+		return false
+	}
+	_, isStruct := t.Underlying().(*types.Struct)
+	_, isMap := t.Underlying().(*types.Map)
+	return isStruct || isMap
 }
 
 // framesIn returns the calls of fn that a condition allows, so that a setter

@@ -259,11 +259,13 @@ func parameterized(t types.Type) bool {
 	case *types.TypeParam:
 		return true
 	case *types.Named:
-		return slices.ContainsFunc(slices.Collect(t.TypeArgs().Types()), parameterized)
+		return t.TypeArgs().Len() > 0 && slices.ContainsFunc(slices.Collect(t.TypeArgs().Types()), parameterized)
 	case *types.Map:
 		return parameterized(t.Key()) || parameterized(t.Elem())
 	case *types.Signature:
 		return parameterized(t.Params()) || parameterized(t.Results())
+	case *types.Struct:
+		return slices.ContainsFunc(slices.Collect(t.Fields()), func(field *types.Var) bool { return parameterized(field.Type()) })
 	case *types.Tuple:
 		for v := range t.Variables() {
 			if parameterized(v.Type()) {

@@ -212,13 +212,15 @@ func (c Cond) and(d Cond) Cond {
 		return c
 	}
 	out := make(Cond, 0, len(c)+len(d))
-	merge(c, d, func(a, b Cond) {
-		if len(a) == 0 {
-			a = b
+	for _, x := range c {
+		for ; len(d) > 0 && d[0].point <= x.point; d = d[1:] {
+			if d[0].point < x.point {
+				out = append(out, d[0])
+			}
 		}
-		out = append(out, a...)
-	})
-	return out
+		out = append(out, x)
+	}
+	return append(out, d...)
 }
 
 // or returns a condition that holds whenever c or d does.
@@ -226,20 +228,34 @@ func (c Cond) or(d Cond) Cond {
 	if len(c) == 0 || slices.Equal(c, d) {
 		return c
 	}
-	out := make(Cond, 0, len(c)+len(d))
-	merge(c, d, func(a, b Cond) {
-		if len(a) == 0 || len(b) == 0 {
-			return
+	var buffer [512]choice // most results are far shorter than both sides together
+	out := buffer[:0]
+	for len(c) > 0 && len(d) > 0 {
+		switch point := c[0].point; {
+		case point < d[0].point:
+			c = c[1:]
+		case point > d[0].point:
+			d = d[1:]
+		default:
+			a, b := c[:c.run(point)], d[:d.run(point)]
+			out = appendUnion(out, a, b)
+			c, d = c[len(a):], d[len(b):]
 		}
-		for len(a) > 0 && len(b) > 0 { // each is in order already
-			if b[0].taken < a[0].taken {
-				a, b = b, a
+	}
+	return append(Cond(nil), out...)
+}
+
+// appendUnion appends the choices of two runs for one point, in order and once each.
+func appendUnion(out, a, b Cond) Cond {
+	for _, x := range a {
+		for ; len(b) > 0 && b[0].taken <= x.taken; b = b[1:] {
+			if b[0] != x {
+				out = append(out, b[0])
 			}
-			out, a = append(out, a[0]), a[1:]
 		}
-		out = append(append(out, a...), b...)
-	})
-	return slices.Compact(out)
+		out = append(out, x)
+	}
+	return append(out, b...)
 }
 
 // narrow returns the condition under which two agreeing trails are both taken.
