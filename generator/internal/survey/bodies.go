@@ -137,7 +137,7 @@ func (s *survey) checkBodies() {
 				continue
 			}
 			for n := range ast.Preorder(decl) {
-				if id, ok := n.(*ast.Ident); ok && !inBody {
+				if id, ok := n.(*ast.Ident); ok && !inBody && len(s.bodies()) > 0 {
 					if fn, ok := src.Info.Uses[id].(*types.Func); ok {
 						named[id.End()] = s.checkBodyUse(id, fn.Origin())
 					}
@@ -217,7 +217,7 @@ func (s *survey) checkHandMade(src source, n ast.Node) {
 	var made types.Type
 	switch n := n.(type) {
 	case *ast.Ident:
-		if fn, ok := src.Info.Uses[n].(*types.Func); ok && slices.Contains(registryBuilders, fn.FullName()) {
+		if fn, ok := src.Info.Uses[n].(*types.Func); ok && isOfRuntime(fn) && slices.Contains(registryBuilders, fn.FullName()) {
 			s.report(RuleRegistry, n.Pos(), fn.Name(), nil, "%s is for generated code: a registry built by hand has none of the manifest's policy; "+
 				"declare the tool in guardgen.yaml and use the generated New", shortName(fn))
 		}
@@ -246,6 +246,10 @@ func (s *survey) checkHandMade(src source, n ast.Node) {
 		s.report(RuleRegistry, n.Pos(), name, nil, "this %s is built by hand and has none of the manifest's tools or policy; "+
 			"hold the pointer that the generated New returns", name)
 	}
+}
+
+func isOfRuntime(fn *types.Func) bool {
+	return fn.Pkg() != nil && strings.HasPrefix(fn.Pkg().Path(), runtimePackages)
 }
 
 func (s *survey) isRegistryType(t types.Type) bool {

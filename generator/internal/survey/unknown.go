@@ -140,7 +140,7 @@ func (s *survey) checkSpelledOut(src source, decl ast.Decl) {
 			if k.offersTools(form, n) {
 				s.requests = append(s.requests, n.Pos())
 			}
-			return k == nil || src.namesFromRegistry(decl) || !report(n.Pos(), form, k)
+			return !k.definesTool(s.speaksMCP) || src.namesFromRegistry(decl) || !report(n.Pos(), form, k)
 		case *ast.GenDecl:
 			s.readEmbedded(n.Doc, func(text string) { report(n.Pos(), "embedded file", keysOfText(text)) })
 		case *ast.ValueSpec:
@@ -277,8 +277,9 @@ func (src source) keysOfLiteral(literal *ast.CompositeLit) (form string, k keys)
 			return "", nil
 		}
 		for i := range u.NumFields() {
-			name, _, _ := strings.Cut(reflect.StructTag(u.Tag(i)).Get("json"), ",")
-			k[name] = "*"
+			if name, _, _ := strings.Cut(reflect.StructTag(u.Tag(i)).Get("json"), ","); name != "" {
+				k[name] = "*"
+			}
 		}
 		saysFunction := slices.ContainsFunc(literal.Elts, func(e ast.Expr) bool {
 			if entry, ok := e.(*ast.KeyValueExpr); ok {
