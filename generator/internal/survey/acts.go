@@ -66,8 +66,8 @@ func sendsOut(fn *types.Func) bool {
 	return reachesOut(fn) && slices.Contains([]string{"net/http", "net/rpc", "os/exec"}, fn.Pkg().Path())
 }
 
-// changesSystem reports whether a function runs a program, or removes or moves
-// a file. Code that only decides on a call, or records it, has no need to.
+// changesSystem reports whether a function runs a program or removes a file.
+// Code that only decides on a call, or records it, has no need to.
 func changesSystem(fn *types.Func) bool {
-	return reachesOut(fn) && (fn.Pkg().Path() == "os/exec" || slices.Contains([]string{"os.Remove", "os.RemoveAll", "os.Rename"}, fn.FullName()))
+	return fn != nil && slices.Contains([]string{"os/exec.Command", "os/exec.CommandContext", "(*os/exec.Cmd).Run", "os.Remove", "os.RemoveAll"}, fn.FullName())
 }

@@ -3,89 +3,21 @@ package survey
 import (
 	"go/token"
 	"go/types"
-	"maps"
 	"slices"
 
 	"golang.org/x/tools/go/ssa"
 
-	"github.com/guardgen/guardgen/generator/internal/sinks"
 	"github.com/guardgen/guardgen/generator/internal/valueflow"
 )
 
-// checkHooks reports hooks that run a tool's code. A server calls them whatever
-// its guard decides.
-func (s *survey) checkHooks() {
-	for _, at := range s.sites {
-		if at.Kind != sinks.Hook {
-			continue
-		}
-		for _, o := range s.origins(at, at.Tools) {
-			if hook := o.Func(); hook != nil && s.flow.Inside(hook) && s.runsToolCode(hook, nil, map[*ssa.Function]bool{}) {
-				s.report(RuleBypass, at.pos, at.Label, nil, "this hook runs a tool's code, and the guard cannot stop a hook; "+
-					"move that work into the tool, or accept it with %s <reason>", allowDirective)
-				break
-			}
-		}
-	}
-}
-
-// runsToolCode reports whether fn is a tool's code, or leads to it other than
-// through the next handler, whose type may be nil.
-func (s *survey) runsToolCode(fn *ssa.Function, next types.Type, seen map[*ssa.Function]bool) bool {
-	if seen[fn] || !s.flow.Inside(fn) {
-		return false
-	}
-	seen[fn] = true
-	if s.toolCode()[fn] {
-		return true
-	}
-	for instr := range valueflow.Instructions(fn) {
-		if call, ok := instr.(ssa.CallInstruction); ok && s.callsToolCode(call, next, seen) {
-			return true
-		}
-	}
-	return false
-}
-
-func (s *survey) callsToolCode(call ssa.CallInstruction, next types.Type, seen map[*ssa.Function]bool) bool {
-	if s.isNext(call, next) {
-		return false
-	}
-	return slices.ContainsFunc(s.flow.Callees(call), func(fn *ssa.Function) bool { return s.runsToolCode(fn, next, seen) })
-}
-
-// toolCode returns the functions that are given to a sink as the code of a
-// tool, and the handlers that those wrap.
-func (s *survey) toolCode() map[*ssa.Function]bool {
-	if s.handlers != nil {
-		return s.handlers
-	}
-	s.handlers = maps.Clone(s.givenAsTools())
-	for queue := slices.Collect(maps.Keys(s.handlers)); len(queue) > 0; queue = queue[1:] {
-		for instr := range valueflow.Instructions(queue[0]) {
-			call, ok := instr.(*ssa.Call)
-			if !ok || valueflow.Callee(&call.Call) != nil || !types.Identical(call.Call.Signature(), queue[0].Signature) {
-				continue
-			}
-			for _, wrapped := range s.flow.Callees(call) {
-				if !s.handlers[wrapped] {
-					s.handlers[wrapped] = true
-					queue = append(queue, wrapped)
-				}
-			}
-		}
-	}
-	return s.handlers
-}
-
-// An interception looks for middleware that picks out a tool by its name, and
-// acts in its place. What the middleware then returns makes no difference.
+// An interception looks for middleware that picks out a tool call, and acts in
+// place of the tool without giving a result.
 //
 // Middleware may also act in order to decide, or to record a refusal. So an act
 // counts only away from the next handler, and only in one of two cases:
 //
-//   - It reaches out, and a call of that name never gets to the next handler.
-//   - It runs a program or removes a file, and the name has a say in that.
+//   - It reaches out, and the caller is told only how that went.
+//   - It runs a program or removes a file, in code for certain names alone.
 type interception struct {
 	*survey
 	next  types.Type
@@ -107,9 +39,14 @@ func (i *interception) find(fn *ssa.Function) ssa.Instruction {
 	var calls []ssa.CallInstruction
 	var passes []*ssa.BasicBlock // those that call the next handler
 	for instr := range valueflow.Instructions(fn) {
-		if i.callsNext(instr, i.next) {
-			passes = append(passes, instr.Block())
-		} else if call, ok := instr.(ssa.CallInstruction); ok {
+		call, ok := instr.(ssa.CallInstruction)
+		if !ok {
+			continue
+		}
+		if i.callsNext(call, i.next) || isGiven(call, i.next) {
+			passes = append(passes, call.Block())
+		}
+		if !i.isNext(call, i.next) {
 			calls = append(calls, call)
 		}
 	}
@@ -146,22 +83,77 @@ func (i *interception) findInHelper(call ssa.CallInstruction) ssa.Instruction {
 
 func (i *interception) replacesTool(call ssa.CallInstruction, cases, passes []*ssa.BasicBlock) bool {
 	entry := call.Parent().Blocks[0]
-	withNext := func(block *ssa.BasicBlock) bool {
-		return slices.ContainsFunc(passes, func(pass *ssa.BasicBlock) bool { return leads(entry, block, pass) || leads(entry, pass, block) })
-	}
-	if withNext(call.Block()) {
+	if slices.ContainsFunc(passes, func(pass *ssa.BasicBlock) bool {
+		return leads(entry, call.Block(), pass) || leads(entry, pass, call.Block())
+	}) {
 		return false
 	}
-	within := slices.DeleteFunc(slices.Clone(cases), func(start *ssa.BasicBlock) bool { return !start.Dominates(call.Block()) })
 	fromTable := call.Common().StaticCallee() == nil && dependsOn(call.Common().Value, i.isTableEntry)
+	named := fromTable || slices.ContainsFunc(cases, func(start *ssa.BasicBlock) bool { return start.Dominates(call.Block()) })
 	if len(passes) == 0 { // a helper, whose caller may go on to the next handler
-		return (fromTable || len(within) > 0) && i.acts(call, changesSystem)
+		return named && reportsOnly(call) && i.acts(call, changesSystem)
 	}
-	if fromTable || slices.ContainsFunc(within, func(start *ssa.BasicBlock) bool { return !withNext(start) }) {
-		return i.acts(call, reachesOut)
+	return named && i.acts(call, changesSystem) || i.isPicked(call.Block()) && reportsOnly(call) && i.acts(call, reachesOut)
+}
+
+// isPicked reports whether a test of the tool call comes before a block.
+func (i *interception) isPicked(block *ssa.BasicBlock) bool {
+	for above := block.Idom(); above != nil; above = above.Idom() {
+		if branch, ok := above.Instrs[len(above.Instrs)-1].(*ssa.If); ok && dependsOn(branch.Cond, i.readsCall) {
+			return true
+		}
 	}
-	takesName := slices.ContainsFunc(call.Common().Args, func(arg ssa.Value) bool { return dependsOn(arg, i.isName) })
-	return (takesName || len(within) > 0) && i.acts(call, changesSystem)
+	return false
+}
+
+// readsCall reports whether v is the tool's name, or what a function makes of a tool call.
+func (i *interception) readsCall(v ssa.Value) bool {
+	call, ok := v.(*ssa.Call)
+	if !ok {
+		return i.isName(v)
+	}
+	callee := call.Call.StaticCallee()
+	return callee != nil && looksForToolCalls(callee) || slices.ContainsFunc(call.Call.Args, func(arg ssa.Value) bool { return asksForTool(arg.Type()) })
+}
+
+// reportsOnly reports whether a function returns the outcome of a call, and
+// after that call has no refusal of its own.
+func reportsOnly(call ssa.CallInstruction) bool {
+	isOutcome := func(v ssa.Value) bool { return dependsOn(v, func(from ssa.Value) bool { return from == call.Value() }) }
+	reports := false
+	for instr := range valueflow.Instructions(call.Parent()) {
+		exit, ok := instr.(*ssa.Return)
+		if !ok || !leads(call.Parent().Blocks[0], call.Block(), exit.Block()) {
+			continue
+		}
+		results := returned(exit)
+		switch {
+		case slices.ContainsFunc(results, isOutcome):
+			reports = true
+		case slices.ContainsFunc(results, func(v ssa.Value) bool { return !isConstant(v) }):
+			return false
+		}
+	}
+	return reports
+}
+
+// returned gives the values of a return. A function with a defer stores them first.
+func returned(exit *ssa.Return) []ssa.Value {
+	results := slices.Clone(exit.Results)
+	for n, result := range exit.Results {
+		load, isLoad := result.(*ssa.UnOp)
+		for _, instr := range exit.Block().Instrs {
+			if store, ok := instr.(*ssa.Store); ok && isLoad && store.Addr == load.X {
+				results[n] = store.Val
+			}
+		}
+	}
+	return results
+}
+
+func isConstant(v ssa.Value) bool {
+	_, ok := v.(*ssa.Const)
+	return ok
 }
 
 // cases returns the first block of each stretch of code that runs only for some names.

@@ -141,7 +141,7 @@ func (s *survey) isFallback(result ssa.Value, next types.Type) bool {
 	}
 	fromNext := func(v ssa.Value) bool {
 		call, ok := v.(*ssa.Call)
-		return ok && s.callsNext(call, next)
+		return ok && (s.callsNext(call, next) || isGiven(call, next))
 	}
 	isRequest := func(v ssa.Value) bool {
 		return asksForTool(v.Type()) && strings.HasSuffix(v.Type().String(), "Request")

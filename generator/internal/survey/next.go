@@ -39,6 +39,11 @@ func (s *survey) isNext(call ssa.CallInstruction, next types.Type) bool {
 	})
 }
 
+// isGiven reports whether a call hands a handler to other code.
+func isGiven(call ssa.CallInstruction, next types.Type) bool {
+	return slices.ContainsFunc(call.Common().Args, func(arg ssa.Value) bool { return types.Identical(arg.Type(), next) })
+}
+
 // isWrapped reports whether v is the one handler that the function around its own takes.
 func isWrapped(v ssa.Value) bool {
 	load, ok := v.(*ssa.UnOp)

@@ -43,7 +43,7 @@ func (r *Reader) indexUpdate(instr ssa.Instruction) {
 		r.updates = append(r.updates, update{instr, instr.Map, instr.Key, instr.Value})
 	case *ssa.Call:
 		fn := valueflow.Callee(&instr.Call)
-		if fn != nil && fn.Name() == "Set" && fn.FullName() == ollamaMapSet {
+		if fn != nil && fn.FullName() == ollamaMapSet {
 			r.updates = append(r.updates, update{instr, instr.Call.Args[0], instr.Call.Args[1], instr.Call.Args[2]})
 		}
 		if fn == nil || fn.Pkg() == nil || fn.Pkg().Path() != "maps" {
@@ -58,55 +58,25 @@ func (r *Reader) indexUpdate(instr ssa.Instruction) {
 	}
 }
 
-// aimUpdates finds the maps that the updates of one type of map may change. It
-// sets aside those of a function that works on a clone.
+// aimUpdates finds the maps that each update of one type of map may change.
 func (r *Reader) aimUpdates(of types.Type) {
 	if slices.ContainsFunc(r.aimedAt, sameAs(of)) {
 		return
 	}
 	r.aimedAt = append(r.aimedAt, of)
 	for _, u := range r.updates {
-		_, direct := u.target.(*ssa.MakeMap)
-		switch {
-		case !sameAs(of)(u.target.Type()):
-		case direct:
-			r.byMap[u.target] = append(r.byMap[u.target], aimed[update]{change: u})
-		case slices.ContainsFunc(r.clones[u.instr.Parent()], sameAs(of)):
-			r.ofClones = append(r.ofClones, u)
-		default:
-			r.aim(u)
-		}
-	}
-}
-
-func (r *Reader) aim(u update) {
-	targets := r.flow.Of(u.target)
-	for _, o := range targets.Origins() {
-		r.byMap[o.Value] = append(r.byMap[o.Value], aimed[update]{u, o, targets.When(o)})
-	}
-}
-
-// inClones returns the entries that a clone of any map of one type may get.
-// Code that clones a schema often serves every tool, and is slow to follow back
-// to each. So its update is aimed only if its keys are unknown, or if it stands
-// where this tool is defined.
-func (t trail) inClones(of types.Type) (entries []entry) {
-	for _, u := range slices.Clone(t.ofClones) {
 		if !sameAs(of)(u.target.Type()) {
 			continue
 		}
-		if u.key != nil && u.instr.Parent() != t.home.Parent() {
-			if keys := t.flow.Of(u.key).Texts(); !slices.ContainsFunc(keys, func(key valueflow.Text) bool { return key.Unknown != nil }) {
-				for _, key := range keys {
-					entries = append(entries, entry{key: key.Value, chance: never})
-				}
-				continue
-			}
+		if _, direct := u.target.(*ssa.MakeMap); direct {
+			r.byMap[u.target] = append(r.byMap[u.target], aimed[update]{change: u})
+			continue
 		}
-		t.ofClones = slices.DeleteFunc(t.ofClones, func(other update) bool { return other == u })
-		t.aim(u)
+		targets := r.flow.Of(u.target)
+		for _, o := range targets.Origins() {
+			r.byMap[o.Value] = append(r.byMap[o.Value], aimed[update]{u, o, targets.When(o)})
+		}
 	}
-	return entries
 }
 
 func sameAs(t types.Type) func(types.Type) bool {
@@ -119,7 +89,7 @@ func (t trail) entries(m *valueflow.Origin) (entries []entry, complete bool) {
 		return nil, false
 	}
 	t.aimUpdates(m.Value.Type())
-	entries, complete = t.inClones(m.Value.Type()), true
+	complete = true
 	for _, a := range t.byMap[m.Value] {
 		inner, agrees := t, true
 		if a.object != nil {

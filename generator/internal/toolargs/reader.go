@@ -17,7 +17,6 @@ type Reader struct {
 	updates  []update                       // of maps with string keys
 	byMap    map[ssa.Value][]aimed[update]  // by the map that they change
 	aimedAt  []types.Type                   // the types of map whose updates are in byMap
-	ofClones []update                       // those of such types that are not, as they change a clone
 	inOption map[*ssa.Function][]edit       // the edits that an option makes to its parameter
 	byTool   map[ssa.Value][]aimed[edit]    // the other edits, by the tool that they change
 	clones   map[*ssa.Function][]types.Type // the types of map that a function clones
