@@ -26,6 +26,8 @@ type Read struct {
 	ComparedWith string
 	// Equals is set where the value is tested for being this constant string.
 	Equals string
+	// Examined is set where a function or an operator gets the value for anything else.
+	Examined bool
 }
 
 // bindings holds the paths that the variable of each macro stands for.
@@ -91,24 +93,27 @@ func (c *compiler) findComparisons(call ast.CallExpr, bound bindings) {
 	}
 }
 
+// findEqualities records what a call does with each value that it gets.
 func (c *compiler) findEqualities(call ast.CallExpr, bound bindings) {
-	note := func(value, constant ast.Expr) {
-		text, isText := constant.AsLiteral().(types.String)
-		if !isText || text == "" {
-			return
+	args := arguments(call)
+	for i, value := range args {
+		var others []ast.Expr // what the value is tested for being
+		switch name := call.FunctionName(); {
+		case name == operators.Equals, name == operators.NotEquals:
+			others = []ast.Expr{args[1-i]}
+		case name == operators.In && i == 0:
+			others = args[1].AsList().Elements()
 		}
 		for _, path := range bound.paths(value) {
-			c.uses.Reads = append(c.uses.Reads, Read{Path: path, Pos: c.locate(c.offset(value)), Equals: string(text)})
-		}
-	}
-	args := call.Args()
-	switch call.FunctionName() {
-	case operators.Equals, operators.NotEquals:
-		note(args[0], args[1])
-		note(args[1], args[0])
-	case operators.In:
-		for _, listed := range args[1].AsList().Elements() {
-			note(args[0], listed)
+			read := Read{Path: path, Pos: c.locate(c.offset(value)), Examined: true}
+			if len(others) == 0 {
+				c.uses.Reads = append(c.uses.Reads, read)
+			}
+			for _, other := range others {
+				text, isText := other.AsLiteral().(types.String)
+				read.Equals, read.Examined = string(text), !isText
+				c.uses.Reads = append(c.uses.Reads, read)
+			}
 		}
 	}
 }

@@ -73,6 +73,7 @@ type sighting struct {
 	types        []string // what the code of each tool that may have it gives it
 	compared     []string // the types that the expression compares it with
 	equals       []string // the strings that the expression tests it for
+	examined     bool     // the expression tests it in another way too
 	enum         []string // the values that the code of its tools lists
 	anyValue     bool     // some tool has it, with no such list
 }
@@ -136,8 +137,8 @@ func (s *sighting) add(read celgo.Read, t *model.Tool, actual *toolargs.Shape) {
 	case field != nil:
 		s.had = true
 		s.types = append(s.types, field.Type)
-		s.enum = append(s.enum, field.Enum...)
-		s.anyValue = s.anyValue || field.Enum == nil
+		s.enum = append(s.enum, actual.EnumOf(name)...)
+		s.anyValue = s.anyValue || actual.EnumOf(name) == nil
 	case declared.Field(name) != nil:
 		s.had = true
 		s.types = append(s.types, "")
@@ -151,6 +152,7 @@ func (s *sighting) add(read celgo.Read, t *model.Tool, actual *toolargs.Shape) {
 	if read.Equals != "" {
 		s.equals = append(s.equals, read.Equals)
 	}
+	s.examined = s.examined || read.Examined
 	for _, f := range declared.Fields {
 		s.siblings = append(s.siblings, f.Name)
 	}
@@ -173,7 +175,7 @@ func (s *sighting) comparesAmiss() bool {
 // outside its enum. One such string among others only guards a second spelling.
 func (s *sighting) missesEnum() bool {
 	listed := func(text string) bool { return slices.Contains(s.enum, text) }
-	return len(s.equals) > 0 && !s.anyValue && !slices.ContainsFunc(s.equals, listed)
+	return len(s.equals) > 0 && !s.examined && !s.anyValue && !slices.ContainsFunc(s.equals, listed)
 }
 
 // reviewResult reports a test that takes a whole result for text. Where the

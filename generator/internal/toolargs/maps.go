@@ -43,7 +43,7 @@ func (r *Reader) indexUpdate(instr ssa.Instruction) {
 		r.updates = append(r.updates, update{instr, instr.Map, instr.Key, instr.Value})
 	case *ssa.Call:
 		fn := valueflow.Callee(&instr.Call)
-		if fn != nil && fn.FullName() == ollamaMapSet {
+		if fn != nil && fn.Name() == "Set" && fn.FullName() == ollamaMapSet {
 			r.updates = append(r.updates, update{instr, instr.Call.Args[0], instr.Call.Args[1], instr.Call.Args[2]})
 		}
 		if fn == nil || fn.Pkg() == nil || fn.Pkg().Path() != "maps" {
@@ -72,11 +72,33 @@ func (r *Reader) aimUpdates(of types.Type) {
 			r.byMap[u.target] = append(r.byMap[u.target], aimed[update]{change: u})
 			continue
 		}
+		// Code that annotates a clone serves every tool, and is slow to follow back to each.
+		if slices.ContainsFunc(r.clones[u.instr.Parent()], sameAs(of)) && u.onlyAnnotates() {
+			continue
+		}
 		targets := r.flow.Of(u.target)
 		for _, o := range targets.Origins() {
 			r.byMap[o.Value] = append(r.byMap[o.Value], aimed[update]{u, o, targets.When(o)})
 		}
 	}
+}
+
+// onlyAnnotates reports whether an update puts back a copy of the entry that
+// has its key, in a function that sets no enum. It then adds no property.
+func (u update) onlyAnnotates() bool {
+	copies := false
+	for instr := range valueflow.Instructions(u.instr.Parent()) {
+		switch instr := instr.(type) {
+		case *ssa.FieldAddr:
+			if valueflow.FieldOf(instr).Name() == "Enum" {
+				return false
+			}
+		case *ssa.UnOp:
+			entry, ok := instr.X.(*ssa.Lookup)
+			copies = copies || ok && entry.Index == u.key && sameAs(u.target.Type())(entry.X.Type()) && instr.Block().Dominates(u.instr.Block())
+		}
+	}
+	return copies
 }
 
 func sameAs(t types.Type) func(types.Type) bool {

@@ -235,7 +235,10 @@ func (t trail) valuesOf(option *valueflow.Origin, jsonType string) []string {
 	}
 	var lists []located
 	for o, inner := range t.origins(t.flow.Arg(option, 1).Elements()) {
-		if o.Call() != nil && valueflow.Callee(&o.Call().Call) != nil && valueflow.Callee(&o.Call().Call).Name() == "Enum" {
+		if o.Call() == nil || valueflow.Callee(&o.Call().Call) == nil { // an option of the program's own may set another
+			return nil
+		}
+		if valueflow.Callee(&o.Call().Call).Name() == "Enum" {
 			lists = append(lists, located{inner, t.flow.Arg(o, 0)})
 		}
 	}

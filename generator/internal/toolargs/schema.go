@@ -107,6 +107,9 @@ func (t trail) schemaMap(o *valueflow.Origin) *Shape {
 		return values
 	})
 	s.Complete = s.Complete && complete
+	if !complete || slices.ContainsFunc(entries, func(e entry) bool { return e.key == "enum" && e.chance == never }) {
+		s.Enum = nil // a clone may have another
+	}
 	return s
 }
 

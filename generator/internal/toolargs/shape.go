@@ -47,6 +47,14 @@ func (s *Shape) Field(name string) *Shape {
 	return s.Fields[name]
 }
 
+// EnumOf returns the values of a property, or nil if it may have any.
+func (s *Shape) EnumOf(name string) []string {
+	if s.Field(name) == nil || slices.Contains(s.doubtful, name) {
+		return nil
+	}
+	return s.Fields[name].Enum
+}
+
 // object returns an object that has no properties so far.
 func object() *Shape { return &Shape{Type: "object", Fields: map[string]*Shape{}, Complete: true} }
 
