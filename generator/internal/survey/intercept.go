@@ -43,7 +43,7 @@ func (i *interception) find(fn *ssa.Function) ssa.Instruction {
 		if !ok {
 			continue
 		}
-		if i.callsNext(call, i.next) || isGiven(call, i.next) {
+		if i.passesOn(call, i.next) {
 			passes = append(passes, call.Block())
 		}
 		if !i.isNext(call, i.next) {

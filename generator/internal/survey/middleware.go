@@ -35,6 +35,23 @@ func (s *survey) checkMiddleware() {
 	}
 }
 
+// checkHooks reports hooks that run a tool's code. A server calls them whatever
+// its guard decides.
+func (s *survey) checkHooks() {
+	for _, at := range s.sites {
+		if at.Kind != sinks.Hook {
+			continue
+		}
+		for _, o := range s.origins(at, at.Tools) {
+			if hook := o.Func(); hook != nil && s.flow.Inside(hook) && s.runsToolCode(hook, nil, map[*ssa.Function]bool{}) {
+				s.report(RuleBypass, at.pos, at.Label, nil, "this hook runs a tool's code, and the guard cannot stop a hook; "+
+					"move that work into the tool, or accept it with %s <reason>", allowDirective)
+				break
+			}
+		}
+	}
+}
+
 // insideGuard reports whether a middleware surely runs after the guard.
 func (s *survey) insideGuard(at *site) bool {
 	early := func(srv *server, install ssa.Instruction) bool { return slices.Contains(srv.Before, install) }
@@ -141,7 +158,7 @@ func (s *survey) isFallback(result ssa.Value, next types.Type) bool {
 	}
 	fromNext := func(v ssa.Value) bool {
 		call, ok := v.(*ssa.Call)
-		return ok && (s.callsNext(call, next) || isGiven(call, next))
+		return ok && s.passesOn(call, next)
 	}
 	isRequest := func(v ssa.Value) bool {
 		return asksForTool(v.Type()) && strings.HasSuffix(v.Type().String(), "Request")

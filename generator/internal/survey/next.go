@@ -26,22 +26,26 @@ func (s *survey) callsNext(instr ssa.Instruction, next types.Type) bool {
 
 // isNext reports whether the function that is called is the next handler.
 func (s *survey) isNext(call ssa.CallInstruction, next types.Type) bool {
-	if call.Common().StaticCallee() != nil || !types.Identical(call.Common().Value.Type(), next) {
+	return call.Common().StaticCallee() == nil && s.mayBeNext(call.Common().Value, call.Parent(), next)
+}
+
+// passesOn reports whether a call runs the next handler, or hands it to other code.
+func (s *survey) passesOn(call ssa.CallInstruction, next types.Type) bool {
+	return s.callsNext(call, next) || slices.ContainsFunc(call.Common().Args, func(arg ssa.Value) bool { return s.mayBeNext(arg, call.Parent(), next) })
+}
+
+func (s *survey) mayBeNext(v ssa.Value, in *ssa.Function, next types.Type) bool {
+	if !types.Identical(v.Type(), next) {
 		return false
 	}
-	if s.inLibrary(call.Parent()) || isWrapped(call.Common().Value) {
+	if s.inLibrary(in) || isWrapped(v) {
 		return true
 	}
 	// A handler from a table of the program's own has the same type.
-	return slices.ContainsFunc(s.flow.Of(call.Common().Value).Origins(), func(o *valueflow.Origin) bool {
+	return slices.ContainsFunc(s.flow.Of(v).Origins(), func(o *valueflow.Origin) bool {
 		_, isParam := o.Value.(*ssa.Parameter)
 		return isParam
 	})
-}
-
-// isGiven reports whether a call hands a handler to other code.
-func isGiven(call ssa.CallInstruction, next types.Type) bool {
-	return slices.ContainsFunc(call.Common().Args, func(arg ssa.Value) bool { return types.Identical(arg.Type(), next) })
 }
 
 // isWrapped reports whether v is the one handler that the function around its own takes.

@@ -7,26 +7,8 @@ import (
 
 	"golang.org/x/tools/go/ssa"
 
-	"github.com/guardgen/guardgen/generator/internal/sinks"
 	"github.com/guardgen/guardgen/generator/internal/valueflow"
 )
-
-// checkHooks reports hooks that run a tool's code. A server calls them whatever
-// its guard decides.
-func (s *survey) checkHooks() {
-	for _, at := range s.sites {
-		if at.Kind != sinks.Hook {
-			continue
-		}
-		for _, o := range s.origins(at, at.Tools) {
-			if hook := o.Func(); hook != nil && s.flow.Inside(hook) && s.runsToolCode(hook, nil, map[*ssa.Function]bool{}) {
-				s.report(RuleBypass, at.pos, at.Label, nil, "this hook runs a tool's code, and the guard cannot stop a hook; "+
-					"move that work into the tool, or accept it with %s <reason>", allowDirective)
-				break
-			}
-		}
-	}
-}
 
 // runsToolCode reports whether fn is a tool's code, or leads to it other than
 // through the next handler, whose type may be nil.
@@ -51,7 +33,7 @@ func (s *survey) callsToolCode(call ssa.CallInstruction, next types.Type, seen m
 		return false
 	}
 	run := s.flow.Callees(call)
-	if fn := valueflow.Callee(call.Common()); fn != nil && !s.isUsers(fn.Pkg()) && s.siteAt[call] == nil {
+	if fn := valueflow.Callee(call.Common()); fn != nil && fn.Pkg() != nil && !s.isUsers(fn.Pkg()) && s.siteAt[call] == nil {
 		run = append(run, literalsGivenTo(call)...) // as time.AfterFunc and WaitGroup.Go do
 	}
 	return slices.ContainsFunc(run, func(fn *ssa.Function) bool { return s.runsToolCode(fn, next, seen) })
@@ -76,7 +58,9 @@ func (s *survey) toolCode() map[*ssa.Function]bool {
 		return s.handlers
 	}
 	s.handlers = maps.Clone(s.givenAsTools())
-	for queue := slices.Collect(maps.Keys(s.handlers)); len(queue) > 0; queue = queue[1:] {
+	// The order of questions can decide how precise the answers are, so it is fixed.
+	given := slices.DeleteFunc(slices.Clone(s.flow.Funcs()), func(fn *ssa.Function) bool { return !s.handlers[fn] })
+	for queue := given; len(queue) > 0; queue = queue[1:] {
 		for _, wrapped := range s.wrappedBy(queue[0]) {
 			if !s.handlers[wrapped] {
 				s.handlers[wrapped] = true
