@@ -38,6 +38,14 @@ func TestSARIFIsValid(t *testing.T) {
 		if err != nil || len(log.Runs[0].Results) != findings {
 			t.Fatalf("want %d results: %v\n%s", findings, err, out)
 		}
+		if rules := log.Runs[0].Tool.Driver.Rules; len(rules) < findings {
+			t.Errorf("the finding has no rule:\n%s", out)
+		}
+		for _, rule := range log.Runs[0].Tool.Driver.Rules {
+			if rule.FullDescription == nil || *rule.FullDescription.Text == "" || rule.Help == nil || *rule.Help.Text == "" {
+				t.Errorf("%s lacks the fullDescription or the help that GitHub asks for", *rule.ID)
+			}
+		}
 		for _, r := range log.Runs[0].Results {
 			if uri := *r.Locations[0].PhysicalLocation.ArtifactLocation.URI; uri != "a%20b%23%C3%A9.go" {
 				t.Errorf("uri = %s", uri)
